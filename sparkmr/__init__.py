@@ -1,0 +1,3 @@
+"""MapReduce without the ceremony, on PySpark."""
+
+__version__ = "0.1.0"
