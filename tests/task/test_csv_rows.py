@@ -1,0 +1,188 @@
+import csv
+import doctest
+import io
+import re
+from itertools import chain, islice, repeat
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparkmr.errors import JobError
+from sparkmr.task import csv_rows
+
+PEOPLE = [{"name": "Ann", "age": "31", "city": "Oslo"}, {"name": "Bo", "age": "4", "city": "Rome"}]
+PLAIN = "name,age,city\nAnn,31,Oslo\nBo,4,Rome\n"
+
+
+def numbered(text):
+    return list(csv_rows.read_rows(io.StringIO(text, newline="")))
+
+
+def rows(text):
+    return [row for _, row in numbered(text)]
+
+
+def failure(text):
+    with pytest.raises(JobError) as caught:
+        rows(text)
+    return caught.value
+
+
+SAME_TABLE = {
+    "plain": PLAIN,
+    "no last line end": PLAIN.rstrip(),
+    "crlf": PLAIN.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "bom": "\ufeff" + PLAIN,
+    "bom and quotes": '\ufeff"name","age","city"\n"Ann","31","Oslo"\n"Bo","4","Rome"\n',
+    "blank rows": "\n \n" + PLAIN.replace("\n", "\n\n"),
+    "many blank rows": "\n" * 100 + PLAIN,
+    "rows of empty cells": ',,\n"","",""\n' + PLAIN + ",,\n ,,\t\n,,,,,\n",
+    "empty cells at the end": PLAIN.replace("\n", ",,\n"),
+    "empty cells past the header": "name,age,city\nAnn,31,Oslo,,\nBo,4,Rome,\n",
+    "space after the separator": PLAIN.replace(",", ", "),
+    "title": "Staff\n" + PLAIN,
+    "padded title": "Staff list,,\n,,\n" + PLAIN,
+    "title with a comma": "Staff, 2024\n" + PLAIN,
+    "title as wide as the table": "Staff, by age, 2024\n" + PLAIN,
+    "quoted title": '"Staff,2024","",""\n' + PLAIN,
+    "several titles": "Staff\nExported:,2024-01-05\n\n" + PLAIN,
+    "joined": "name,age,city\nAnn,31,Oslo\nname,age,city\nBo,4,Rome\n",
+    "joined with a bom": 'name,age,city\nAnn,31,Oslo\n\ufeff"name","age","city"\nBo,4,Rome\n',
+    "joined in another order": "name,age,city\nAnn,31,Oslo\ncity,name,age\nRome,Bo,4\n",
+    "joined with titles": "Staff\nname,age,city\nAnn,31,Oslo\nStaff\nname,age,city\nBo,4,Rome\n",
+}
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_ways_to_save_one_table(text, separator):
+    assert rows(re.sub(",(?! )", separator, text)) == PEOPLE
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_excel_names_the_separator(separator):
+    assert rows(f"sep={separator}\r\n" + PLAIN.replace(",", separator)) == PEOPLE
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("a;b\n1,5;2,5\n", [{"a": "1,5", "b": "2,5"}]),
+        ("Data, 2024\na;b\nx;1,5\ny;2,5\n", [{"a": "x", "b": "1,5"}, {"a": "y", "b": "2,5"}]),
+        ("name, full;age\nLee, Ann;3\n", [{"name, full": "Lee, Ann", "age": "3"}]),
+        ("name,tags\nAnn,a;b;c\n", [{"name": "Ann", "tags": "a;b;c"}]),
+        ("a,b;c\n1,2\n3,4\n", [{"a": "1", "b;c": "2"}, {"a": "3", "b;c": "4"}]),
+        ("a\tb\nx, y; z\t2\n", [{"a": "x, y; z", "b": "2"}]),
+    ],
+)
+def test_other_separators_in_cells_are_text(text, expected):
+    assert rows(text) == expected
+
+
+@pytest.mark.parametrize(
+    "title", ["Staff list\n", "Staff,,\n", "Staff\n\n", "All staff, by city\n"]
+)
+def test_title_above_a_table_of_words(title):
+    assert rows(title + "name,city,land\nAnn,Oslo,NO\n") == [
+        {"name": "Ann", "city": "Oslo", "land": "NO"}
+    ]
+
+
+def test_a_row_is_numbered_by_the_line_where_it_starts():
+    assert numbered('Staff list\n\nname,note\nAnn,"a,\r\n\r\n""b"""\n\nBo,c\n') == [
+        (4, {"name": "Ann", "note": 'a,\r\n\r\n"b"'}),
+        (8, {"name": "Bo", "note": "c"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("a,b,c\n1\n1,2\n", [{"a": "1", "b": "", "c": ""}, {"a": "1", "b": "2", "c": ""}]),
+        ("name\nAnn\n\nBo\n", [{"name": "Ann"}, {"name": "Bo"}]),
+        ('name\n"Lee, Ann"\nx;y\nBo\n', [{"name": "Lee, Ann"}, {"name": "x;y"}, {"name": "Bo"}]),
+        (",value\n0,x\n", [{"_c0": "0", "value": "x"}]),
+        ('"first\nname",age\nAnn,3\n', [{"first\nname": "Ann", "age": "3"}]),
+        ("land,2023,2024\nNO,1,2\n", [{"land": "NO", "2023": "1", "2024": "2"}]),
+        ("first name, city\nAnn,Oslo\n", [{"first name": "Ann", "city": "Oslo"}]),
+        ("a,b\na,1\n,2\n", [{"a": "a", "b": "1"}, {"a": "", "b": "2"}]),
+        (' a ,b\n x ,5" disk\n', [{"a": " x ", "b": '5" disk'}]),
+        ("a,b\ncaf\udce9,1\n", [{"a": "caf\udce9", "b": "1"}]),
+    ],
+)
+def test_odd_shapes(text, expected):
+    assert rows(text) == expected
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff", "\n,,\n", "sep=;\n", "a,b\n", "name"])
+def test_no_rows(text):
+    assert rows(text) == []
+
+
+def test_huge_cell():
+    cell = "x" * 3_000_000
+    assert rows(f"a,b\n{cell},1\n") == [{"a": cell, "b": "1"}]
+
+
+@pytest.mark.parametrize(
+    "text, line",
+    [
+        ("a,b\n1,2\n3,4,5\n", 3),
+        ("a,b\n1,2,3\n4,5,6\n7,8,9\n", 2),
+        ("name,city\nAnn,Oslo,NO\nBo,Rome,IT\n", 2),
+        ("first name,age\n\nAnn,none,x\nBo,4,y\n", 3),
+        ("name, city\nAnn,Oslo,NO\nBo,Rome,IT\n", 2),
+        ("a,b,\n1,2,3\n", 2),
+        ("name\nAnn,Lee\nBo,Ray\n", 2),
+        ("full name\nLee, Ann\nRay, Bo\n", 2),
+        ("full name\nAnn\nBo,Ray\nCy\n", 3),
+        ("full name\nAnn\nBo,Ray\n", 3),
+        ("unit price\n1,5\n2,5\n", 2),
+        ("Sales by year\nland;2023\nNO;1\n", 2),
+    ],
+)
+def test_a_wide_row_fails_and_never_becomes_the_header(text, line):
+    error = failure(text)
+    assert "more cells than the header" in error.message
+    assert error.position == f"line {line}"
+
+
+@pytest.mark.parametrize(
+    "text, cause, line",
+    [
+        ("a,b,a\n1,2,3\n", "2 columns named 'a'", 1),
+        ('a,b\n1,2\n3,"open\n5,6\n', "quote", 3),
+        ('a,b\n1,"open\n"3","4"\n', "quote", 2),
+        ('"a,b\n1,2\n', "quote", 1),
+        ('Staff list\n"a,b\n1,2\n3,4\n', "quote", 2),
+        (PLAIN.encode("utf-16").decode("utf-8", "surrogateescape"), "UTF-16", 1),
+    ],
+)
+def test_errors_name_their_cause(text, cause, line):
+    error = failure(text)
+    assert cause in error.message
+    assert error.position == f"line {line}"
+
+
+def test_it_streams():
+    endless = chain(["a,b\n"], repeat("1,2\n"))
+    assert list(islice(csv_rows.read_rows(endless), 999, 1000)) == [(1001, {"a": "1", "b": "2"})]
+
+
+@given(
+    st.lists(st.lists(st.text('ab1 ,;\t"\r\n'), min_size=3, max_size=3)),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_it_reads_what_csv_writes(table, separator, quoting):
+    file = io.StringIO(newline="")
+    csv.writer(file, delimiter=separator, quoting=quoting).writerows([["x", "y", "z"], *table])
+    assert rows(file.getvalue()) == [
+        dict(zip("xyz", cells)) for cells in table if "".join(cells).strip()
+    ]
+
+
+def test_docstring_example():
+    assert doctest.testmod(csv_rows) == (0, 1)
