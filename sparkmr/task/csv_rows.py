@@ -80,13 +80,14 @@ def _read_head(lines: Iterator[str]) -> list[str]:
     wanted = SAMPLE_LINES
     while wanted and (line := next(lines, None)) is not None:
         head.append(line)
-        if "\0" in line:
-            raise JobError(
-                "the file holds NUL characters, so it is UTF-16 or not text",
-                position=f"line {len(head)}",
-                hint='save it as "CSV UTF-8"',
-            )
         wanted -= not _is_blank(line)
+    # UTF-16 puts a NUL on one side of the first line break. A stray one further down is data.
+    if head and "\0" in "".join(head)[: len(head[0]) + 1]:
+        raise JobError(
+            "the file starts with NUL characters, so it is UTF-16 or not text",
+            position="line 1",
+            hint='save it as "CSV UTF-8"',
+        )
     return head
 
 

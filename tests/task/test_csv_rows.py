@@ -109,6 +109,7 @@ def test_a_row_is_numbered_by_the_line_where_it_starts():
         ("first name, city\nAnn,Oslo\n", [{"first name": "Ann", "city": "Oslo"}]),
         ("a,b\na,1\n,2\n", [{"a": "a", "b": "1"}, {"a": "", "b": "2"}]),
         (' a ,b\n x ,5" disk\n', [{"a": " x ", "b": '5" disk'}]),
+        ("a,b\nx\0y,1\n", [{"a": "x\0y", "b": "1"}]),
         ("a,b\ncaf\udce9,1\n", [{"a": "caf\udce9", "b": "1"}]),
     ],
 )
