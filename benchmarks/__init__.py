@@ -1,0 +1,1 @@
+"""Measurements of sparkmr: its speed, its memory at scale, and its agreement with Hadoop."""

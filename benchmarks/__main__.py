@@ -1,0 +1,75 @@
+"""Race sparkmr against other ways to run the same jobs, and print a Markdown table."""
+
+import sys
+from dataclasses import replace
+from itertools import chain
+
+from benchmarks import arguments, hadoop
+from benchmarks.contenders import Contender
+from benchmarks.process import Failure
+from benchmarks.race import run, warm_up
+from benchmarks.rows import RACES, Row
+from benchmarks.table import print_head, print_row
+
+ROWS = [row for race in RACES for row in race.rows]
+
+
+def with_hadoop_ready(rows: list[Row]) -> list[Row]:
+    """The rows that can run here."""
+    needing = [row for row in rows if row.theirs.tool == "hadoop"]
+    if not needing:
+        return rows
+    if missing := hadoop.missing_tools():
+        names = ", ".join(row.name for row in needing)
+        print(f"Left out, for want of {' and '.join(missing)}: {names}.\n")
+        return [row for row in rows if row not in needing]
+    hadoop.install()
+    return rows
+
+
+def print_result(row: Row, seconds: dict[Contender, float]) -> None:
+    ours, theirs = seconds[row.ours], seconds.get(row.theirs)
+    versus = ("", "") if theirs is None else (f"{theirs:.1f} s", f"{theirs / ours:.2f}x")
+    aims = (f"{aim:g}x" if aim else "" for aim in (row.target, row.goal))
+    print_row(row.name, row.job, f"{ours:.1f} s", row.theirs.label, *versus, *aims)
+
+
+def main() -> int:
+    parser = arguments.parser("benchmarks", __doc__, [row.name for row in ROWS])
+    parser.add_argument("--runs", type=int, default=3, help="runs of each contender (default: 3)")
+    parser.add_argument("--only-sparkmr", action="store_true", help="skip the other tools")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+
+    rows = [row for row in ROWS if row.name in chain(*options.names)]
+    if not options.only_sparkmr:
+        rows = with_hadoop_ready(rows)
+    method = f"Whole-process time, median of {options.runs}, inputs at scale {options.scale:g}."
+    print_head(method, "name", "job", "sparkmr", "against", "its time", "ratio", "target", "goal")
+
+    status = 0
+    warm: set[str] = set()
+    for race in RACES:
+        race = replace(race, rows=[row for row in race.rows if row in rows])
+        if not race.rows:
+            continue
+        entries = dict.fromkeys(each for row in race.rows for each in (row.ours, row.theirs))
+        contenders = [c for c in entries if c.tool == "sparkmr" or not options.only_sparkmr]
+        try:
+            for contender in contenders:
+                if contender.tool not in warm:
+                    warm_up(race, contender)
+                    warm.add(contender.tool)
+            seconds = run(race, contenders, options.scale, options.runs)
+        except Failure as failure:
+            print(f"FAILED {race.rows[0].name}: {failure}", file=sys.stderr)
+            status = 1
+        else:
+            for row in race.rows:
+                print_result(row, seconds)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,30 @@
+"""Checks on an output folder that do not hold it in memory."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from benchmarks.process import Failure
+
+
+def parts(output: Path) -> list[Path]:
+    return sorted(output.glob("part-*"))
+
+
+def fingerprint(output: Path) -> tuple[int, int]:
+    """The bytes written and the sum of the lines' hashes, whatever their order and part file."""
+    size = total = 0
+    for part in parts(output):
+        size += part.stat().st_size
+        with part.open("rb") as lines:
+            total += sum(map(hash, lines))
+    if not size:
+        raise Failure("the output is empty")
+    return size, total
+
+
+def check_key_order(output: Path) -> None:
+    for part in parts(output):
+        check = ["sort", "-c", "-s", "-t", "\t", "-k1,1", str(part)]
+        if subprocess.run(check, env={**os.environ, "LC_ALL": "C"}).returncode:
+            raise Failure(f"the keys of {part.name} are out of order")

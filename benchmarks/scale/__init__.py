@@ -1,0 +1,1 @@
+"""Time and memory of sparkmr alone, as the input grows and at the extremes."""
