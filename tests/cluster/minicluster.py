@@ -136,7 +136,7 @@ def running() -> Iterator[Cluster]:
         venv.create(root / "python", symlinks=True)
         python = root / "python" / "bin" / "python"
         # A container's PATH is otherwise bash's default, with whichever python3 the system has.
-        yarn_site = YARN_SITE | {"yarn.nodemanager.force.path": str(python.parent)}
+        yarn_site = YARN_SITE | {"yarn.nodemanager.admin-env.PATH": _environment(python)["PATH"]}
         _write_site(conf / "hdfs-site.xml", HDFS_SITE)
         _write_site(conf / "yarn-site.xml", yarn_site)
         _write_spark_conf(conf, python)
