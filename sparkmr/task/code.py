@@ -1,0 +1,167 @@
+"""Snippets, functions, classes and stock names, each made into one call that writes records."""
+
+import inspect
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sparkmr.errors import JobError
+from sparkmr.job import Context
+from sparkmr.task.blame import blamed
+from sparkmr.task.classes import Write, converting
+from sparkmr.task.snippet import Scope, Snippet
+from sparkmr.task.stock import STOCK, folding
+from sparkmr.task.task import Task
+from sparkmr.task.writables import Writable
+
+
+class Phase(NamedTuple):
+    call: Callable[[Any, Any], None]
+    """Takes a key and a value, or a key and an iterator of values."""
+    close: Callable[[], None] = lambda: None
+
+
+class Code:
+    """The user's Python in one task, writing to `write`. `side` is 'map' or 'reduce'."""
+
+    def __init__(self, task: Task, side: str, write: Write) -> None:
+        self._plan, self._side, self._raw_write = task.plan, side, write
+        self._classes = task.plan.classes(of_map=side == "map")
+        flags = "-mapOutput" if side == "map" else "-output"
+        self.context = Context(converting(write, self._classes, flags), task.count, task.plan.conf)
+        if task.plan.step.setup:
+            self._scope  # noqa: B018  (the setup runs even where no snippet follows)
+
+    @cached_property
+    def _scope(self) -> Scope:
+        write = self.context.write
+        out_key, out_value = map(_box, self._classes)
+        given = {"context": self.context, "outKey": out_key, "outValue": out_value}
+        given |= {"_sparkmr_write": write, "_sparkmr_emit": lambda pairs: _emit(pairs, write)}
+        with blamed("setup"):
+            return Scope(self._plan.step.setup, given | {"logger": _logger()})
+
+    def phase(self, name: str, code: Any) -> Phase:
+        """`name` is map, combine or reduce."""
+        with blamed(name):
+            if isinstance(code, Snippet):
+                scope = self._scope.fork({}) if name == "combine" else self._scope
+                return Phase(scope.define(code))
+            if isinstance(code, str) and name == "combine":
+                # Its partial results are not the user's records, so no class flag applies.
+                raw = Context(self._raw_write, self.context.counter, self.context.conf)
+                return Phase(_per_record(STOCK[code].combine, raw))
+            if isinstance(code, str):
+                return Phase(_per_record(STOCK[code].reduce, self.context))
+            if code is None:
+                return Phase(self.context.write if name == "map" else self._write_each)
+            if not isinstance(code, type):
+                return Phase(_per_record(code, self.context))
+            instance = code(self.context) if _wants_context(code, 0) else code()
+            return Phase(_per_record(instance, self.context), lambda: self._close(instance, name))
+
+    def reducer(self) -> Phase:
+        step = self._plan.step
+        return self.phase("reduce", folding(step.fold) if step.fold else step.reduce)
+
+    def cleanup(self) -> None:
+        """Run -cleanup, if this task is of the phase that it belongs to."""
+        step = self._plan.step
+        if not step.cleanup:
+            return
+        # What a map snippet gathered exists only in the map tasks.
+        gathered = isinstance(step.map, Snippet) and not isinstance(step.reduce, Snippet)
+        if gathered and isinstance(step.map, Snippet):
+            shared = step.setup.defines() if step.setup else frozenset()
+            gathered = bool(shared & step.map.names() & step.cleanup.names())
+        in_map = gathered or not self._plan.reducers or step.reduce in step.commands
+        if in_map == (self._side == "map"):
+            with blamed("cleanup"):
+                self._scope.define(step.cleanup)()
+
+    def _write_each(self, key: Any, values: Iterable[Any]) -> None:
+        write = self.context.write
+        for value in values:
+            write(key, value)
+
+    def _close(self, instance: Any, name: str) -> None:
+        if close := getattr(instance, "close", None):
+            with blamed(name):
+                pairs = close(self.context) if _wants_context(close, 0) else close()
+                _emit(pairs, self.context.write)
+
+
+def _wants_context(function: Callable[..., Any], position: int) -> bool:
+    try:
+        parameters = list(inspect.signature(function).parameters.values())[position:]
+    except ValueError:
+        return False
+    return any(
+        p.name == "context" or (p.default is p.empty and p.kind == p.POSITIONAL_OR_KEYWORD)
+        for p in parameters[:1]
+    )
+
+
+def _per_record(function: Callable[..., Any], context: Context) -> Callable[[Any, Any], None]:
+    write, wanted = context.write, _wants_context(function, 2)
+
+    def call(key: Any, value: Any) -> None:
+        pairs = function(key, value, context) if wanted else function(key, value)
+        if pairs is not None:
+            _emit(pairs, write)
+
+    return call
+
+
+def _emit(pairs: Iterable[Any] | None, write: Write) -> None:
+    # A returned pair could be taken for two records.
+    if isinstance(pairs, tuple | str) and pairs and not all(type(p) is tuple for p in pairs):
+        raise JobError(
+            f"expected (key, value) pairs, not {pairs!r:.60}",
+            hint="emit each record with `yield key, value`",
+        )
+    for pair in () if pairs is None else pairs:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            error = JobError(
+                f"yielded {pair!r:.60}, which is not a (key, value) pair",
+                hint="to write one thing alone, use `yield value, None`",
+            )
+            if inspect.isgenerator(pairs):
+                pairs.throw(error)  # so that the traceback holds the user's line
+            raise error
+        key, value = pair
+        write(key, value)
+
+
+class _Unbuilt:
+    """Stands in for outKey or outValue when its class cannot be built with no arguments."""
+
+    def __init__(self, reason: str) -> None:
+        self.__dict__["reason"] = reason
+
+    def __getattr__(self, name: str, *_: Any) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise JobError(self.reason)
+
+    __setattr__ = __getattr__
+
+    def __str__(self) -> str:
+        raise JobError(self.reason)
+
+
+def _box(kind: type[Any] | None) -> Any:
+    try:
+        return (kind or Writable)()
+    except TypeError as error:
+        return _Unbuilt(f"outKey and outValue are built with no arguments, but {error}")
+
+
+def _logger() -> logging.Logger:
+    logger = logging.Logger("snippet", logging.INFO)
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("%(levelname)s %(message)s"))
+    logger.addHandler(handler)
+    return logger

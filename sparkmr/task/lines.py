@@ -1,0 +1,227 @@
+"""Streaming's shuffle: records as text, partitioned and sorted as Hadoop does it.
+
+A record travels as one string of bytes, `key TAB value`, with a count of how often it was
+written. Sorting such strings sorts by key and then by value, provided that no key holds a byte up
+to the newline; those that do are escaped. Most commands' lines are in this form already.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, count, groupby, islice, repeat
+from typing import Any
+
+from sparkmr.job import Command
+from sparkmr.task import command, runs
+from sparkmr.task.blocks import BLOCK_SIZE
+from sparkmr.task.hadoop_classes import MAPPERS
+from sparkmr.task.runs import Entry, Order, first, second
+from sparkmr.task.sinks import Sink
+from sparkmr.task.task import FRAMEWORK, Task
+from sparkmr.task.text import TAB, Border, all_tabbed, decode, encode, printed
+from sparkmr.task.writables import PARSERS, Boolean, Bytes, Double, Float, hash_code, plain
+
+_LOW_BYTE = re.compile(rb"[\0-\n]")
+_ESCAPED = re.compile(rb"\n(.)")
+_NEW_LINE = 160  # bytes for a slot in the Counter, and for sorting it
+
+# A command's keys are Text. Hadoop's own mapper classes pass on the input's types, which sort
+# and hash in their own ways. A run's `ordering` is its keys' place in this table.
+_KEY_TYPES: dict[type, Callable[[str], Any]] = {
+    str: str,
+    int: int,
+    Double: Double,
+    Float: PARSERS["FloatWritable"],
+    Boolean: PARSERS["BooleanWritable"],
+    Bytes: Bytes.fromhex,
+}
+
+
+def _joined(key: bytes, value: bytes | None) -> bytes:
+    if _LOW_BYTE.search(key):
+        key = _LOW_BYTE.sub(lambda low: b"\n%c" % (low[0][0] + 48), key)
+    return key + b"\t" + (value or b"")
+
+
+def _parted(record: bytes) -> tuple[bytes, bytes]:
+    key, _, value = record.partition(b"\t")
+    if 10 in key:
+        key = _ESCAPED.sub(lambda escape: b"%c" % (escape[1][0] - 48), key)
+    return key, value
+
+
+class LineSink(Sink):
+    """Counts equal records, which is quicker than sorting them all, up to the buffer size."""
+
+    def __init__(self, task: Task, combiner: Command | None) -> None:
+        super().__init__(task)
+        self._combiner = combiner
+        self._records: Counter[bytes] = Counter()
+        self._room = task.plan.buffer_size
+        self._spills = count()
+        self._ordering = 0
+        self._combining = False
+        typed = task.plan.input_format != "pairs" and task.plan.step.map in MAPPERS.values()
+        records, types = self._records, list(_KEY_TYPES)
+
+        def write(key: Any, value: Any) -> None:
+            key, value = plain(key), plain(value)
+            if typed and type(key) in _KEY_TYPES:
+                self._ordering = types.index(type(key))
+            if key is None:
+                key, value = value, None
+            record = _joined(encode(printed(key)), encode(printed(value)))
+            self.written += 1
+            records[record] = seen = records.get(record, 0) + 1
+            if seen == 1:
+                self._take(_NEW_LINE + len(record))
+
+        self.write = write
+
+    def write_lines(self, lines: bytes, border: Border) -> None:
+        records = lines.split(b"\n")
+        records.pop()
+        self.written += len(records)
+        if border != TAB or not all_tabbed(lines):
+            records = [_joined(*border.cut(line)) for line in records]
+        self._add(records)
+
+    def _add(self, records: list[bytes]) -> None:
+        before = len(self._records)
+        self._records.update(records)
+        new = len(self._records) - before
+        self._take(_NEW_LINE * new + sum(map(len, islice(reversed(self._records), new))))
+
+    def _take(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            self.close()
+
+    def end_split(self) -> None:
+        if self._combiner:  # it sees one split's records, as on Hadoop, however tasks are packed
+            self.close()
+
+    def close(self) -> None:
+        self.guarded("shuffle", self._spill)
+
+    def _spill(self) -> None:
+        if self._combiner and not self._combining:
+            self._combining = True
+            for _ in range(self.task.plan.combine_rounds):
+                self._combine(self._combiner)
+            self._combining = False
+        entries = self._sorted()
+        runs.send(self.task, entries, self._reducers(entries), next(self._spills), self._ordering)
+
+    def _sorted(self) -> list[Entry]:
+        """Empty the buffer."""
+        entries = list(self._records.items())
+        self._records.clear()
+        self._room = self.task.plan.buffer_size
+        entries.sort(key=_order(self.task, self._ordering))
+        return entries
+
+    def _reducers(self, entries: list[Entry]) -> Iterator[int]:
+        fields, parse = self.task.plan.partitioner(), list(_KEY_TYPES.values())[self._ordering]
+        last, reducer = None, 0
+        for record, _ in entries:
+            if (key := _parted(record)[0]) != last:
+                typed = parse(decode(key)) if self._ordering else key
+                code = fields.hash(key) if fields else hash_code(typed)
+                last, reducer = key, (code & 0x7FFFFFFF) % self.task.plan.reducers
+            yield reducer
+
+    def _combine(self, combiner: Command) -> None:
+        """Run the command once for each reducer's share, and take its output back."""
+        task, entries = self.task, self._sorted()
+        shares: dict[int, list[Entry]] = {}
+        for reducer, entry in zip(self._reducers(entries), entries):
+            shares.setdefault(reducer, []).append(entry)
+        for share in shares.values():
+            task.count(FRAMEWORK, "Combine input records", sum(map(second, share)))
+            cut = self._combiner_cut(share)
+            for lines in command.run(task, "combine", combiner, _as_lines(task, share)):
+                records = [_joined(*cut(line)) for line in lines.split(b"\n")[:-1]]
+                task.count(FRAMEWORK, "Combine output records", len(records))
+                self._add(records)
+
+    def _combiner_cut(self, share: list[Entry]) -> Callable[[bytes], tuple[bytes, bytes | None]]:
+        """Cut as the map's output was, unless only a reducer's cut finds a key that went in.
+
+        A combiner is fed as a reducer is, so where the two separators differ, a line that it
+        passes on no longer holds the map's.
+        """
+        as_map, as_reduce = map(self.task.plan.border, ("map.output", "reduce.output"))
+        if as_map == as_reduce:
+            return as_map.cut
+        fed = {_parted(record)[0] for record, _ in share}
+
+        def cut(line: bytes) -> tuple[bytes, bytes | None]:
+            usual, other = as_map.cut(line), as_reduce.cut(line)
+            return other if usual[0] not in fed and other[0] in fed else usual
+
+        return cut
+
+
+def _order(task: Task, ordering: int) -> Order:
+    fields, parse = task.plan.comparator(), list(_KEY_TYPES.values())[ordering]
+
+    def typed(key: bytes) -> Any:
+        value = parse(decode(key))
+        if isinstance(value, float):  # as Java has them: -0.0 before 0.0, and NaN last
+            return (1,) if math.isnan(value) else (0, value, math.copysign(1, value))
+        return value
+
+    if not fields and not ordering:
+        return first
+    key_order = lru_cache(256)(fields.order if fields else typed)
+    return lambda entry: (key_order(_parted(entry[0])[0]), entry[0])
+
+
+def _as_lines(task: Task, entries: list[Entry]) -> Iterator[bytes]:
+    """Sorted records as a reducer or combiner command reads them."""
+    lines, counts = list(map(first, entries)), list(map(second, entries))
+    whole = b"\n".join(lines)
+    border, valueless = task.plan.border("reduce.input"), task.plan.border("map.output").key_only
+    if border != TAB or valueless or whole.count(b"\n") >= len(lines):
+        lines = [border.join(key, None if valueless else v) for key, v in map(_parted, lines)]
+        whole = b"\n".join(lines)
+    if sum(counts) == len(counts):
+        yield whole + b"\n"
+        return
+    pending = bytearray()
+    for line, times in zip(lines, counts):
+        line += b"\n"
+        while times:
+            taken = min(times, BLOCK_SIZE // len(line) + 1)
+            pending += line * taken
+            times -= taken
+            if len(pending) >= BLOCK_SIZE:
+                yield bytes(pending)
+                pending.clear()
+    yield bytes(pending)
+
+
+def _batches(task: Task, blocks: Iterable[bytes]) -> Iterator[list[Entry]]:
+    received = runs.Runs(task, blocks)
+    for batch in received.merged(_order(task, received.ordering)):
+        task.count(FRAMEWORK, "Reduce input records", sum(map(second, batch)))
+        yield batch
+
+
+def read_lines(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A reducer command's input."""
+    for batch in _batches(task, blocks):
+        yield from _as_lines(task, batch)
+
+
+def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[str, Iterator[Any]]]:
+    """A Python reducer's input: keys in order, each with its values, all as text."""
+    valueless = task.plan.border("map.output").key_only
+    entries = chain.from_iterable(task.watched(_batches(task, blocks)))
+    records = ((*_parted(record), times) for record, times in entries)
+    for key, group in groupby(records, first):
+        values = (repeat(None if valueless else decode(value), times) for _, value, times in group)
+        yield decode(key), chain.from_iterable(values)
