@@ -32,7 +32,9 @@ def gather(job: Job, settings: Settings, root: str, *, portable: bool) -> Site:
         add_modules(site, _loaded_modules())
         for word, path in scripts.items():
             scripts[word] = _copy(path, root)
-        inside = {os.path.normpath(w): p for w, p in scripts.items() if not w.startswith(("/", ".."))}
+        inside = {
+            os.path.normpath(w): p for w, p in scripts.items() if not w.startswith(("/", ".."))
+        }
         return replace(site, files={**inside, **site.files}, scripts=scripts)
     private = bool(site.files) or any(step.commands for step in job.steps)
     return replace(

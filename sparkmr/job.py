@@ -130,7 +130,7 @@ class Job:
         overwrite: bool = False,
     ) -> Counters:
         """Run from files to a new folder, on the active SparkContext if there is one."""
-        from sparkmr.spark.run import run
+        from sparkmr.spark.run import check_and_run
 
         settings = Settings(
             conf=Properties(conf),
@@ -142,7 +142,7 @@ class Job:
             libjars=_paths(libjars),
             overwrite=overwrite,
         )
-        return run(self, settings)
+        return check_and_run(self, settings)
 
     def transform(
         self, source: RDD[Any] | DataFrame, *, conf: Mapping[str, object] | None = None

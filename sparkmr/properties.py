@@ -96,7 +96,9 @@ class Properties(Mapping[str, str]):
             if "${" not in value:
                 break
             value = re.sub(
-                r"\$\{([^}$ ]+)\}", lambda m: self._values.get(NEW_NAMES.get(m[1], m[1]), m[0]), value
+                r"\$\{([^}$ ]+)\}",
+                lambda m: self._values.get(NEW_NAMES.get(m[1], m[1]), m[0]),
+                value,
             )
         return value
 

@@ -15,7 +15,10 @@ from sparkmr.task.plan import Plan, plan_steps, short_name
 from sparkmr.task.snippet import Snippet
 
 _COMPARATOR_OPTIONS = "mapreduce.partition.keycomparator.options"
-_PARTITIONER_OPTIONS = ("mapreduce.partition.keypartitioner.options", "num.key.fields.for.partition")
+_PARTITIONER_OPTIONS = (
+    "mapreduce.partition.keypartitioner.options",
+    "num.key.fields.for.partition",
+)
 _SIDES = ("map.input", "map.output", "reduce.input", "reduce.output")
 
 _HONOURED = [

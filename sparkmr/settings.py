@@ -49,7 +49,9 @@ TRANSLATIONS = (
     Translation(_phases("maxattempts"), "spark.task.maxFailures", lambda c, n: c.integer(n, 4)),
     Translation(_phases("speculative"), "spark.speculation", Properties.boolean),
     # Python workers and their commands live in the overhead. Its unit is also megabytes.
-    Translation(_phases("memory.mb"), "spark.executor.memoryOverhead", lambda c, n: c.integer(n, 0)),
+    Translation(
+        _phases("memory.mb"), "spark.executor.memoryOverhead", lambda c, n: c.integer(n, 0)
+    ),
 )
 
 
@@ -59,6 +61,8 @@ class Settings:
 
     conf: Properties = field(default_factory=Properties)
     inputs: tuple[str, ...] = ()
+    uploads: tuple[str, ...] = ()
+    """The inputs that are temporary files on this machine, and that a cluster must be sent."""
     output: str | None = None
     master: str | None = None
     files: tuple[str, ...] = ()

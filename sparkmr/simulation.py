@@ -8,7 +8,7 @@ import pickle
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice, zip_longest
 from operator import attrgetter
@@ -65,7 +65,9 @@ def check_combiner(job: Job, records: Iterable[Any], settings: Settings) -> None
             partitions = run_step(plan, site, partitions, Counter())
 
 
-def run_step(plan: Plan, site: Site, partitions: list[Partition], counts: Counts) -> list[Partition]:
+def run_step(
+    plan: Plan, site: Site, partitions: list[Partition], counts: Counts
+) -> list[Partition]:
     """What Spark does between tasks, which is only to hand each reducer its blocks."""
 
     def run(phase: Callable[..., Iterator[bytes]], index: int, blocks: Any) -> list[bytes]:
@@ -81,7 +83,9 @@ def run_step(plan: Plan, site: Site, partitions: list[Partition], counts: Counts
             for block in output:
                 shares[reducer_of(block)].append(block)
         outputs = [run(reduce_task, index, share) for index, share in enumerate(shares)]
-    return [[Pairs(Split(), pickle.loads(block)) for block in [*output, _NONE]] for output in outputs]
+    return [
+        [Pairs(Split(), pickle.loads(block)) for block in [*output, _NONE]] for output in outputs
+    ]
 
 
 _NONE = pickle.dumps([])  # so that a mapper command runs for an empty partition too
@@ -109,7 +113,9 @@ def combiner_fault(plan: Plan, site: Site, partitions: list[Partition]) -> JobEr
         try:
             result = pairs_of(run_step(trial, site, partitions, Counter()))
         except JobError as error:
-            return replace(error, message=f"with the combiner run {how}: {error.message}", hint=hint)
+            return replace(
+                error, message=f"with the combiner run {how}: {error.message}", hint=hint
+            )
         expected = result if expected is None else expected
         for want, got in zip_longest(expected, result):
             if not _alike(want, got):
@@ -173,11 +179,13 @@ def _read_lines(plan: Plan, split: Split, file: IO[bytes]) -> Iterator[Block]:
                 position=f"byte {offset}",
                 hint=f"raise the limit with -D {MAX_RECORD}=SIZE",
             )
-        yield pack_lines(split, [offset], [value if offset else value.removeprefix(b"\xef\xbb\xbf")])
+        yield pack_lines(
+            split, [offset], [value if offset else value.removeprefix(b"\xef\xbb\xbf")]
+        )
         offset += len(line)
 
 
-def first_records(plan: Plan, blocks: Iterable[Block], count: int) -> Sequence[Block]:
+def first_records(plan: Plan, blocks: Iterable[Block], count: int) -> Partition:
     """The first records of the input format, as pairs that still know their files."""
     taken: list[Block] = []
     for split, of_split in groupby(blocks, attrgetter("split")):

@@ -68,18 +68,10 @@ class Code:
 
     def cleanup(self) -> None:
         """Run -cleanup, if this task is of the phase that it belongs to."""
-        step = self._plan.step
-        if not step.cleanup:
-            return
-        # What a map snippet gathered exists only in the map tasks.
-        gathered = isinstance(step.map, Snippet) and not isinstance(step.reduce, Snippet)
-        if gathered and isinstance(step.map, Snippet):
-            shared = step.setup.defines() if step.setup else frozenset()
-            gathered = bool(shared & step.map.names() & step.cleanup.names())
-        in_map = gathered or not self._plan.reducers or step.reduce in step.commands
-        if in_map == (self._side == "map"):
+        cleanup = self._plan.step.cleanup
+        if cleanup and self._plan.cleans_up_in_map == (self._side == "map"):
             with blamed("cleanup"):
-                self._scope.define(step.cleanup)()
+                self._scope.define(cleanup)()
 
     def _write_each(self, key: Any, values: Iterable[Any]) -> None:
         write = self.context.write

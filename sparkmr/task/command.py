@@ -59,11 +59,15 @@ def run(
 
 
 @contextlib.contextmanager
-def _started(words: list[str], folder: str, env: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+def _started(
+    words: list[str], folder: str, env: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
     # Spark stops a worker with SIGKILL, so no `finally` can be relied on. The command shares a
     # process group with a shell that kills the group as soon as this process lets go of its pipe.
     pipe = subprocess.PIPE
-    with subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=pipe, process_group=0) as guard:
+    with subprocess.Popen(
+        ["/bin/sh", "-c", "read _; kill -9 0"], stdin=pipe, process_group=0
+    ) as guard:
         try:
             process = subprocess.Popen(
                 words, 0, None, pipe, pipe, pipe, cwd=folder, env=env, process_group=guard.pid
@@ -78,7 +82,11 @@ def _started(words: list[str], folder: str, env: dict[str, str]) -> Iterator[sub
 
 
 def _exchange(
-    process: subprocess.Popen[bytes], head: bytes, feed: Iterator[bytes], log: "_Log", timeout: float
+    process: subprocess.Popen[bytes],
+    head: bytes,
+    feed: Iterator[bytes],
+    log: "_Log",
+    timeout: float,
 ) -> Iterator[bytes]:
     """Serve all three pipes from one loop, so that no order of reads and writes can deadlock."""
     stdin, stdout, stderr = process.stdin, process.stdout, process.stderr

@@ -38,7 +38,9 @@ def environment(task: Task, is_map: bool, split: Split | None) -> dict[str, str]
 
     limit = conf.integer("stream.jobconf.truncate.limit", -1)
     limit = _LONGEST if limit < 0 else min(limit, _LONGEST)
-    base = task.site.environ or {n: v for n, v in os.environ.items() if not _SPARKS_OWN.fullmatch(n)}
+    base = task.site.environ or {
+        n: v for n, v in os.environ.items() if not _SPARKS_OWN.fullmatch(n)
+    }
     return {
         **base,
         **{re.sub("[^A-Za-z0-9]", "_", name): value[:limit] for name, value in properties.items()},

@@ -76,7 +76,9 @@ def _parse(word: str) -> Spec:
             hint="write -kF[.C][nr][,F[.C][nr]], counting from 1, as in -k2,2nr",
         )
     field, char, flags, end_field, end_char, end_flags = match.groups("")
-    return Spec(int(field), int(char or 1), int(end_field or 0), int(end_char or 0), flags + end_flags)
+    return Spec(
+        int(field), int(char or 1), int(end_field or 0), int(end_char or 0), flags + end_flags
+    )
 
 
 def _order(part: bytes | None, flags: str) -> tuple[Any, ...]:

@@ -37,6 +37,8 @@ def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
         code.cleanup()
         sink.close()
         task.count(FRAMEWORK, "Map output records", sink.written)
+        if task.plan.last and not task.plan.reducers:
+            task.count(FRAMEWORK, "Job output records", sink.written)
         yield from task.finished_blocks()
 
 
@@ -68,6 +70,8 @@ def reduce_task(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
         code.cleanup()
         sink.close()
         task.count(FRAMEWORK, "Reduce output records", sink.written)
+        if plan.last:
+            task.count(FRAMEWORK, "Job output records", sink.written)
         yield from task.finished_blocks()
 
 
@@ -93,7 +97,9 @@ def _map_sink(task: Task) -> tuple[Sink, Code]:
     return grouped, code
 
 
-def _map_python(task: Task, mapper: Phase, split: Split, blocks: Iterable[Block]) -> Iterator[bytes]:
+def _map_python(
+    task: Task, mapper: Phase, split: Split, blocks: Iterable[Block]
+) -> Iterator[bytes]:
     call = mapper.call
     for block in blocks:
         pairs = block.pairs()
@@ -120,6 +126,8 @@ def _map_command(
 def _counted(task: Task, blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         task.count(FRAMEWORK, "Map input records", len(block))
+        if task.plan.number == 1:
+            task.count(FRAMEWORK, "Job input records", len(block))
         if block.skipped:
             task.count("Skipped input", "Lines of line.maxlength or more", block.skipped)
         yield block

@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from sparkmr import settings
 from sparkmr.errors import UsageError
-from sparkmr.job import Job, Step
+from sparkmr.job import Command, Job, Step
 from sparkmr.properties import Properties
 from sparkmr.task.classes import find_class
 from sparkmr.task.keyfields import KeyFields
+from sparkmr.task.snippet import Snippet
 from sparkmr.task.text import Border, encode
 
 Output = Literal["text", "frames", "pairs"]
@@ -53,6 +54,17 @@ class Plan:
     def streaming(self) -> bool:
         """Whether the shuffle follows Streaming's rules, with keys and values as text."""
         return self.step.streaming or bool(self.step.commands) or settings.PARTITIONER in self.conf
+
+    @property
+    def cleans_up_in_map(self) -> bool:
+        """Whether -cleanup belongs to the map, the last phase that can see what it needs."""
+        step = self.step
+        if not self.reducers or isinstance(step.reduce, Command):
+            return True
+        if isinstance(step.reduce, Snippet) or not isinstance(step.map, Snippet):
+            return False
+        shared = step.setup.defines() if step.setup else frozenset()
+        return bool(step.cleanup and shared & step.map.names() & step.cleanup.names())
 
     @cached_property
     def buffer_size(self) -> int:
@@ -123,6 +135,16 @@ def input_format(job: Job, conf: Properties) -> str:
         return "xml"
     name = conf.get(settings.INPUT_FORMAT) or job.input_format or "text"
     return _INPUT_FORMATS.get(short_name(name).lower(), name.strip())
+
+
+def output_format(conf: Properties) -> str:
+    name = conf.get(settings.OUTPUT_FORMAT, "TextOutputFormat").strip()
+    known = short_name(name) in ("TextOutputFormat", "SequenceFileOutputFormat")
+    return f"org.apache.hadoop.mapred.{short_name(name)}" if known else name
+
+
+def output_kind(conf: Properties) -> Output:
+    return "text" if short_name(output_format(conf)) == "TextOutputFormat" else "frames"
 
 
 def plan_steps(

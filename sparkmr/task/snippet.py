@@ -101,7 +101,9 @@ def _parse(snippet: Snippet) -> ast.Module:
 
 
 def _call(helper: str, arguments: list[ast.expr], at: ast.AST) -> ast.AST:
-    return ast.copy_location(ast.Call(ast.Name(f"_sparkmr_{helper}", ast.Load()), arguments, []), at)
+    return ast.copy_location(
+        ast.Call(ast.Name(f"_sparkmr_{helper}", ast.Load()), arguments, []), at
+    )
 
 
 class _Rewrite(ast.NodeTransformer):

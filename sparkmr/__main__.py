@@ -1,0 +1,3 @@
+from sparkmr.cli.main import main
+
+main()

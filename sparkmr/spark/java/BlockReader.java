@@ -1,0 +1,324 @@
+package sparkmr;
+
+import java.io.*;
+import java.io.Closeable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.*;
+import org.apache.hadoop.io.*;
+import org.apache.hadoop.mapred.*;
+import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
+import org.apache.hadoop.util.ReflectionUtils;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.util.TaskCompletionListener;
+import scala.Tuple2;
+import scala.collection.JavaConverters;
+import scala.reflect.ClassTag$;
+
+/**
+ * Reads any InputFormat, of either Hadoop API, into blocks of about a megabyte for task/blocks.py.
+ * Janino compiles this at run time, so it has no lambdas and no generics.
+ */
+public class BlockReader implements FlatMapFunction {
+  private static final long serialVersionUID = 1;
+  private final Broadcast properties;
+
+  BlockReader(Broadcast properties) {
+    this.properties = properties;
+  }
+
+  static Object format(JobConf conf) throws Exception {
+    return ReflectionUtils.newInstance(conf.getClassByName(conf.get("sparkmr.input.format")), conf);
+  }
+
+  static String fileOf(Object split) {
+    if (split instanceof FileSplit) return ((FileSplit) split).getPath().toString();
+    if (split instanceof org.apache.hadoop.mapreduce.lib.input.FileSplit) {
+      return ((org.apache.hadoop.mapreduce.lib.input.FileSplit) split).getPath().toString();
+    }
+    return split.toString();
+  }
+
+  /** The split's start and length. */
+  static String rangeOf(Object split) throws Exception {
+    long start = split instanceof FileSplit ? ((FileSplit) split).getStart() : 0;
+    if (split instanceof InputSplit) return start + " " + ((InputSplit) split).getLength();
+    return start + " " + ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
+  }
+
+  /** The driver's half: Hadoop makes the splits, and spark/splits.py says which task reads which. */
+  public static class Splits {
+    private final JobConf conf;
+    private final List splits = new ArrayList();
+
+    public Splits(JobConf conf, String paths) {
+      this.conf = conf;
+      String[] names = paths.split("\0");
+      org.apache.hadoop.fs.Path[] inputs = new org.apache.hadoop.fs.Path[names.length];
+      for (int i = 0; i < names.length; i++) inputs[i] = new org.apache.hadoop.fs.Path(names[i]);
+      FileInputFormat.setInputPaths(conf, inputs);
+    }
+
+    /** Adds splits of `size` bytes, and describes each as "index start length file", then NUL. */
+    public String cut(long size, int count) throws Exception {
+      conf.setLong("mapreduce.input.fileinputformat.split.minsize", size);
+      conf.setLong("mapreduce.input.fileinputformat.split.maxsize", size);
+      Object format = format(conf);
+      int known = splits.size();
+      if (format instanceof InputFormat) {
+        Collections.addAll(splits, (Object[]) ((InputFormat) format).getSplits(conf, count));
+      } else {
+        splits.addAll(((org.apache.hadoop.mapreduce.InputFormat) format)
+            .getSplits(org.apache.hadoop.mapreduce.Job.getInstance(conf)));
+      }
+      StringBuilder text = new StringBuilder();
+      for (int i = known; i < splits.size(); i++) {
+        text.append(i + " " + rangeOf(splits.get(i)) + " " + fileOf(splits.get(i)) + "\0");
+      }
+      return text.toString();
+    }
+
+    /** `tasks` has a line a task, with the indexes of its splits. They are numbered in that order. */
+    public JavaRDD read(JavaSparkContext spark, String tasks) throws Exception {
+      List partitions = new ArrayList();
+      int number = 0;
+      for (String line : tasks.split("\n")) {
+        DataOutputBuffer out = new DataOutputBuffer();
+        Set hosts = new LinkedHashSet();
+        for (String index : line.split(" ")) {
+          if (index.isEmpty()) continue;
+          Object split = splits.get(Integer.parseInt(index));
+          out.writeInt(number++);
+          out.writeUTF(split.getClass().getName());
+          ((Writable) split).write(out);
+          if (hosts.isEmpty() && split instanceof InputSplit) {
+            Collections.addAll(hosts, (Object[]) ((InputSplit) split).getLocations());
+          }
+        }
+        hosts.remove("localhost");
+        partitions.add(new Tuple2(
+            Arrays.copyOf(out.getData(), out.getLength()),
+            JavaConverters.asScalaBuffer(new ArrayList(hosts)).toList()));
+      }
+      // A plain map is much quicker to send than a Configuration, which gzips every entry.
+      HashMap properties = new HashMap();
+      for (Iterator entries = conf.iterator(); entries.hasNext(); ) {
+        Map.Entry entry = (Map.Entry) entries.next();
+        properties.put(entry.getKey(), entry.getValue());
+      }
+      scala.reflect.ClassTag bytes = ClassTag$.MODULE$.apply(byte[].class);
+      return new JavaRDD(
+              spark.sc().makeRDD(JavaConverters.asScalaBuffer(partitions).toList(), bytes), bytes)
+          .flatMap(new BlockReader(spark.broadcast(properties)));
+    }
+  }
+
+  public Iterator call(Object splits) {
+    JobConf conf = new JobConf(false);
+    for (Object entry : ((Map) properties.value()).entrySet()) {
+      conf.set((String) ((Map.Entry) entry).getKey(), (String) ((Map.Entry) entry).getValue());
+    }
+    Blocks blocks = new Blocks(conf, (byte[]) splits);
+    TaskContext.get().addTaskCompletionListener(blocks);
+    return blocks;
+  }
+
+  /** One split's records. */
+  abstract static class Source {
+    Object key, value;
+    long skipped;
+    Closeable closer;
+
+    abstract boolean next() throws Exception;
+  }
+
+  static class OldSource extends Source {
+    final RecordReader reader;
+
+    OldSource(RecordReader reader) {
+      this.reader = reader;
+      closer = (Closeable) reader;
+      key = reader.createKey();
+      value = reader.createValue();
+    }
+
+    boolean next() throws Exception {
+      return reader.next(key, value);
+    }
+  }
+
+  static class NewSource extends Source {
+    final org.apache.hadoop.mapreduce.RecordReader reader;
+
+    NewSource(org.apache.hadoop.mapreduce.RecordReader reader) {
+      this.reader = reader;
+      closer = reader;
+    }
+
+    boolean next() throws Exception {
+      if (!reader.nextKeyValue()) return false;
+      key = reader.getCurrentKey();
+      value = reader.getCurrentValue();
+      return true;
+    }
+  }
+
+  /** Lines, with long ones refused as they are read, or skipped and counted where that was asked. */
+  static class LineSource extends OldSource {
+    final LongWritable offset = new LongWritable();
+    final Text line = new Line();
+    final long limit, skipFrom;
+    final String begin, end;
+
+    LineSource(RecordReader reader, JobConf conf) {
+      super(reader);
+      limit = conf.getLong("sparkmr.record.maxsize", 0);
+      skipFrom = conf.getLong("sparkmr.line.maxlength", Long.MAX_VALUE);
+      begin = conf.get("stream.recordreader.begin");
+      end = conf.get("stream.recordreader.end");
+      key = begin == null ? (Object) offset : (Object) new Text();
+      value = begin == null ? line : new Text();
+    }
+
+    class Line extends Text {
+      public void append(byte[] bytes, int start, int length) {
+        if (getLength() >= skipFrom) return;
+        if (getLength() + (long) length > limit && skipFrom > limit) {
+          throw new IllegalStateException("record too large at byte " + offset.get());
+        }
+        super.append(bytes, start, length);
+      }
+    }
+
+    boolean next() throws Exception {
+      while (reader.next(offset, line)) {
+        if (skipFrom < Long.MAX_VALUE && reader.getPos() - offset.get() >= skipFrom) skipped++;
+        else if (begin == null || element()) return true;
+      }
+      return false;
+    }
+
+    /** For XML the end mark is the line end, and the key runs from the begin mark through it. */
+    boolean element() throws IOException {
+      int at = line.find(begin);
+      byte[] mark = end.getBytes(StandardCharsets.UTF_8);
+      if (at < 0 || reader.getPos() - offset.get() < line.getLength() + mark.length) return false;
+      ((Text) key).set(line.getBytes(), at, line.getLength() - at);
+      ((Text) key).append(mark, 0, mark.length);
+      return true;
+    }
+  }
+
+  static class Column {
+    static final byte[] NEWLINE = {10};
+    final ByteBuffer sizes = ByteBuffer.allocate(4 << 15).order(ByteOrder.nativeOrder());
+    final ByteBuffer offsets;
+    Text data = new Text();
+    String kind = "Text";
+
+    Column(boolean keys) {
+      offsets = keys ? ByteBuffer.allocate(8 << 15).order(ByteOrder.nativeOrder()) : null;
+    }
+
+    void add(Object item) {
+      if (offsets != null && item instanceof LongWritable) {
+        offsets.putLong(((LongWritable) item).get());
+        return;
+      }
+      if (item == null) item = NullWritable.get();
+      if (sizes.position() == 0) kind = item.getClass().getName().replace("org.apache.hadoop.io.", "");
+      Text text = item instanceof Text ? (Text) item : new Text(item.toString());
+      sizes.putInt(text.getLength());
+      data.append(text.getBytes(), 0, text.getLength());
+      data.append(NEWLINE, 0, 1);
+    }
+
+    /** Moves the column into two messages, and returns its kind. */
+    String send(List messages) {
+      boolean binary = offsets != null && offsets.position() > 0;
+      messages.add(Arrays.copyOf(sizes.array(), sizes.position()));
+      messages.add(binary ? Arrays.copyOf(offsets.array(), offsets.position()) : data.copyBytes());
+      if (binary) offsets.clear();
+      sizes.clear();
+      if (data.getLength() > 8 << 20) data = new Text();
+      data.clear();
+      return binary ? "offset" : kind;
+    }
+  }
+
+  /** A task's splits, one after another. Every split gives at least one block. */
+  static class Blocks implements Iterator, TaskCompletionListener {
+    final JobConf conf;
+    final DataInputStream splits;
+    final LinkedList messages = new LinkedList();
+    final Column keys = new Column(true), values = new Column(false);
+    Object format, split;
+    Source source;
+    int number;
+
+    Blocks(JobConf conf, byte[] splits) {
+      this.conf = conf;
+      this.splits = new DataInputStream(new ByteArrayInputStream(splits));
+    }
+
+    public boolean hasNext() {
+      try {
+        if (messages.isEmpty() && (source != null || open())) fill();
+      } catch (Exception error) {
+        throw new RuntimeException("sparkmr cannot read <" + fileOf(split) + ">", error);
+      }
+      return !messages.isEmpty();
+    }
+
+    public Object next() {
+      hasNext();
+      return messages.remove();
+    }
+
+    boolean open() throws Exception {
+      if (splits.available() == 0) return false;
+      number = splits.readInt();
+      split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
+      ((Writable) split).readFields(splits);
+      if (format == null) format = format(conf);
+      if (format instanceof InputFormat) {
+        RecordReader reader =
+            ((InputFormat) format).getRecordReader((InputSplit) split, conf, Reporter.NULL);
+        source = new OldSource(reader);
+        if (reader.getClass() == LineRecordReader.class) source = new LineSource(reader, conf);
+        return true;
+      }
+      org.apache.hadoop.mapreduce.InputSplit own = (org.apache.hadoop.mapreduce.InputSplit) split;
+      TaskAttemptContextImpl context = new TaskAttemptContextImpl(conf, new TaskAttemptID());
+      org.apache.hadoop.mapreduce.RecordReader reader =
+          ((org.apache.hadoop.mapreduce.InputFormat) format).createRecordReader(own, context);
+      source = new NewSource(reader);
+      reader.initialize(own, context);
+      return true;
+    }
+
+    void fill() throws Exception {
+      boolean more = true;
+      while (values.sizes.hasRemaining() && keys.data.getLength() + values.data.getLength() < 1 << 20) {
+        if (!(more = source.next())) break;
+        keys.add(source.key);
+        values.add(source.value);
+      }
+      String kinds = keys.send(messages) + " " + values.send(messages);
+      String header = number + " " + rangeOf(split) + " " + source.skipped + " " + kinds;
+      messages.addFirst((header + " " + fileOf(split)).getBytes(StandardCharsets.UTF_8));
+      source.skipped = 0;
+      if (!more) onTaskCompletion(null);
+    }
+
+    public void onTaskCompletion(TaskContext context) {
+      if (source != null) IOUtils.closeStream(source.closer);
+      source = null;
+    }
+  }
+}

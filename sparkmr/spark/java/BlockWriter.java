@@ -1,0 +1,101 @@
+package sparkmr;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.io.*;
+import org.apache.hadoop.mapred.*;
+import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
+import org.apache.hadoop.util.Progressable;
+import org.apache.hadoop.util.ReflectionUtils;
+
+/** Writes the blocks of task/sinks.py through any OutputFormat, of either Hadoop API. */
+public class BlockWriter implements OutputFormat {
+  public void checkOutputSpecs(FileSystem fs, JobConf conf) {}
+
+  public RecordWriter getRecordWriter(FileSystem fs, JobConf conf, String name, Progressable progress)
+      throws IOException {
+    Part part = new Part(conf, conf.get("sparkmr.output.prefix") + name.substring("part-".length()));
+    if (!conf.getBoolean("mapreduce.output.lazy", false)) part.open();
+    return part;
+  }
+
+  static class Part implements RecordWriter {
+    final JobConf conf;
+    final String name;
+    RecordWriter old;
+    org.apache.hadoop.mapreduce.RecordWriter modern;
+    TaskAttemptContextImpl context;
+
+    Part(JobConf conf, String name) {
+      this.conf = conf;
+      this.name = name;
+    }
+
+    void open() throws IOException {
+      try {
+        Class kind = conf.getClassByName(conf.get("sparkmr.output.format"));
+        Object format = ReflectionUtils.newInstance(kind, conf);
+        if (format instanceof OutputFormat) {
+          FileSystem fs = FileOutputFormat.getOutputPath(conf).getFileSystem(conf);
+          old = ((OutputFormat) format).getRecordWriter(fs, conf, name, Reporter.NULL);
+        } else {
+          TaskAttemptID attempt = TaskAttemptID.forName(conf.get("mapreduce.task.attempt.id"));
+          context = new TaskAttemptContextImpl(conf, attempt);
+          modern = ((org.apache.hadoop.mapreduce.OutputFormat) format).getRecordWriter(context);
+        }
+      } catch (Exception error) {
+        throw new IOException(error);
+      }
+    }
+
+    public void write(Object block, Object unused) throws IOException {
+      if (old == null && modern == null) open();
+      byte[] bytes = (byte[]) block;
+      if (!conf.getBoolean("sparkmr.output.frames", false)) {
+        // To TextOutputFormat, many lines are one key. It adds the last newline itself.
+        Text lines = new Text();
+        lines.set(bytes, 0, bytes.length - 1);
+        old.write(lines, null);
+        return;
+      }
+      Class keys = conf.getOutputKeyClass(), values = conf.getOutputValueClass();
+      for (ByteBuffer frames = ByteBuffer.wrap(bytes); frames.hasRemaining(); ) {
+        Object key = writable(keys, frames), value = writable(values, frames);
+        try {
+          if (old != null) old.write(key, value);
+          else modern.write(key, value);
+        } catch (InterruptedException error) {
+          throw new IOException(error);
+        }
+      }
+    }
+
+    Object writable(Class kind, ByteBuffer frames) {
+      int size = frames.getInt();
+      Text text = new Text();
+      text.set(frames.array(), frames.position(), Math.max(size, 0));
+      frames.position(frames.position() + text.getLength());
+      if (kind == NullWritable.class) return NullWritable.get();
+      // A SequenceFile has one class for all its records, so there None is an empty Text.
+      if (size < 0 && !conf.get("sparkmr.output.format").contains("File")) return NullWritable.get();
+      if (kind == Text.class) return text;
+      String word = text.toString();
+      if (kind == IntWritable.class) return new IntWritable(Integer.parseInt(word));
+      if (kind == LongWritable.class) return new LongWritable(Long.parseLong(word));
+      if (kind == FloatWritable.class) return new FloatWritable(Float.parseFloat(word));
+      if (kind == DoubleWritable.class) return new DoubleWritable(Double.parseDouble(word));
+      if (kind == BooleanWritable.class) return new BooleanWritable(Boolean.parseBoolean(word));
+      return new BytesWritable(org.apache.hadoop.util.StringUtils.hexStringToByte(word.replace(" ", "")));
+    }
+
+    public void close(Reporter reporter) throws IOException {
+      try {
+        if (old != null) old.close(reporter);
+        if (modern != null) modern.close(context);
+      } catch (InterruptedException error) {
+        throw new IOException(error);
+      }
+    }
+  }
+}
