@@ -100,6 +100,7 @@ def _stop(sc: SparkContext) -> None:
     # The accumulator server takes up to half a second to notice. Nothing needs to wait for that.
     context: Any = sc
     server, context._accumulatorServer = context._accumulatorServer, None
+    server.handle_error = lambda *_: None  # such as the JVM hanging up
     with contextlib.suppress(OSError):  # the JVM may be gone already
         sc.stop()
     context._jsc = SparkContext._active_spark_context = None
@@ -160,7 +161,7 @@ def _own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
 
 def _save_archive(gateway: Any, made: Path, archive: Path) -> None:
     """The JVM writes it as it exits. Halting skips the hooks, which would delete its folder."""
-    with contextlib.suppress(py4j.protocol.Py4JError):
+    with contextlib.suppress(py4j.protocol.Py4JError, OSError):
         gateway.jvm.java.lang.Runtime.getRuntime().halt(0)
     with contextlib.suppress(subprocess.TimeoutExpired):
         if gateway.proc.wait(120) == 0 and made.exists():

@@ -1,0 +1,123 @@
+"""Fixtures. Which ones a test uses decides its tier: no JVM, local Spark, or the cluster."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sparkmr.cli.main import run
+from sparkmr.spark import jvm
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        fixtures = set(getattr(item, "fixturenames", ()))
+        if "cluster" in fixtures:
+            item.add_marker("cluster")
+        elif fixtures & {"spark", "process"}:
+            item.add_marker("spark")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    folder = tmp_path_factory.mktemp("spark")
+    options = [*jvm.QUICK_START, jvm.quiet_logging(str(folder))]
+    conf = jvm.conf_properties("local") | {"spark.sql.shuffle.partitions": "2"}
+    conf |= {"spark.sql.warehouse.dir": str(folder), "spark.ui.retainedJobs": "20"}
+    # The quick daemon, as on the command line. test_api.py covers a context without it.
+    conf |= {"spark.python.daemon.module": "sparkmr.spark.daemon"}
+    conf |= {"spark.executorEnv.PYTHONPATH": str(ROOT)}
+    with pytest.MonkeyPatch.context() as patch:
+        env = jvm.LOOPBACK | {"PYSPARK_PYTHON": sys.executable, "SPARK_SUBMIT_OPTS": " ".join(options)}
+        for name, value in env.items():
+            patch.setenv(name, value)
+        session = SparkSession.builder.master("local[2]").config(map=conf).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def sc(spark):
+    return spark.sparkContext
+
+
+@pytest.fixture
+def shared():
+    if not (folder := ROOT.parent / "shared").is_dir():
+        pytest.skip("the public data in ../shared is absent")
+    return folder
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty current folder. here(name=text) writes files in it."""
+    (folder := tmp_path / "here").mkdir()
+    monkeypatch.chdir(folder)
+
+    def write(files=None, **named):
+        for name, data in ((files or {}) | named).items():
+            (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return folder
+
+    return write
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @classmethod
+    def of(cls, code, out, err):
+        return cls(code, out.decode(errors="surrogateescape"), err.decode(errors="replace"))
+
+    @property
+    def lines(self):
+        assert self.code == 0, self.err
+        return self.out.split("\n")[:-1]
+
+
+@pytest.fixture
+def offline(capfdbinary):
+    """The command, in this process, for command lines that end before Spark starts."""
+
+    def invoke(*words):
+        capfdbinary.readouterr()
+        return Result.of(run(list(map(str, words))), *capfdbinary.readouterr())
+
+    return invoke
+
+
+@pytest.fixture
+def cli(spark, offline):
+    """The command, in this process and on the shared Spark."""
+    return offline
+
+
+@pytest.fixture
+def process():
+    """The command as a user runs it: a process with a JVM of its own."""
+
+    def invoke(*words, program=(sys.executable, "-m", "sparkmr"), input=b"", env=None):
+        command = [*program, *map(str, words)]
+        env = os.environ | (env or {})
+        done = subprocess.run(command, input=input, env=env, capture_output=True, timeout=300)
+        return Result.of(done.returncode, done.stdout, done.stderr)
+
+    return invoke
