@@ -63,7 +63,7 @@ median = sparkmr(
     *("-map", NUMBERS, "-reduce", "yield key, median(values)"),
 )
 summing = sparkmr("-map", NUMBERS, "-combine", TOTAL, "-reduce", TOTAL)
-filtering = sparkmr("-map", 'if "qu" in value: yield value, None', "-numReduceTasks", "0")
+filtering = sparkmr("-map", 'if "th" in value: yield value, None', "-numReduceTasks", "0")
 air_quality = sparkmr("run", "air-quality")
 scripts = sparkmr("-mapper", MAPPER, "-reducer", REDUCER)
 cats = sparkmr("-mapper", "cat", "-reducer", "cat")

@@ -58,6 +58,7 @@ def shared_spark() -> Iterator[None]:
 
     os.environ.update(ENVIRONMENT)
     conf = SparkConf().set("spark.ui.enabled", "false").set("spark.log.level", "OFF")
+    conf.set("spark.ui.showConsoleProgress", "false")
     with SparkContext("local[2]", "against Hadoop", conf=conf):
         yield
 

@@ -38,7 +38,7 @@ def total(lines: RDD[str]) -> RDD[str]:
 
 
 def matching(lines: RDD[str]) -> RDD[str]:
-    return lines.filter(lambda line: "qu" in line)
+    return lines.filter(lambda line: "th" in line)
 
 
 def pipe(lines: RDD[str], mapper: str, reducer: str) -> RDD[str]:
