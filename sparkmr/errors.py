@@ -35,7 +35,7 @@ class SparkmrError(Exception):
     """The whole traceback, which is not part of the message."""
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.step and f"step {self.step}", self.phase]))
+        place = ", ".join(filter(None, [f"step {self.step}" if self.step else None, self.phase]))
         facts = {
             "in": place,
             "code": self.code,

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from sparkmr.errors import UsageError
 from sparkmr.properties import Properties
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sparkmr.simulation import Simulation
     from sparkmr.task.snippet import Snippet
 
-    Code = Callable[..., Any] | Snippet | "Command"
+    Code: TypeAlias = "Callable[..., Any] | Snippet | Command"
 
 Path = str | os.PathLike[str]
 Counters = dict[str, dict[str, int]]
@@ -170,4 +170,5 @@ class Job:
 
 
 def _paths(given: Path | Iterable[Path]) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    many = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.fspath(path) for path in many)

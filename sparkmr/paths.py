@@ -79,7 +79,7 @@ def _matches(pattern: str) -> list[str]:
         return visible
     if found:
         raise UsageError(
-            f"the input {pattern} is hidden: as in Hadoop, names that start with _ or . are skipped",
+            f"the input {pattern} is hidden: as in Hadoop, names starting _ or . are skipped",
             hint="rename it, or pipe it to -input -",
         )
     problem = "matches no file" if re.search(r"[*?\[{]", pattern) else "does not exist"

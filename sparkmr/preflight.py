@@ -14,7 +14,7 @@ from sparkmr import bundle, paths
 from sparkmr.errors import UsageError
 from sparkmr.job import Job
 from sparkmr.review import review
-from sparkmr.settings import COMPRESS, Settings, is_local
+from sparkmr.settings import COMPRESS, Settings, is_local, on_this_machine
 from sparkmr.task.plan import LINE_FORMATS, input_format, output_kind
 from sparkmr.task.workdir import Site
 
@@ -36,7 +36,7 @@ def checked(job: Job, settings: Settings, master: str) -> Iterator[Site]:
         with site.importable():
             notes = review(job, settings)
         # On a cluster only Spark knows which file system a path with no scheme is on.
-        default_fs = settings.default_fs() if master.startswith("local") else "cluster:"
+        default_fs = settings.default_fs() if on_this_machine(master) else "cluster:"
         _check_input(job, settings, default_fs)
         _check_output(settings, default_fs)
         for note in notes:
@@ -55,14 +55,14 @@ def _check_input(job: Job, settings: Settings, default_fs: str | None) -> None:
 
 
 def _check_output(settings: Settings, default_fs: str | None) -> None:
-    if settings.output is None:
-        if output_kind(settings.conf) != "text" or settings.conf.boolean(COMPRESS):
-            raise UsageError("standard output is plain text", hint="give -output for other formats")
-    elif not settings.output:
+    plain = output_kind(settings.conf) == "text" and not settings.conf.boolean(COMPRESS)
+    if settings.output is None and not plain:
+        raise UsageError("standard output is plain text", hint="give -output for other formats")
+    if settings.output == "":
         raise UsageError("-output is empty")
-    elif target := paths.local_path(settings.output, default_fs):
-        if os.path.lexists(target) and not settings.overwrite:
-            raise already_exists(target)
+    local = settings.output and paths.local_path(settings.output, default_fs)
+    if local and os.path.lexists(local) and not settings.overwrite:
+        raise already_exists(local)
 
 
 def already_exists(path: str) -> UsageError:

@@ -110,9 +110,14 @@ class Settings:
         return conf.get("spark.hadoop.fs.defaultFS") or conf.get("fs.defaultFS")
 
 
-def is_local(master: str) -> bool:
+def is_local(master: str | None) -> bool:
     """Whether tasks run inside the driver's own JVM."""
-    return bool(re.fullmatch(r"local(\[.*\])?", master))
+    return bool(re.fullmatch(r"local(\[.*\])?", master or ""))
+
+
+def on_this_machine(master: str | None) -> bool:
+    """A local master, or local-cluster with its separate executors."""
+    return (master or "").startswith("local")
 
 
 def check_master(master: str) -> None:

@@ -134,7 +134,7 @@ def _alike(one: Any, other: Any) -> bool:
         return len(one) == len(other) and all(map(_alike, one, other))
     if isinstance(one, float) and isinstance(other, float):
         return math.isclose(one, other, abs_tol=1e-12) or (one != one and other != other)
-    if type(one).__eq__ is object.__eq__:
+    if one.__class__.__eq__ is object.__eq__:
         return record_line(one, None) == record_line(other, None)
     return bool(one == other)
 

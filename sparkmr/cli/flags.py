@@ -66,8 +66,12 @@ FLAGS = {
     ]
 }
 _OLD_NAMES = {
-    **{"cacheFile": "files", "cacheArchive": "archives", "dfs": "fs", "additionalconfspec": "conf"},
-    **{"info": "help", "h": "help"},
+    "cacheFile": "files",
+    "cacheArchive": "archives",
+    "dfs": "fs",
+    "additionalconfspec": "conf",
+    "info": "help",
+    "h": "help",
 }
 
 

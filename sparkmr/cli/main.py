@@ -61,14 +61,15 @@ def run(argv: Sequence[str], submit_options: Sequence[str] | None = None) -> int
 
 
 def _dispatch(words: list[str], submit_options: Sequence[str] | None, report: Report) -> int:
-    spec = None
+    spec: str | None = None
     match words:
         case ["version" | "-version" | "--version", *_]:
             print(f"{hadoop_shell.hadoop_version()}\nsparkmr {__version__}")
             return 0
         case ["fs" | "dfs", *arguments]:
             return hadoop_shell.file_shell(arguments)
-        case ["run" | "jar" as command, *rest] if not rest or rest[0].startswith("-"):
+        case ["run" | "jar", *rest] if not rest or rest[0].startswith("-"):
+            command = words[0]
             if not flag_parser.parse(rest)["help"]:
                 raise UsageError(
                     f"sparkmr {command} needs a {'job' if command == 'run' else 'jar'}"

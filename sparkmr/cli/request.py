@@ -80,15 +80,15 @@ def _listed(values: Iterable[str]) -> tuple[str, ...]:
 def job_of(flags: Flags, settings: Settings) -> Job:
     """The one step that snippets and commands make."""
     code: dict[str, Any] = {}
-    for phase, streaming in _PHASES.items():
-        snippet, command = flags[phase], flags[streaming]
+    for phase, twin in _PHASES.items():
+        snippet, command = flags[phase], flags[twin]
         if snippet is not None and command is not None and command != "NONE":
-            raise UsageError(f"-{phase} and -{streaming} are both given, and one is the most")
+            raise UsageError(f"-{phase} and -{twin} cannot both be given")
         if snippet is not None:
             stock = phase != "map" and snippet.strip() in STOCK_REDUCERS
             code[phase] = snippet.strip() if stock else Snippet(snippet, phase)
         elif command is not None:
-            code[phase] = _command(streaming, command, flags, settings)
+            code[phase] = _command(twin, command, flags, settings)
     for phase in ("setup", "cleanup"):
         if flags[phase] is not None:
             code[phase] = Snippet(flags[phase], phase)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from sparkmr.job import Command, Job
-from sparkmr.settings import DEFAULTS, REDUCERS, Settings
+from sparkmr.settings import DEFAULTS, REDUCERS, Settings, on_this_machine
 from sparkmr.spark.run import Prepared, prepared
 from sparkmr.task.plan import Plan, short_name
 from sparkmr.task.snippet import Snippet
 from sparkmr.task.workdir import Site
+
+_SIZES = [f"spark.executor.{name}" for name in ("instances", "cores", "memory", "memoryOverhead")]
 
 
 def explain(job: Job, settings: Settings, site: Site) -> str:
@@ -25,6 +27,8 @@ def explain(job: Job, settings: Settings, site: Site) -> str:
             ]
         lines += [f"  {REDUCERS}={settings.conf.get(REDUCERS, '1 (default)')}"]
         lines += ["    -> the shuffle's partitions"]
+        if not on_this_machine(ready.sc.master):
+            lines += [f"  {name}={spark.get(name)}" for name in _SIZES if spark.contains(name)]
     return settings.conf.hide_secrets("\n".join(lines))
 
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext
@@ -29,8 +29,8 @@ class Folder:
     """A job's output folder, on any Hadoop file system."""
 
     def __init__(self, sc: SparkContext, conf: Any, uri: str, overwrite: bool) -> None:
-        self._java: Any = sc._jvm
-        self._conf = self._java.org.apache.hadoop.mapred.JobConf(conf)
+        self._java = cast(Any, sc._jvm)
+        self._conf: Any = self._java.org.apache.hadoop.mapred.JobConf(conf)
         self._overwrite = overwrite
         self._fs = self._path(uri).getFileSystem(conf)
         self._final = self._fs.makeQualified(self._path(uri))

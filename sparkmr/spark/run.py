@@ -22,7 +22,7 @@ from sparkmr.errors import UsageError
 from sparkmr.job import Counters, Job, Step
 from sparkmr.properties import Properties
 from sparkmr.review import review
-from sparkmr.settings import Settings, is_local
+from sparkmr.settings import Settings, is_local, on_this_machine
 from sparkmr.spark import failures, input, output, session, ship, splits, stages
 from sparkmr.spark.tasks import LastAttempt
 from sparkmr.task.blocks import Block, unpack
@@ -53,7 +53,7 @@ class Prepared:
 
 
 def check_and_run(job: Job, settings: Settings) -> Counters:
-    master = running.master if (running := session.active()) else settings.spark_master
+    master = str(running.master) if (running := session.active()) else settings.spark_master
     with preflight.checked(job, settings, master) as site:
         return run(job, settings, site)
 
@@ -140,7 +140,7 @@ def prepared(job: Job, settings: Settings, site: Site) -> Iterator[Prepared]:
         # Where executors run elsewhere, temporary data must be on the shared file system.
         default_fs = conf.get("fs.defaultFS")
         temporary, inputs = f"file:{scratch}", list(settings.inputs)
-        if not sc.master.startswith("local") and paths.local_path("", default_fs) is None:
+        if not on_this_machine(sc.master) and paths.local_path("", default_fs) is None:
             temporary = stack.enter_context(_shared_folder(sc, conf))
             for index, path in enumerate(inputs):
                 if path in settings.uploads:
@@ -199,7 +199,7 @@ def _copy(sc: SparkContext, conf: Any, source_uri: str, target_uri: str) -> None
 
 def _cores(sc: SparkContext) -> int:
     """On YARN, executors may still be starting, so count those that were asked for as well."""
-    if sc.master.startswith("local"):
+    if on_this_machine(sc.master):
         return sc.defaultParallelism
     conf = sc.getConf()
     asked = int(conf.get("spark.executor.instances", "0")) * int(

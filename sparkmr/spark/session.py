@@ -20,7 +20,7 @@ from pyspark.java_gateway import launch_gateway
 
 import sparkmr
 from sparkmr.errors import JobError, UsageError
-from sparkmr.settings import Settings, is_local
+from sparkmr.settings import Settings, is_local, on_this_machine
 from sparkmr.spark import failures, jvm
 
 log = logging.getLogger("sparkmr")
@@ -48,14 +48,13 @@ def session(settings: Settings, scratch: str) -> Iterator[SparkContext]:
         stack.enter_context(failures.translated(settings))  # while the JVM can still be asked
         SparkContext._ensure_initialized()
         conf = _conf(settings, submitted)
-        on_this_machine = conf.get("spark.master", "").startswith("local")
         quick = ours and is_local(conf.get("spark.master", ""))
         if quick:
             conf.setIfMissing("spark.python.daemon.module", "sparkmr.spark.daemon")
             conf.setIfMissing("spark.local.dir", scratch)
         sc = SparkContext(conf=conf)
         stack.callback(_stop, sc)
-        if on_this_machine:
+        if on_this_machine(sc.master):
             sc.pythonExec = sys.executable
         if quick:
             homes = [
@@ -69,7 +68,7 @@ def session(settings: Settings, scratch: str) -> Iterator[SparkContext]:
 def _conf(settings: Settings, submitted: bool) -> SparkConf:
     conf, asked = SparkConf(), settings.spark_conf()
     master = asked.get("spark.master") or (submitted and conf.get("spark.master")) or "local[*]"
-    if master.startswith("local"):
+    if on_this_machine(master):
         ours = jvm.conf_properties("local")
         if not is_local(master):  # separate executors have no way to learn a generated secret
             del ours["spark.authenticate"]
@@ -119,7 +118,7 @@ def _own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
         n: v for n, v in settings.spark_conf().items() if not n.startswith("spark.hadoop.fs.")
     }
     launch["spark.master"] = master
-    if master.startswith("local"):
+    if on_this_machine(master):
         env |= jvm.LOOPBACK | {"SPARK_HOME": str(jvm.spark_home())}
     archive, made = None, Path(scratch, "classes.jsa")
     if is_local(master):

@@ -1,7 +1,7 @@
 """Steps as RDD stages."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -12,6 +12,8 @@ from sparkmr.errors import UsageError
 from sparkmr.spark.tasks import Stage, TaskCounts
 from sparkmr.task.plan import Plan
 from sparkmr.task.workdir import Site
+
+_dumps: Callable[[Any], bytes] = cloudpickle.dumps
 
 
 def build(
@@ -57,11 +59,12 @@ def stage_names(plans: list[Plan]) -> list[str]:
 
 def pickled(plan: Plan) -> bytes:
     try:
-        return bytes(cloudpickle.dumps(plan))
+        return _dumps(plan)
     except (pickle.PickleError, TypeError, RuntimeError) as error:
         names = (name for code in plan.step.codes for name in _unsendable(code, "", set()))
+        reason = str(error).splitlines()[0][:200]
         raise UsageError(
-            f"{next(names, 'the job')} cannot be sent to a worker: {str(error).splitlines()[0]:.200}",
+            f"{next(names, 'the job')} cannot be sent to a worker: {reason}",
             hint="open files, locks and connections in the task, as in a class's __init__",
             step=plan.number,
         ) from None
@@ -73,7 +76,7 @@ def _unsendable(thing: Any, name: str, seen: set[int]) -> Iterator[str]:
         return
     seen.add(id(thing))
     try:
-        cloudpickle.dumps(thing)
+        _dumps(thing)
     except (pickle.PickleError, TypeError, RuntimeError):
         owner = getattr(thing, "__qualname__", type(thing).__name__).replace(".<locals>", "")
         parts = dict(getattr(thing, "__dict__", {}))

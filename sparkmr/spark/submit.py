@@ -20,6 +20,7 @@ import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ from sparkmr import bundle, loader, preflight
 from sparkmr.errors import JobError, SparkmrError, UsageError
 from sparkmr.job import Job
 from sparkmr.properties import is_secret
-from sparkmr.settings import Settings, check_master
+from sparkmr.settings import Settings, check_master, on_this_machine
 from sparkmr.spark import jvm
 from sparkmr.spark.driver import MESSAGE_MARK, Request
 from sparkmr.spark.package import add_package
@@ -100,7 +101,7 @@ def _given(options: Sequence[str]) -> dict[str, str]:
     words = [
         part for word in options for part in (word.split("=", 1) if word[:2] == "--" else [word])
     ]
-    pairs = list(zip(words, words[1:]))
+    pairs = list(pairwise(words))
     given = dict(value.partition("=")[::2] for word, value in pairs if word in ("--conf", "-c"))
     return given | {name: v for name, option in _OPTIONS.items() for w, v in pairs if w == option}
 
@@ -140,7 +141,7 @@ def _write_request(request: Request, scratch: str) -> str:
 def _environment(master: str, settings: Settings, scratch: str) -> dict[str, str]:
     env = dict(os.environ) | jvm.utf8_locale()
     options = [] if settings.verbose else [jvm.quiet_logging(scratch)]
-    if master.startswith("local"):
+    if on_this_machine(master):
         env |= jvm.LOOPBACK | {
             "PYSPARK_PYTHON": sys.executable,
             "PYSPARK_DRIVER_PYTHON": sys.executable,

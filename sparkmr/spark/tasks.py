@@ -1,13 +1,13 @@
 """The executor's side of a stage: from Spark's iterator to a Task, and back."""
 
 import base64
-import contextlib
 import json
 import os
 import pickle
 import struct
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -67,9 +67,8 @@ class Stage:
         # Whole lines, so that what two workers print does not interleave.
         log = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
         try:
-            with log, contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
-                with site.importable():
-                    yield from self._run(index, data, site)
+            with log, redirect_stdout(log), redirect_stderr(log), site.importable():
+                yield from self._run(index, data, site)
         except SparkmrError as error:
             raise TaskFailed(error) from None
 

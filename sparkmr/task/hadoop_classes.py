@@ -4,7 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from itertools import groupby
+from operator import add
 from typing import Any
 
 from sparkmr.errors import JobError
@@ -116,9 +118,8 @@ def _histogram(values: Iterable[str]) -> str:
         counts[item if tab else value] += _long(times) if tab else 1
     ranked = sorted(counts.values())
     mean = sum(ranked) / len(ranked)
-    squares = 0.0
-    for times in ranked:  # one by one, as Hadoop adds them: `sum` rounds differently
-        squares += (times - mean) * (times - mean)
+    # One by one, as Hadoop adds them: since Python 3.12, `sum` rounds differently.
+    squares = reduce(add, ((count - mean) * (count - mean) for count in ranked))
     deviation = math.sqrt(squares / len(ranked))
     spread = ranked[0], ranked[len(ranked) // 2], ranked[-1]
     return printed((len(ranked), *spread, Double(mean), Double(deviation)))
@@ -132,7 +133,7 @@ _AGGREGATORS: dict[str, Callable[[Iterable[str]], Any]] = {
     "LongValueSum": lambda values: sum(map(_long, values)),
     "LongValueMax": lambda values: max(map(_long, values)),
     "LongValueMin": lambda values: min(map(_long, values)),
-    "DoubleValueSum": lambda values: Double(math.fsum(map(_double, values))),
+    "DoubleValueSum": lambda values: Double(reduce(add, map(_double, values), 0.0)),
     "StringValueMax": lambda values: max(values, key=_utf16),
     "StringValueMin": lambda values: min(values, key=_utf16),
     "UniqValueCount": lambda values: sum(1 for _ in groupby(values)),  # they come sorted

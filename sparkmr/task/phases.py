@@ -81,7 +81,7 @@ def _map_sink(task: Task) -> tuple[Sink, Code]:
     if not plan.reducers:
         sink = output_sink(task)
         return sink, Code(task, "map", sink.write)
-    combine = step.combine
+    combine: object = step.combine
     if plan.streaming:
         sink = lines.LineSink(task, combine if isinstance(combine, Command) else None)
         # What `count` and `mean` keep between rounds would not survive as text.

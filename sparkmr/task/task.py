@@ -33,7 +33,7 @@ class Task:
     counts: Counts = field(default_factory=Counter)
     exits: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     failure: BaseException | None = None
-    """An error from the shuffle or the output, kept in case the user's own `except` swallowed it."""
+    """An error from the shuffle or the output, in case the user's `except` swallowed it."""
 
     def count(self, group: object, name: object, amount: int = 1) -> None:
         self.counts[str(group), str(name)] += operator.index(amount)

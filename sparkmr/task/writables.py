@@ -21,7 +21,7 @@ class Double(float):
         if not math.isfinite(self):
             return "NaN" if math.isnan(self) else "Infinity" if self > 0 else "-Infinity"
         shortest = self._digits()
-        if self == 0 or 1e-3 <= abs(float(shortest)) < 1e7:
+        if not self or 1e-3 <= abs(float(shortest)) < 1e7:
             return repr(float(shortest))
         number = Decimal(shortest).normalize()
         first, *rest = map(str, number.as_tuple().digits)
