@@ -68,7 +68,7 @@ _RENAMED = """
 NEW_NAMES = dict(zip(_RENAMED[::2], _RENAMED[1::2]))
 
 _SECRET = re.compile(r"secret|passw|token|credential|(access|account|api|private)[._-]?key", re.I)
-_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+_UNITS = {"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 
 
 class Properties(Mapping[str, str]):
@@ -120,7 +120,7 @@ class Properties(Mapping[str, str]):
             raise UsageError(f"{name} is {self[name]!r}, not true or false")
         return text == "true"
 
-    def size(self, name: str, default: int, unit: str = "") -> int:
+    def size(self, name: str, default: int, unit: str = "b") -> int:
         return parse_size(self[name], name, unit) if name in self else default
 
     def hide_secrets(self, text: str) -> str:
@@ -134,12 +134,12 @@ def is_secret(name: str) -> bool:
     return bool(_SECRET.search(name))
 
 
-def parse_size(text: str, name: str, unit: str = "") -> int:
+def parse_size(text: str, name: str, unit: str = "b") -> int:
     """Bytes, from `1024`, `128M` or `1.5g`. A bare number is in `unit`."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(?:i?b)?|b)?", text.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(?:i?b)?|(b))?", text.strip().lower())
     if not match:
         raise UsageError(f"{name} is {text!r}, not a size", hint="write 128M, 1G or bytes")
-    return int(float(match[1]) * _UNITS[match[2] or unit])
+    return int(float(match[1]) * _UNITS[match[2] or match[3] or unit])
 
 
 def read_xml(path: str) -> dict[str, str]:

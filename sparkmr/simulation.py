@@ -100,7 +100,10 @@ def combiner_fault(plan: Plan, site: Site, partitions: list[Partition]) -> JobEr
     if not plan.reducers or not (plan.step.combine or plan.step.fold):
         return None
     # A small buffer makes the combiner see each key's values a few at a time.
-    small = Properties(plan.conf, {"mapreduce.task.io.sort.mb": "1k"})
+    # A command is a process for each buffer, so it gets about four.
+    records = sum(len(block) for blocks in partitions for block in blocks)
+    size = max(400, 50 * records if plan.streaming else 0)
+    small = Properties(plan.conf, {"mapreduce.task.io.sort.mb": f"{size}b"})
     trials = {
         "never": replace(plan, combine_rounds=0),
         "once": plan,

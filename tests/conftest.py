@@ -7,17 +7,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+import hypothesis
 
+from sparkmr.cli.flags import parse
 from sparkmr.cli.main import run
+from sparkmr.cli.request import job_of, settings_of
+from sparkmr.simulation import simulate
+from sparkmr.task.text import record_line
 from sparkmr.spark import jvm
 
 ROOT = Path(__file__).resolve().parent.parent
 
-settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
-settings.load_profile("seeded")
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,7 +50,10 @@ def spark(tmp_path_factory):
     conf |= {"spark.python.daemon.module": "sparkmr.spark.daemon"}
     conf |= {"spark.executorEnv.PYTHONPATH": str(ROOT)}
     with pytest.MonkeyPatch.context() as patch:
-        env = jvm.LOOPBACK | {"PYSPARK_PYTHON": sys.executable, "SPARK_SUBMIT_OPTS": " ".join(options)}
+        env = jvm.LOOPBACK | {
+            "PYSPARK_PYTHON": sys.executable,
+            "SPARK_SUBMIT_OPTS": " ".join(options),
+        }
         for name, value in env.items():
             patch.setenv(name, value)
         session = SparkSession.builder.master("local[2]").config(map=conf).getOrCreate()
@@ -119,5 +130,18 @@ def process():
         env = os.environ | (env or {})
         done = subprocess.run(command, input=input, env=env, capture_output=True, timeout=300)
         return Result.of(done.returncode, done.stdout, done.stderr)
+
+    return invoke
+
+
+@pytest.fixture
+def simulated():
+    """The lines that a command line writes for some input lines, with no JVM."""
+
+    def invoke(lines, *words):
+        flags = parse(list(map(str, words)))
+        settings = settings_of(flags)
+        pairs = simulate(job_of(flags, settings), lines, settings)
+        return [line for pair in pairs if (line := record_line(*pair)) is not None]
 
     return invoke

@@ -8,14 +8,11 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from sparkmr.errors import JobError, SparkmrError
+from sparkmr.errors import JobError, SparkmrError, UsageError
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_NOT_THE_USERS = (
-    *(os.path.join(_PACKAGE, part) for part in ("task", "spark", "cli", "simulation")),
-    sysconfig.get_path("stdlib"),
-    "<",
-)
+_NOT_THE_USERS = (_PACKAGE + os.sep, sysconfig.get_path("stdlib"), "<")
+_JOBS = os.path.join(_PACKAGE, "jobs")
 NO_SPACE = "free some space, or point TMPDIR at a larger disk for the temporary files"
 
 
@@ -41,7 +38,7 @@ def blame(error: BaseException, phase: str | None, **place: str | None) -> Spark
     if found is not error:
         found.__cause__ = error
     found.detail = found.detail or "".join(traceback.format_exception(error))
-    if found.phase is None:
+    if found.phase is None and not isinstance(found, UsageError):
         found.phase = phase
         found.code = found.code or _users_lines(error)
         for name, fact in place.items():
@@ -57,13 +54,17 @@ def blamed(phase: str | None, **place: str | None) -> Iterator[None]:
         raise blame(error, phase, **place)  # noqa: B904  (blame sets the cause)
 
 
+def _is_users(file: str) -> bool:
+    engine = file.startswith(_NOT_THE_USERS) or "pyspark" in file.replace(".zip", "").split(os.sep)
+    return file.startswith(_JOBS) or not engine
+
+
 def _users_lines(error: BaseException) -> str | None:
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
+    own = [frame for frame in frames if _is_users(frame.filename)]
     lines = [
         f"{os.path.basename(frame.filename)}, line {frame.lineno}: {frame.line or frame.name:.120}"
         for frame in own
-        if "pyspark" not in frame.filename
     ]
     if isinstance(error, JobError) and not any(line.startswith("-") for line in lines):
         # A job that raises JobError has explained itself, and its `raise` adds nothing.

@@ -12,7 +12,7 @@ from typing import Any
 from sparkmr.errors import JobError
 from sparkmr.job import Context
 from sparkmr.settings import INPUT_FORMAT
-from sparkmr.task.text import encode, printed
+from sparkmr.task.text import as_java, encode, printed
 from sparkmr.task.writables import Double
 
 Pairs = Iterator[tuple[Any, Any]]
@@ -20,7 +20,7 @@ Pairs = Iterator[tuple[Any, Any]]
 
 def _as_java(value: Any) -> str:
     """These classes work on Java strings, in which bytes that are not UTF-8 are replaced."""
-    return encode(printed(value)).decode("utf-8", "replace")
+    return text if (text := printed(value)).isascii() else as_java(encode(text))
 
 
 def inverse(key: Any, value: Any) -> Pairs:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from sparkmr.errors import UsageError
+from sparkmr.task.text import as_java
 from sparkmr.task.writables import hash_bytes
 
 _POSITION = r"(\d+)(?:\.(\d+))?([nr]*)"
@@ -56,7 +57,7 @@ class KeyFields:
         return parts
 
     def hash(self, key: bytes) -> int:
-        text, code = key.decode("utf-8", "replace"), 0
+        text, code = as_java(key), 0
         if not self.specs:
             for (unit,) in struct.iter_unpack("<H", text.encode("utf-16-le")):
                 code = (31 * code + unit) & 0xFFFFFFFF

@@ -116,8 +116,9 @@ def _map_command(
 ) -> Iterator[bytes]:
     plan = task.plan
     bare = plan.conf.boolean("stream.map.input.ignoreKey", plan.input_format == "text")
-    border = None if bare and plan.input_format != "pairs" else plan.border("map.input")
-    feed = (block.lines(border) for block in blocks)
+    border = plan.border("map.input")
+    bare = bare and not border.key_only and plan.input_format != "pairs"
+    feed = (block.lines(None if bare else border) for block in blocks)
     for output in command.run(task, "map", mapper, feed, split):
         sink.write_lines(output, plan.border("map.output"))
         yield from task.finished_blocks()

@@ -1,5 +1,6 @@
 """Records as text: how a value prints, and how a line is cut into key and value."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,11 @@ def encode(text: str) -> bytes:
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 become lone surrogates, which `encode` turns back."""
     return data.decode("utf-8", "surrogateescape")
+
+
+def as_java(data: bytes) -> str:
+    """As Java decodes it: what is not UTF-8 is replaced, and an encoded surrogate only once."""
+    return re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]?", b"\xff", data).decode("utf-8", "replace")
 
 
 def printed(value: Any, separator: str = "\t") -> str:

@@ -27,7 +27,9 @@ def test_gives_what_hadoop_gave(case, cli, tmp_path, monkeypatch):
     shutil.copytree(case, copy, ignore=shutil.ignore_patterns("expected*"))
     monkeypatch.chdir(copy)
     before = snapshot(copy)
-    words = [word.replace("{out}", str(out)) for word in json.loads((case / "args.json").read_text())]
+    words = [
+        word.replace("{out}", str(out)) for word in json.loads((case / "args.json").read_text())
+    ]
 
     result = cli(*words, "-counters", counted)
 
@@ -43,4 +45,7 @@ def test_gives_what_hadoop_gave(case, cli, tmp_path, monkeypatch):
         got, want = (sorted(b"".join(parts.values()).splitlines()) for parts in (got, want))
     assert got == want
     if (case / "counters.json").exists():
-        assert json.loads((case / "counters.json").read_text()).items() <= json.loads(counted.read_text()).items()
+        assert (
+            json.loads((case / "counters.json").read_text()).items()
+            <= json.loads(counted.read_text()).items()
+        )

@@ -1,0 +1,88 @@
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def test_version_is_hadoops_first(offline):
+    assert re.fullmatch(r"Hadoop 3\.\d+\.\d+", offline("version").lines[0])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "-rm -r input",
+        "-rmr input",
+        "-mv input other",
+        "-put -f other input",
+        "-rm -- file:/x input",
+        "-getmerge input input/data",
+    ],
+)
+def test_with_no_file_system_a_bare_path_is_not_destroyed(offline, here, words):
+    folder = here({"input/data": "kept", "other": ""})
+    result = offline("fs", *words.split())
+    assert result.code == 2 and "file:" in result.err and "-fs local" in result.err
+    assert (folder / "input/data").read_text() == "kept"
+
+
+def test_the_file_shell(process, here):
+    folder = here(data="é\n")
+    assert process("dfs", "-put", "data", "copy").code == 0
+    assert process("fs", "-cat", "copy").lines == ["é"]
+    assert process("fs", "-rm", f"file:{folder}/copy").code == 0
+    assert process("fs", "-fs", "local", "-rm", "data").code == 0
+    missing = process("fs", "-ls", "data")
+    assert missing.code == 1 and "No such file" in missing.err
+    assert os.listdir() == []
+
+
+MRJOB = """
+from mrjob.job import MRJob
+from mrjob.step import MRStep
+
+class Commonest(MRJob):
+    SORT_VALUES = True
+
+    def words(self, _, line):
+        self.increment_counter("text", "lines")
+        return ((word, 1) for word in line.split())
+
+    def add(self, word, counts):
+        yield word, sum(counts)
+
+    def flip(self, word, counts):
+        yield None, (sum(counts), word)
+
+    def best(self, _, pairs):
+        yield max(pairs)
+
+    def steps(self):
+        return [MRStep(mapper=self.words, combiner=self.add, reducer=self.flip), MRStep(reducer=self.best)]
+
+if __name__ == "__main__":
+    Commonest.run()
+"""
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="mrjob needs the pipes module")
+def test_an_unmodified_mrjob(process, here):
+    folder = here({"job.py": MRJOB, "text": "a b\nb c b\n"})
+    scripts = Path(sys.executable).parent
+    hadoop = [
+        "-r",
+        "hadoop",
+        "--hadoop-bin",
+        scripts / "sparkmr",
+        "--hadoop-streaming-jar",
+        "any.jar",
+    ]
+    result = process(
+        *["job.py", *hadoop, "--hadoop-tmp-dir", f"file://{folder}/tmp", "text"],
+        program=[sys.executable],
+        env={"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"},
+    )
+    assert result.lines == ['3\t"b"']
+    assert "lines=2" in result.err

@@ -1,0 +1,177 @@
+import subprocess
+import sys
+from importlib import resources
+
+import pytest
+
+from sparkmr.cli.flags import FLAGS, parse
+from sparkmr.cli.request import settings_of
+from tests.conftest import ROOT
+
+COPY = ["-map", "yield value, None"]
+
+
+def settings(*words):
+    return settings_of(parse(words))
+
+
+def test_spellings_and_precedence(here):
+    here(xml="<configuration><property><name>a</name><value>xml</value></property></configuration>")
+    given = settings(
+        *["--input", "a", "b", "-input=c", "-numReduceTasks", "2", "-Dmapred.reduce.tasks=9"],
+        *["-D", "a=b=c", "-conf", "xml", "-D", "mapred.output.dir=out", "--combinesplits", "1G"],
+        *["-files", "x,y", "-files", "z", "-jvmreuse", "1", "-jvmreuse", "1", "-D", "spark.x=y"],
+    )
+    assert (given.inputs, given.output, given.files) == (("a", "b", "c"), "out", ("x", "y", "z"))
+    assert (given.conf["mapreduce.job.reduces"], given.conf["a"]) == ("2", "b=c")
+    assert given.spark_conf() == {
+        "spark.hadoop.mapreduce.input.fileinputformat.split.maxsize": str(1 << 30),
+        "spark.python.worker.reuse": "false",
+        "spark.x": "y",
+    }
+
+
+def test_old_job_properties_reach_spark():
+    old = {"job.name": "n", "job.queue.name": "q", "map.max.attempts": 2, "reduce.max.attempts": 10}
+    old |= {"map.tasks.speculative.execution": "TRUE", "job.map.memory.mb": 2048}
+    assert (
+        settings(*(f"-Dmapred.{name}={value}" for name, value in old.items())).spark_conf().items()
+        >= {
+            "spark.app.name": "n",
+            "spark.yarn.queue": "q",
+            "spark.task.maxFailures": "10",
+            "spark.speculation": "true",
+            "spark.executor.memoryOverhead": "2048",
+        }.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["-mapp", "x"], "did you mean -map?"),
+        (["-outputkeyclass", "Text"], "did you mean -outputKeyClass?"),
+        (["-output", "a", "-output", "b"], "given twice"),
+        (["-output", "-quiet"], "-output needs a value"),
+        (["-mapper", "python", "m.py"], "needs quotes"),
+        (["-combinesplits", "big"], "not a size"),
+        (["-numReduceTasks", "-1"], "whole number"),
+        (["-D", "mapred.reduce.tasks=x"], "whole number"),
+        (["-D", "novalue"], "NAME=VALUE"),
+        (["-outputKeyClass", "Txt"], "did you mean Text?"),
+        (["-map", "pass", "-mapper", "cat"], "cannot both be given"),
+        (["-master", "lokal"], "not a Spark master"),
+        (["-input", "absent"], "absent does not exist"),
+        (["-input", "nested"], "holds the folder"),
+        (["-output", "nested"], "already exists"),
+        (["-files", "absent"], "does not exist"),
+        (["-archives", "text"], "cannot unpack"),
+        (["-counters", "absent/c.json"], "cannot be written"),
+        (["-D", "mapred.output.compress=true"], "standard output is plain text"),
+        (["-D", "mapred.output.value.groupfn.class=X"], "would change the result"),
+        (["-master", "yarn", "-D", "spark.submit.deployMode=cluster"], "standard output"),
+        (
+            ["-master", "yarn", "-D", "spark.submit.deployMode=cluster", "-input", "-"],
+            "standard input",
+        ),
+    ],
+)
+def test_misuse_is_one_short_message(offline, here, words, said):
+    here({"text": "a\n", "nested/inner/text": "b\n"})
+    result = offline("-input", "text", *words)
+    assert (result.code, result.out) == (2, "")
+    assert said in result.err and len(result.err.splitlines()) <= 3
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ("wordcunt", "run wordcount, air-quality"),
+        ("absent.py", "does not exist"),
+        ("named.py", "try named.py:other"),
+        ("broken.py", "not valid Python"),
+        ("raises.py", "raises.py, line 1: 1 / 0"),
+    ],
+)
+def test_a_job_that_cannot_be_loaded(offline, here, spec, said):
+    named = "from sparkmr import *\nother = Job(Step())"
+    here({"named.py": named, "broken.py": "def (", "raises.py": "1 / 0"})
+    result = offline("run", spec, "-input", "named.py")
+    assert result.code == 2 and said in result.err
+
+
+def test_a_job_file_may_have_any_name(cli, here):
+    job = "from sparkmr import *\nup = Job(Step(map=lambda key, line: [(line.upper(), None)]))"
+    here({"text": "a\n", "statistics.py": job, "my-job.v2.py": job})
+    for name in ("statistics.py", "my-job.v2.py"):
+        assert cli("run", f"{name}:up", "-input", "text").lines == ["A"]
+
+
+@pytest.mark.parametrize(
+    "words", [["-help"], ["-input", "text", "-map", "("], ["-input", "text", "-preview", "1"]]
+)
+def test_quick_answers_import_no_pyspark(here, words):
+    here(text="a\n")
+    command = [sys.executable, "-X", "importtime", "-m", "sparkmr", *words]
+    imports = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "sparkmr.cli.flags" in imports and "pyspark" not in imports
+
+
+def test_help_fits_and_the_manual_has_every_flag():
+    lines = resources.files("sparkmr.cli").joinpath("help.txt").read_text().splitlines()
+    assert len(lines) <= 56 and max(map(len, lines)) < 80
+    manual = (ROOT / "docs/command-line.md").read_text()
+    assert [name for name in FLAGS if f"`-{name}" not in manual] == []
+
+
+def test_idle_properties_are_mentioned_once_and_secrets_never(cli, here):
+    here(text="a\n")
+    idle = [
+        "-D",
+        "mapred.text.key.comparator.options=-n",
+        "-D",
+        "mapreduce.job.reduce=2",
+        "-D",
+        "own=1",
+    ]
+    secret = ["-D", "db.password=hunter2", "-map", "int(context.conf['db.password'])"]
+    result = cli("-input", "text", *idle, *secret, "-verbose")
+    assert (
+        result.err.count("has no effect") == 2
+        and "did you mean mapreduce.job.reduces" in result.err
+    )
+    assert "ValueError" in result.err and "hunter2" not in result.err
+
+
+def test_a_failure_shows_the_line_and_the_record_and_no_frames(cli, here):
+    folder = here(text="1\nx\n")
+    result = cli("-input", "text", "-output", "out", "-map", "n = 2\n      yield int(value), n")
+    assert result.code == 1
+    assert result.err.splitlines() == [
+        "sparkmr: ValueError: invalid literal for int() with base 10: 'x'",
+        "  in:      step 1, map",
+        "  code:    -map, line 2: yield int(value), n",
+        f"  input:   {folder}/text, byte 2",
+        "  record:  'x'",
+    ]
+    assert "key:     'x'" in cli("-input", "text", *COPY, "-reduce", "yield int(key), 0").err
+
+
+def test_explain_runs_nothing(cli, here):
+    folder = here(text="a\n")
+    flags = [
+        "-map",
+        "1 / 0",
+        "-reduce",
+        "sum",
+        "-numReduceTasks",
+        3,
+        "-jvmreuse",
+        1,
+        "-output",
+        "out",
+    ]
+    text = "\n".join(cli("-input", "text", *flags, "-explain").lines)
+    assert "1 split(s) in 1 task(s)" in text and "to 3 reducer(s)" in text
+    assert "mapreduce.job.jvm.numtasks=1\n    -> spark.python.worker.reuse=" in text
+    assert [file.name for file in folder.iterdir()] == ["text"]

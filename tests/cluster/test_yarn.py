@@ -1,0 +1,243 @@
+"""Jobs on real HDFS and YARN, whose Python has neither sparkmr nor click."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+import urllib.request
+import venv
+import zipfile
+from pathlib import Path
+
+import kiwisolver
+import pytest
+import venv_pack
+
+from sparkmr.properties import read_xml
+from tests.conftest import ROOT, Result
+
+SUBMIT = str(ROOT / "spark-submit.sh")
+CLIENT = [SUBMIT, "--"]
+CLUSTER = [SUBMIT, "--deploy-mode", "cluster", "--"]
+WORDS = ["-map", "for word in value.split(): yield word, 1", "-reduce", "sum"]
+SAMPLES = ROOT / "jobs" / "samples"
+
+
+@pytest.fixture(scope="module")
+def on(cluster):
+    def invoke(*words, input=b"", env=None):
+        done = subprocess.run(
+            list(map(str, words)),
+            input=input,
+            env=env or cluster.env,
+            capture_output=True,
+            timeout=400,
+        )
+        return Result.of(done.returncode, done.stdout, done.stderr)
+
+    assert invoke("sparkmr", "fs", "-put", SAMPLES / "books", SAMPLES / "air", ".").code == 0
+    return invoke
+
+
+@pytest.fixture
+def same_as_here(on, process, request):
+    """Run a job on the cluster and on this machine, and compare the bytes."""
+
+    def compare(launcher, folder, *words):
+        out = request.node.name
+        there = on(*launcher, *words, "-input", folder, "-output", out)
+        assert there.code == 0, there.err
+        local = process(*words, "-input", SAMPLES / folder)
+        assert len(local.lines) > 3
+        assert on("sparkmr", "fs", "-cat", f"{out}/part-*").out == local.out
+        return local
+
+    return compare
+
+
+def applications(cluster):
+    address = read_xml(f"{cluster.conf_dir}/yarn-site.xml")["yarn.resourcemanager.webapp.address"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"http://{address}/ws/v1/cluster/apps") as reply:
+        return sorted(json.load(reply)["apps"]["app"], key=lambda app: app["id"])
+
+
+def test_snippet_wordcount_in_client_mode(same_as_here, on, here):
+    here()
+    same_as_here(CLIENT, "books", *WORDS, "-numReduceTasks", "3")
+    listing = on("sparkmr", "fs", "-ls", "-C", ".", "test_snippet_wordcount_in_client_mode").out
+    assert "part-r-00002" in listing and "_SUCCESS" in listing and ".sparkmr" not in listing
+
+
+def test_custom_writable_and_awkward_snippet_in_cluster_mode(same_as_here, here):
+    with zipfile.ZipFile(here() / "my.zip", "w") as archive:
+        archive.writestr(
+            "my/fancy.py",
+            "import dataclasses\n"
+            "@dataclasses.dataclass(frozen=True, order=True)\n"
+            "class Word:\n    text: str\n    rest: None = None\n"
+            "    def __str__(self): return self.text",
+        )
+    awkward = "$HOME `id` {{PWD}} <CPS> \\\" ' 日本語 $(ls) %PATH%"
+    snippet = f"mark = {awkward!r}\nfor w in value.split():\n  yield my.fancy.Word(w + mark), 1"
+    flags = ["-libjars", "my.zip", "-map", snippet, "-reduce", "sum", "-numReduceTasks", "2"]
+    local = same_as_here(CLUSTER, "books", *flags, "-counters", "counters.json")
+    assert awkward in local.lines[0]
+
+
+def test_streaming_with_shipped_files_in_cluster_mode(same_as_here, here):
+    here(
+        {
+            "bin/map.py": "import sys\n"
+            "stop = open('stop').read().split() + open('more/words').read().split()\n"
+            "for word in sys.stdin.read().split():\n    word in stop or print(word)\n",
+            "stop.txt": "the a",
+            "words": "and of",
+        }
+    )
+    with tarfile.open("more.tgz", "w:gz") as archive:
+        archive.add("words")
+    shipped = ["-files", "stop.txt#stop", "-archives", "more.tgz#more"]
+    local = same_as_here(CLUSTER, "books", *shipped, "-mapper", "bin/map.py", "-reducer", "uniq -c")
+    assert not {"the", "of"} & {line.split()[-1] for line in local.lines}
+
+
+def test_air_quality_in_cluster_mode(same_as_here, here):
+    here()
+    same_as_here(CLUSTER, "air", "run", "air-quality")
+
+
+def test_job_file_brings_its_modules_and_nothing_is_installed(on, here):
+    here(
+        {
+            "code/job.py": "from sparkmr import Job, Step\n"
+            "def look(key, value):\n    import helper\n    yield helper.installed(), 1\n"
+            "job = Job(Step(map=look, reduce='count'))",
+            "code/helper.py": "import importlib.util, sparkmr\n"
+            "def installed():\n"
+            "    return '.zip' not in sparkmr.__file__, importlib.util.find_spec('click') is not None",
+        }
+    )
+    result = on("sparkmr", "run", "code/job.py", "-master", "yarn", "-input", "-", input=b"a\nb\n")
+    assert result.lines == ["False\tFalse\t2"]
+
+
+def test_splits_follow_the_settings(on, here):
+    here({"blocks/big": "123456789\n" * 10_000} | {f"small/{n}": "123456789\n" for n in range(60)})
+    assert (
+        on("sparkmr", "fs", "-D", "dfs.blocksize=10240", "-put", "blocks", "small", ".").code == 0
+    )
+    for folder, ceiling, tasks, lines in [("blocks", 25_000, 4, 10_000), ("small", 200, 3, 60)]:
+        flags = ["-input", folder, "-combinesplits", ceiling, "-counters", "counted.json"]
+        result = on(
+            "sparkmr", "-master", "yarn", *flags, "-map", "yield value, 1", "-reduce", "sum"
+        )
+        assert result.lines == [f"123456789\t{lines}"]
+        counters = json.loads(Path("counted.json").read_text())
+        assert counters["Job Counters"]["Launched map tasks"] == tasks
+
+
+def test_a_killed_executor_changes_neither_output_nor_counters(on, process, here):
+    flag = here() / "killed"
+    count = "context.counter('seen', 'lines')\nfor word in value.split(): yield word, 1"
+    # The first reducer to get here kills its executor, and with it finished maps' output.
+    kill = f"""
+        if 'CONTAINER_ID' in os.environ and not os.path.exists({str(flag)!r}):
+            open({str(flag)!r}, 'w').close()
+            stat = open(f'/proc/{{os.getppid()}}/stat').read()
+            os.kill(int(stat.rpartition(')')[2].split()[1]), 9)
+            time.sleep(60)
+        context.counter('seen', 'words')
+        yield key, sum(values)"""
+    job = ["-map", count, "-reduce", kill, "-combinesplits", "300", "-numReduceTasks", "2"]
+    there = on(*CLIENT, *job, "-input", "books", "-output", "survived", "-counters", "there.json")
+    local = process(*job, "-input", SAMPLES / "books", "-counters", "here.json")
+    assert there.code == 0, there.err
+    assert flag.exists()
+    assert on("sparkmr", "fs", "-cat", "survived/part-*").lines == local.lines
+    assert Path("there.json").read_text() == Path("here.json").read_text()
+
+
+@pytest.mark.parametrize("launcher", [CLIENT, CLUSTER], ids=["client", "cluster"])
+def test_a_failing_job_says_why_and_leaves_nothing(launcher, on, cluster, here):
+    here()
+    flags = ["-input", "books", "-output", "failed/out", "-D", "mapred.map.max.attempts=1"]
+    result = on(*launcher, *flags, "-map", "yield value, 1 // 0")
+    assert result.code == 1
+    assert "ZeroDivisionError" in result.err and "books/made-up-" in result.err
+    assert len(result.err.splitlines()) <= 15
+    assert on("sparkmr", "fs", "-ls", "-C", "failed").lines == []
+    if launcher is CLUSTER:
+        assert applications(cluster)[-1]["finalStatus"] == "FAILED"
+
+
+def test_order_of_precedence(on, cluster, here):
+    defaults = Path(cluster.conf_dir, "spark-defaults.conf").read_text()
+    here({"conf/spark-defaults.conf": defaults + "\nspark.sparkmr.overheadPerCore 300\n"})
+    options = ["--name", "option", "--executor-memory", "600m", "--executor-cores", "2"]
+    properties = ["-D", "mapred.job.name=property", "-D", "spark.executor.memory=700m"]
+    result = on(
+        *[SUBMIT, *options, "--", *properties, "-input", "books", "-explain"],
+        *["-D", "mapred.max.split.size=1M", "-combinesplits", "2M"],
+        env=cluster.env | {"SPARK_CONF_DIR": str(Path("conf").absolute())},
+    )
+    lines = [line.strip() for line in result.lines]
+    assert "-> spark.hadoop.mapreduce.input.fileinputformat.split.maxsize=2097152" in lines
+    assert {"spark.executor.memory=700m", "spark.executor.memoryOverhead=600"} <= set(lines)
+    assert applications(cluster)[-1]["name"] == "property"
+
+
+def test_a_packed_environment_brings_native_code(on, here):
+    here()
+    venv.create("env", symlinks=True)
+    packages = next(Path("env").glob("lib/*/site-packages"))
+    shutil.copytree(Path(kiwisolver.__file__).parent, packages / "kiwisolver")
+    venv_pack.pack("env", output="env.tar.gz")
+    python = "spark.pyspark.python=./environment/bin/python"
+    options = ["--deploy-mode", "cluster", "--archives", "env.tar.gz#environment", "--conf", python]
+    snippet = "yield kiwisolver.Variable('native').name(), 1"
+    flags = ["-input", "books", "-output", "native", "-map", snippet, "-reduce", "max"]
+    result = on(SUBMIT, *options, "--", *flags)
+    assert result.code == 0, result.err
+    assert on("sparkmr", "fs", "-cat", "native/part-*").lines == ["native\t1"]
+
+
+def test_ctrl_c_kills_the_application_in_cluster_mode(on, cluster, here):
+    started = here() / "started"
+    snippet = f"open({str(started)!r}, 'w').close(); time.sleep(300)"
+    command = [*CLUSTER, "-input", "books", "-output", "stopped", "-map", snippet]
+    with subprocess.Popen(command, env=cluster.env, stderr=subprocess.PIPE, text=True) as job:
+        while not started.exists():
+            assert job.poll() is None, job.stderr.read()
+            time.sleep(0.2)
+        job.send_signal(signal.SIGINT)
+        log = job.communicate()[1]
+    assert job.returncode == 130
+    application = applications(cluster)[-1]
+    assert (application["id"], application["state"]) == (
+        re.search(r"application_\w+", log)[0],
+        "KILLED",
+    )
+    assert on("sparkmr", "fs", "-test", "-e", "stopped").code == 1
+
+
+def test_jt_and_fs_name_a_cluster_that_is_not_configured(on, cluster, here):
+    here()
+    bare = {name: value for name, value in cluster.env.items() if name != "HADOOP_CONF_DIR"}
+    named = ["-jt", cluster.resource_manager, "-fs", cluster.hdfs]
+    result = on(sys.executable, "-m", "sparkmr", *named, "-input", "books", *WORDS, env=bare)
+    assert any(line.startswith("the\t") for line in result.lines)
+
+
+def test_a_local_run_reads_and_writes_hdfs(on, here):
+    here()
+    flags = ["-input", "books/*orchard*", "-output", "from-laptop", *WORDS]
+    assert on("sparkmr", *flags).code == 0
+    assert on("sparkmr", *flags).code == 2
+    assert on("sparkmr", *flags, "-overwrite").code == 0
+    assert "map: " in on("sparkmr", *flags, "-preview", "2").out
+    assert on("sparkmr", "fs", "-rm", "-r", "from-laptop").code == 0

@@ -1,0 +1,205 @@
+"""Whole processes, each with a JVM of its own."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import ROOT
+
+SPARKMR = [sys.executable, "-m", "sparkmr"]
+COPY = ["-map", "yield value, None"]
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def marked(mark):
+    """The live processes that have `mark` in their environment."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        try:
+            found += [int(path.parent.name)] * (mark.encode() in path.read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def listeners(pids):
+    sockets = set()
+    for pid in pids:
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            sockets |= set(re.findall(r"socket:\[(\d+)", os.path.realpath(link)))
+    rows = [
+        row.split()
+        for name in ("tcp", "tcp6")
+        for row in Path("/proc/net", name).read_text().splitlines()
+    ]
+    return [row[1].partition(":")[0] for row in rows if row[3] == "0A" and row[9] in sockets]
+
+
+@linux
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
+def test_a_stopped_job_was_on_loopback_and_leaves_nothing(process, here, tmp_path, stop, status):
+    started, mark = tmp_path / "started", uuid.uuid4().hex
+    (temporary := tmp_path / "tmp").mkdir()
+    here(text="a\n")
+    mapper = (
+        f"sh -c 'test -e {started} && exec cat; trap \"\" HUP TERM; touch {started}; sleep 600'"
+    )
+    words = ["-input", "text", "-output", "out", "-mapper", mapper]
+    env = os.environ | {"MARK": mark, "TMPDIR": str(temporary)}
+    with subprocess.Popen([*SPARKMR, *words], env=env, stderr=subprocess.PIPE) as job:
+        wait_for(started.exists)
+        addresses = listeners(marked(mark))
+        job.send_signal(stop)
+        said = job.communicate()[1]
+    assert addresses and all(address.endswith("0100007F") for address in addresses)
+    assert job.returncode == status
+    assert said == (b"" if stop == signal.SIGKILL else b"sparkmr: interrupted\n")
+    wait_for(lambda: not marked(mark))
+    assert os.listdir() == ["text"] and os.listdir(temporary) == []
+    if stop == signal.SIGKILL:
+        assert process(*words).code == 0
+
+
+@pytest.mark.parametrize(("reuse", "workers"), [("1", 4), ("-1", 1), ("2", 1)])
+def test_jvmreuse_governs_workers(process, here, reuse, workers):
+    here({f"in/{n}": "x\n" for n in range(4)})
+    flags = ["-combinesplits", 0, "-master", "local[1]", "-jvmreuse", reuse, "-reduce", "count"]
+    result = process("-input", "in", "-map", "yield os.getpid(), 1", *flags)
+    assert len(result.lines) == workers
+    assert ("cannot retire" in result.err) == (reuse == "2")
+
+
+def test_pipes_prints_an_ascii_locale_and_shadowing_modules(process, here):
+    here({"é/ü": "é\n", "random.py": "1 / 0"})
+    flags = ["-input", "-", "é", "-map", "print('seen', value); yield value, None", "-quiet"]
+    script = Path(sys.executable).with_name("sparkmr")
+    result = process(*flags, program=[script], input=b"\xff\n", env={"LC_ALL": "C"})
+    assert result.lines == ["é", "\udcff"]
+    assert sorted(result.err.splitlines()) == ["seen \\udcff", "seen é"]
+
+
+def test_a_closed_pipe_ends_quietly(process, here):
+    here(text="x\n")
+    flood = "for n in range(500_000): yield n, None"
+    pipeline = ["bash", "-c", 'set -o pipefail; "$@" | head -1', "bash", *SPARKMR]
+    result = process("-input", "text", "-map", flood, "-quiet", program=pipeline)
+    assert (result.lines, result.err) == (["0"], "")
+
+
+def test_counters_are_exact_when_a_task_runs_again(process, here):
+    here(text="a\nb\n")
+    once = "context.counter('g', 'n')\nif key and not os.path.exists('tried'): os.mkdir('tried'); 1 / 0"
+    flags = ["-map", once + "\nyield value, None", "-D", "mapred.map.max.attempts=2"]
+    assert process("-input", "text", *flags, "-counters", "c.json").lines == ["a", "b"]
+    assert os.path.exists("tried") and json.loads(Path("c.json").read_text())["g"] == {"n": 2}
+
+
+def test_a_killed_worker_says_so(cli, here):
+    here(text="a\n")
+    result = cli("-input", "text", "-map", "os.kill(os.getpid(), 9)")
+    assert result.code == 1 and "a worker was killed" in result.err
+
+
+def unshared(*flags):
+    works = (
+        shutil.which("unshare") and not subprocess.run(["unshare", "-r", *flags, "true"]).returncode
+    )
+    return pytest.mark.skipif(not works, reason="needs Linux namespaces")
+
+
+@unshared("-m")
+@pytest.mark.parametrize("full", ["out", "tmp"])
+def test_a_full_disk_says_so(process, here, full):
+    folder = here({"text": "x\n", "out/_": "", "tmp/_": ""})
+    small = f'mount -t tmpfs -o size=2m none {full} && "$@"; status=$?; ls -A {full}; exit $status'
+    flags = [
+        "-input",
+        "text",
+        "-output",
+        "out/new",
+        "-map",
+        "for n in range(9999): yield n, os.urandom(999)",
+    ]
+    program = ["unshare", "-rm", "sh", "-c", small, "sh", *SPARKMR]
+    result = process(*flags, program=program, env={"TMPDIR": str(folder / "tmp")})
+    assert (result.code, result.out) == (1, "")
+    assert "the disk is full" in result.err and len(result.err.splitlines()) < 6
+
+
+@unshared("-un")
+def test_a_host_name_that_does_not_resolve(process, here):
+    here(text="a\n")
+    alone = "import fcntl, os, socket, struct, sys; socket.sethostname('nowhere.invalid')\n"
+    alone += "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 0x49))  # lo up\n"
+    alone += "os.execv(sys.argv[1], sys.argv[1:])"
+    program = ["unshare", "-run", sys.executable, "-c", alone, *SPARKMR]
+    result = process("-input", "text", *COPY, "-quiet", program=program)
+    assert (result.lines, result.err) == (["a"], "")
+
+
+@pytest.mark.parametrize(
+    ("java", "said"),
+    [(None, "has no bin/java"), ("echo 'openjdk version \"1.8.0_392\"' >&2", "is Java 1.8.0_392")],
+)
+def test_no_java_or_an_old_one(process, here, java, said):
+    folder = here(text="a\n")
+    if java:
+        here({"bin/java": f"#!/bin/sh\n{java}\nexit 1"})
+        os.chmod("bin/java", 0o755)
+    result = process("-input", "text", *COPY, env={"JAVA_HOME": str(folder)})
+    assert result.code == 2 and said in result.err and re.search("install|add|-S", result.err)
+    assert len(result.err.splitlines()) == 3
+
+
+def test_a_damaged_or_unusable_cache_is_harmless(process, here, tmp_path):
+    here(text="a\n")
+    assert process("-input", "text", *COPY).lines == ["a"]
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sparkmr")
+    assert usual.stat().st_mode & 0o077 == 0
+    copy = shutil.copytree(usual, tmp_path / "cache/sparkmr")
+    for file in copy.iterdir():
+        with open(file, "r+b") as damaged:
+            damaged.seek(file.stat().st_size // 2)
+            damaged.write(bytes(4096))
+    for home in (copy.parent, "text"):
+        result = process("-input", "text", *COPY, "-quiet", env={"XDG_CACHE_HOME": str(home)})
+        assert (result.lines, result.err) == (["a"], "")
+
+
+def test_spark_submit_on_separate_executors(process, here):
+    here(
+        {
+            "in/1": "b a\n",
+            "in/2": "b\n",
+            "stop.txt": "a",
+            "helper.py": "def stop():\n    return open('stop.txt').read().split()",
+            "job.py": "from sparkmr import *\n"
+            "def words(key, line):\n    import helper\n"
+            "    return [(w, 1) for w in line.split() if w not in helper.stop()]\n"
+            "job = Job(Step(map=words, reduce='sum', reducers=2), Step(map=Command('tr b B')))",
+        }
+    )
+    submit = [ROOT / "spark-submit.sh", "--master", "local-cluster[2,1,1024]", "--"]
+    flags = ["run", "job.py", "-input", "in", "-files", "stop.txt", "-combinesplits", 0]
+    assert "-output is required" in process(*flags, program=submit).err
+    result = process(*flags, "-output", "out", program=submit)
+    assert result.code == 0, result.err
+    assert Path("out/part-00000").read_text() == "B\t2\n"

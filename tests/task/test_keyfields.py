@@ -1,0 +1,42 @@
+"""Against Hadoop's own classes, which PySpark's jars hold."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparkmr.task.keyfields import KeyFields
+from sparkmr.task.writables import hash_code
+
+numbers = st.from_regex(r"-?(0|[1-9][0-9]{0,2})(\.[0-9]{1,2})?", fullmatch=True)
+words = st.text("abé0", min_size=1, max_size=3)
+keys = st.tuples(words, numbers, words).map("\t".join)
+specs = st.lists(
+    st.sampled_from(["-k1,1", "-k1,1r", "-k2,2n", "-k2,2nr", "-k3", "-k1.2,2.1", "-k4,4r", "-r"]),
+    min_size=1,
+    max_size=3,
+).map(" ".join)
+
+
+def configured(sc, name, setting, options):
+    mapred = sc._jvm.org.apache.hadoop.mapred
+    conf, instance = mapred.JobConf(False), getattr(mapred.lib, name)()
+    conf.set(f"mapreduce.partition.{setting}.options", options)
+    instance.configure(conf)
+    return instance
+
+
+@given(keys, keys, specs)
+def test_order(sc, one, other, options):
+    theirs = configured(sc, "KeyFieldBasedComparator", "keycomparator", options)
+    a, b = (bytes([len(key.encode())]) + key.encode() for key in (one, other))
+    expected = theirs.compare(a, 0, len(a), b, 0, len(b))
+    first, second = map(KeyFields(options, b"\t").order, (one.encode(), other.encode()))
+    assert (first < second, first > second) == (expected < 0, expected > 0)
+
+
+@given(keys, specs | st.just(""))
+def test_partition(sc, key, options):
+    theirs = configured(sc, "KeyFieldBasedPartitioner", "keypartitioner", options)
+    text = sc._jvm.org.apache.hadoop.io.Text(key)
+    ours = KeyFields(options, b"\t").hash(key.encode())
+    assert (ours & 0x7FFFFFFF) % 1009 == theirs.getPartition(text, text, 1009)
+    assert hash_code(key) == text.hashCode() & 0xFFFFFFFF

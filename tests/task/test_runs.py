@@ -1,0 +1,45 @@
+"""Memory stays within the buffer, however the records are shaped."""
+
+import tracemalloc
+from collections import Counter
+
+import pytest
+
+from sparkmr import Command, Job, Step
+from sparkmr.properties import Properties
+from sparkmr.task.blocks import Pairs, Split
+from sparkmr.task.phases import map_task, reduce_task
+from sparkmr.task.plan import plan_steps
+from sparkmr.task.task import Task
+from sparkmr.task.workdir import Site
+
+COUNT, SIZE = 2000, 20_000
+
+
+def unchanged(key, values):
+    return ((key, value) for value in values)
+
+
+@pytest.mark.parametrize("key_of", [lambda n: "hot", str], ids=["one key", "distinct keys"])
+@pytest.mark.parametrize(
+    "phases",
+    [{}, {"combine": unchanged}, {"sort_values": True}, {"reduce": Command("cat")}],
+    ids=str,
+)
+def test_forty_megabytes_pass_through_a_buffer_of_one(phases, key_of, tmp_path):
+    def flood(_key, _value):
+        return ((key_of(n), f"{n:{SIZE}}") for n in range(COUNT))
+
+    job = Job(Step(map=flood, **phases))
+    (plan,) = plan_steps(job, Properties({"io.sort.mb": 1}), "text", from_pairs=True)
+    site, lines = Site(scratch=str(tmp_path)), Counter()
+    tracemalloc.start()
+    try:
+        shuffled = map_task(Task(plan, site, 0), [Pairs(Split(), [(0, 0)])])
+        for block in reduce_task(Task(plan, site, 0), shuffled):
+            lines.update(int(line[-9:]) for line in block.splitlines())
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert lines == Counter(range(COUNT))
+    assert peak < COUNT * SIZE / 3

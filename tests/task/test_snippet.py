@@ -1,0 +1,157 @@
+import zipfile
+
+import pytest
+
+from sparkmr import JobError, UsageError
+
+MAP_ONLY = ["-numReduceTasks", "0"]
+WORDS = ["-map", "for word in value.split(): yield word, 1"]
+CLASSES = ["-outputKeyClass", "Text", "-outputValueClass", "IntWritable"]
+REUSED = """outValue.set(1)
+      for word in value.toString().split():
+          outKey.set(word)
+          context.write(outKey, outValue)"""
+REUSED_SUM = "outValue.set(sum(v.get() for v in values)); context.write(key, outValue)"
+
+
+@pytest.mark.parametrize("classes", [[], CLASSES])
+@pytest.mark.parametrize(
+    ("mapper", "reducer"),
+    [
+        (WORDS[1], "yield key, sum(values)"),
+        (REUSED, REUSED_SUM),
+        (
+            "for w in value.toString().split(): context.write(Text(w), IntWritable(1))",
+            "context.write(Text(key.toString()), IntWritable(sum(v.get() for v in values)))",
+        ),
+    ],
+)
+def test_the_three_styles_even_when_the_combiner_interrupts_the_map(
+    simulated, mapper, reducer, classes
+):
+    flags = ["-map", mapper, "-combine", reducer, "-reduce", reducer, "-D", "io.sort.mb=1k"]
+    assert simulated(["b a b " * 50] * 3, *flags, *classes) == ["a\t150", "b\t300"]
+
+
+@pytest.mark.parametrize(
+    ("snippet", "expected"),
+    [
+        ("if key:\n          yield 1, 2\n      else:\n          yield 3, 4", ["3\t4"]),
+        ("for c in value:\n    yield c, 0\n    yield c, 1", ["x\t0", "x\t1"]),
+        ("\n    a = 1\n    yield a, value\n", ["1\tx"]),
+        ("# why\n      yield '''a\n      b''', None", ["a\n      b"]),
+        ("yield 1, 1\r\nreturn\r\nyield 2, 2", ["1\t1"]),
+        ("yield 1, 0; context.write(2, 0); yield from [(3, 0)]", ["1\t0", "2\t0", "3\t0"]),
+        ("def twice():\n    yield 1, 1\n    yield 2, 2\nyield from twice()", ["1\t1", "2\t2"]),
+        ("from math import *\nyield floor(2.5), os.path.basename('a/b')", ["2\tb"]),
+        ("yield {'a': 1}.get('a'), value.getLength()", ["1\t1"]),
+        ("yield None, value; yield value, NullWritable.get(); yield None, None", ["x", "x"]),
+        ("yield ('a', 1), (None, 2.5, b'\\xc3\\xa9')", ["a\t1\t\t2.5\té"]),
+    ],
+)
+def test_ways_to_write_a_snippet(simulated, snippet, expected):
+    assert simulated(["x"], "-map", snippet, *MAP_ONLY) == expected
+
+
+@pytest.mark.parametrize("snippet", ["yield value", "yield", "yield 1, 2, 3", "yield from ['ab']"])
+def test_only_pairs_are_yielded(simulated, snippet):
+    with pytest.raises(JobError, match="yield value, None"):
+        simulated(["ab"], "-map", snippet)
+
+
+@pytest.mark.parametrize(
+    ("flag", "snippet", "message"),
+    [
+        ("-map", "x = 1\n      yield x,, 2", r"line 2\)\n.*yield x,, 2\n {19}\^"),
+        ("-map", "value.toString().tokenize().each{ outKey.set(it) }", "snippets are Python"),
+        ("-map", "Text word = new Text();", "snippets are Python"),
+        ("-map", "return value, 1", "not with return"),
+        ("-map", "continue", "not properly in loop"),
+        ("-map", "value, 1", "emits nothing"),
+        ("-map", "mapper.py", "-mapper"),
+        ("-reduce", "summ", "stock reducer sum"),
+        ("-cleanup", "(", "never closed"),
+    ],
+)
+def test_a_bad_snippet_is_refused_even_with_no_records(simulated, flag, snippet, message):
+    with pytest.raises(UsageError, match=message):
+        simulated([], flag, snippet)
+
+
+def test_top_ten_is_a_one_liner(simulated):
+    top = ["-setup", "top = []", "-reduce", "top.append((sum(values), key))"]
+    top += ["-cleanup", "for n, word in heapq.nlargest(2, top): yield word, n"]
+    assert simulated(["a b b c c c"], *WORDS, *top) == ["c\t3", "b\t2"]
+
+
+def test_cleanup_runs_where_its_state_is(simulated):
+    counting = ["-setup", "n = 0", "-map", "n += 1", "-cleanup", "yield 'lines', n"]
+    assert simulated(["a", "b"], *counting, "-reduce", "sum") == ["lines\t2"]
+    footer = ["-cleanup", "yield 'end', None"]
+    assert simulated(["z"], *WORDS, "-reduce", "sum", *footer) == ["z\t1", "end"]
+
+
+def test_a_class_from_setup_crosses_the_shuffle(simulated):
+    setup = ["-setup", "Point = collections.namedtuple('Point', 'x y')"]
+    flags = ["-map", "yield 0, Point(1, value)", "-reduce", "for p in values: yield p.y, p.x"]
+    assert simulated(["a"], *setup, *flags) == ["a\t1"]
+
+
+@pytest.mark.parametrize("reducers", [0, 1])
+@pytest.mark.parametrize(
+    "snippet",
+    [
+        "v = [1]; yield 0, v; v.append(2)",
+        "v = [1]; outValue.set(v); yield 0, outValue; v.append(2)",
+        "v = [1]; yield 0, (v,); v.append(2)",
+        "v = collections.UserList([1]); yield 0, v; v.append(2)",
+    ],
+)
+def test_a_record_is_fixed_when_written(simulated, snippet, reducers):
+    assert simulated(["x"], "-map", snippet, "-numReduceTasks", reducers) == ["0\t[1]"]
+
+
+def test_an_except_in_the_snippet_cannot_swallow_a_combiners_failure(simulated):
+    flags = ["-map", "try: yield 1, 1\nexcept Exception: pass", "-combine", "yield 1, 1 / 0"]
+    with pytest.raises(JobError, match="ZeroDivisionError") as failure:
+        simulated(["x"] * 50, *flags, "-D", "io.sort.mb=1k")
+    assert failure.value.phase == "combine"
+
+
+CUSTOM = """
+class Name:
+    def __init__(self, text=""): self.text = text
+    def __str__(self): return f"<{self.text}>"
+    def __eq__(self, other): return self.text.lower() == other.text.lower()
+    def __hash__(self): return hash((self.text.lower(), None))
+    def __lt__(self, other): return self.text.lower() < other.text.lower()
+"""
+
+
+@pytest.mark.parametrize(
+    ("library", "member", "name"),
+    [
+        ("fancy.py", None, "fancy.Name"),
+        ("my.zip", "my/fancy.py", "my.fancy.Name"),
+        ("my-1-py3-none-any.whl", "my/fancy/__init__.py", "my.fancy.Name"),
+        ("java-style.zip", "my/fancy/Name.py", "my.fancy.Name"),
+    ],
+)
+def test_custom_writables(cli, here, library, member, name):
+    here({"in": "b A\na B a\n", "fancy.py": CUSTOM})
+    if member:
+        with zipfile.ZipFile(library, "w") as archive:
+            archive.writestr(member, CUSTOM)
+    given = ["-input", "in", "-libjars", library, "-outputKeyClass", name]
+    direct = [
+        "-map",
+        f"context.write({name}(value.toString()), key)",
+        "-D",
+        "mapred.reduce.tasks=0",
+    ]
+    assert cli(*given, *direct, "-outputValueClass", "LongWritable").lines == [
+        "<b A>\t0",
+        "<a B a>\t4",
+    ]
+    reused = ["-map", "for outKey.text in value.split(): yield outKey, 1", "-reduce", "sum"]
+    assert sorted(cli(*given, *reused, "-numReduceTasks", 2).lines) == ["<A>\t3", "<b>\t2"]

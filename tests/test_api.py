@@ -1,0 +1,183 @@
+import operator
+import subprocess
+import sys
+import threading
+
+import pytest
+from chispa import assert_df_equality
+
+import sparkmr
+from sparkmr import Job, JobError, Step, UsageError
+
+
+def define():
+    """Inside a function, so that workers get these by value."""
+
+    def words(key, value):
+        for word in value.split():
+            yield word, 1
+
+    class Longest:
+        best = ""
+
+        def __call__(self, word, counts, context):
+            context.counter("words", "distinct")
+            self.best = max(self.best, word, key=len)
+
+        def close(self):
+            yield self.best, None
+
+    return words, Longest
+
+
+words, Longest = define()
+wordcount = Job(Step(map=words, fold=operator.add))
+
+
+def test_public_names():
+    assert (
+        sorted(sparkmr.__all__)
+        == "Command Context Job JobError SparkmrError Step UsageError".split()
+    )
+
+
+def test_simulate_imports_no_pyspark():
+    program = "import sys; from sparkmr.jobs.wordcount import job; print(job.simulate(['a a']), 'pyspark' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"[('a', 2)] False\n"
+
+
+def test_a_class_lives_for_the_task_and_may_emit_at_its_end():
+    result = Job(Step(map=words, reduce=Longest)).simulate(["a bbb", "cc a"])
+    assert (result, result.counters["words"]) == ([("bbb", None)], {"distinct": 3})
+
+
+def test_a_pipeline_keeps_python_types():
+    by_count = Step(map=lambda word, n: [((n, None), {word})], fold=operator.or_)
+    assert Job(*wordcount.steps, by_count).simulate(["a b c a"]) == [
+        ((1, None), {"b", "c"}),
+        ((2, None), {"a"}),
+    ]
+
+
+def test_a_returned_pair_is_not_taken_for_two_records():
+    with pytest.raises(JobError, match="yield key, value"):
+        Job(Step(map=lambda key, value: ("ab", "cd"))).simulate(["x"])
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        {"reduce": "total"},
+        {"map": "sum"},
+        {"map": 3},
+        {"reducers": -1},
+        {"fold": max, "reduce": "sum"},
+    ],
+)
+def test_a_bad_step_is_refused(phases):
+    with pytest.raises(UsageError):
+        Step(**phases)
+
+
+def mean(key, values):
+    values = list(values)
+    yield key, sum(values) / len(values)
+
+
+def count(key, values):
+    yield key, len(list(values))
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        {"combine": mean, "reduce": mean},
+        {"combine": count, "reduce": "sum"},
+        {"fold": operator.sub},
+    ],
+)
+def test_check_combiner_finds_a_combiner_that_changes_the_result(phases):
+    pairs = [("k", n * n) for n in range(100)]
+    Job(Step(fold=operator.add)).check_combiner(pairs)
+    with pytest.raises(JobError, match="combiner changes the result"):
+        Job(Step(**phases)).check_combiner(pairs)
+
+
+def test_errors_have_the_same_fields_with_and_without_spark(sc, here):
+    def fragile(key, value):
+        yield value, 1 // len(value)
+
+    job = Job(Step(map=fragile))
+    with pytest.raises(JobError) as simulated:
+        job.simulate(["ab", ""])
+    with pytest.raises(JobError) as real:
+        job.run(here(lines="ab\n\n") / "lines", "out")
+    for error in (simulated.value, real.value):
+        assert (error.step, error.phase, error.position, error.record) == (1, "map", "byte 3", "''")
+        assert error.message.startswith("ZeroDivisionError") and "1 // len(value)" in error.code
+    assert real.value.file.endswith("/lines")
+
+
+def test_run_returns_counters_and_leaves_the_context_running(sc, here):
+    folder = here(books="a bbb\ncc a\n")
+    counters = Job(*wordcount.steps, Step(reduce=Longest)).run(folder / "books", "out")
+    assert counters["words"] == {"distinct": 3}
+    assert {f.name: f.read_text() for f in (folder / "out").iterdir()} == {
+        "part-r-00000": "bbb\n",
+        "_SUCCESS": "",
+    }
+    assert sc.range(3).count() == 3
+
+
+def test_transform_is_lazy(sc):
+    before = sc.statusTracker().getJobIdsForGroup()
+    counts = wordcount.transform(sc.parallelize([(0, "b a"), (1, "b")], 2))
+    assert sc.statusTracker().getJobIdsForGroup() == before
+    assert counts.collect() == [("a", 1), ("b", 2)]
+
+
+def test_from_a_dataframe_and_back(spark):
+    sales = spark.createDataFrame([("tea", 2), ("jam", 5), ("tea", 4)], "item string, n long")
+    totals = Job(Step(map=lambda _, row: [(row.item, row["n"])], reduce="sum")).transform(sales)
+    assert_df_equality(
+        totals.toDF("item string, n long"),
+        sales.groupBy("item").sum("n").toDF("item", "n").orderBy("item"),
+    )
+
+
+def test_what_cannot_be_sent_is_named(sc):
+    lock = threading.Lock()
+
+    def guarded(key, value):
+        with lock:
+            yield key, value
+
+    with pytest.raises(UsageError, match=r"`lock`, which .*guarded uses, cannot be sent"):
+        Job(Step(map=guarded)).transform(sc.parallelize([]))
+
+
+def test_a_script_runs_jobs_on_its_own_jvm_and_then_on_a_plain_context(process, here):
+    here(
+        {
+            "in": "b a b\n",
+            "script.py": """
+import dataclasses, os, sys
+from sparkmr import Job, Step
+
+@dataclasses.dataclass(frozen=True, order=True)
+class Word:
+    text: str
+
+job = Job(Step(map=lambda _, line: [(Word(w), 1) for w in line.split()], reduce="sum"))
+job.run("in", "out")
+print(open("out/part-r-00000").read(), end="")
+
+from pyspark import SparkConf, SparkContext
+os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable, PYTHONHASHSEED="random")
+sc = SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false"))
+print(job.transform(sc.parallelize([(0, "c c")])).collect() == [(Word("c"), 2)])
+""",
+        }
+    )
+    lines = process("script.py", program=[sys.executable]).lines
+    assert lines == ["Word(text='a')\t1", "Word(text='b')\t2", "True"]
