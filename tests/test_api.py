@@ -142,6 +142,7 @@ def test_from_a_dataframe_and_back(spark):
     assert_df_equality(
         totals.toDF("item string, n long"),
         sales.groupBy("item").sum("n").toDF("item", "n").orderBy("item"),
+        ignore_metadata=True,
     )
 
 

@@ -6,6 +6,7 @@ PySpark anew, and reads the index of the zip and of a large jar again before eac
 
 import gc
 import importlib
+import io
 import sys
 
 if __name__ == "__main__":
@@ -15,4 +16,6 @@ if __name__ == "__main__":
     for module in ("pyspark.worker", "sparkmr.spark.tasks"):  # once, before workers are forked
         importlib.import_module(module)
     gc.freeze()
+    # Tasks open their own. This one gets only the broken pipes of workers whose task has failed.
+    sys.stderr = io.StringIO()
     importlib.import_module("pyspark.daemon").manager()

@@ -40,7 +40,8 @@ def main(archive_path: str) -> None:
     SparkContext._ensure_initialized()
     conf = SparkConf()
     remote = conf.get("spark.submit.deployMode") == "cluster"
-    _tell()
+    if not remote:
+        _tell()
     with preflight.scratch_folder() as scratch, zipfile.ZipFile(archive_path) as archive:
         request: Request = pickle.loads(archive.read("request.pickle"))
         for name in archive.namelist():
@@ -54,13 +55,7 @@ def main(archive_path: str) -> None:
             if remote:
                 print(f"sparkmr: {error}", file=sys.stderr)
     if remote:
-        java: Any = SparkContext._jvm
-        hadoop = java.org.apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(conf._jconf)
-        fs = java.org.apache.hadoop.fs
-        home, private = fs.FileSystem.get(hadoop), fs.permission.FsPermission("600")
-        stream = fs.FileSystem.create(home, fs.Path(request.report), private)
-        stream.write(json.dumps(report).encode())
-        stream.close()
+        _leave_report(SparkContext._jvm, conf._jconf, request.report, report)
     else:
         _tell(report=report)
     sys.exit("error" in report)
@@ -84,6 +79,16 @@ def _perform(request: Request, site: Site, remote: bool) -> Any:
             stdout = None if settings.output else stack.enter_context(open(request.stdout, "wb"))
         watch = (lambda stages: None) if remote else (lambda stages: _tell(progress=stages))
         return run(job, settings, site, stdout=stdout, watch=watch)
+
+
+def _leave_report(java: Any, conf: Any, name: str, report: dict[str, Any]) -> None:
+    hadoop = java.org.apache.hadoop.fs
+    util = java.org.apache.spark.deploy.SparkHadoopUtil.get()
+    fs, path = hadoop.FileSystem.get(util.newConfiguration(conf)), hadoop.Path(name)
+    stream = fs.create(path)
+    fs.setPermission(path, hadoop.permission.FsPermission("600"))  # it may quote a record
+    stream.write(json.dumps(report).encode())
+    stream.close()
 
 
 def _tell(**message: Any) -> None:

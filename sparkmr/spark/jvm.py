@@ -123,6 +123,7 @@ def hadoop_tool(main_class: str, arguments: list[str], scratch: str) -> list[str
     jars = spark_home() / "jars"
     conf = os.environ.get("HADOOP_CONF_DIR") or os.environ.get("YARN_CONF_DIR")
     path = [conf, *map(str, jars.glob("hadoop-client-*")), f"{jars}/*"]
-    path.append(os.environ.get("HADOOP_CLASSPATH"))
+    path += [os.environ.get("HADOOP_CLASSPATH"), scratch]
+    Path(scratch, "core-site.xml").write_text("<configuration/>")  # FsShell insists on one
     options = [*QUICK_START, quiet_logging(scratch), "-cp", os.pathsep.join(filter(None, path))]
     return [java(), *options, main_class, *arguments]

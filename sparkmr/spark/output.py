@@ -71,6 +71,8 @@ class Folder:
         codec = plan.conf.get(f"{COMPRESS}.codec")
         if codec and plan.conf.boolean(COMPRESS):
             java_class(self._conf, codec.strip(), f"{COMPRESS}.codec")
+            if codec.strip().endswith(".ZStandardCodec") and plan.output == "text":
+                self._conf.set(f"{COMPRESS}.codec", "sparkmr.Zstd")
         base = plan.conf.get("mapreduce.output.basename", "part")
         key_class, value_class = _java_classes(plan)
         for setting, value in {

@@ -1,5 +1,6 @@
 """How large the splits are, and which task reads which. Plain arithmetic, with no JVM."""
 
+from collections import Counter
 from collections.abc import Iterable
 from math import ceil
 from typing import NamedTuple
@@ -64,8 +65,11 @@ def pack(plan: Plan, splits: Iterable[FileSplit], cores: int) -> list[list[FileS
     if not most or (by_line and not follows_hadoop(plan)) or (plan.streaming and not plan.reducers):
         return [[split] for split in ordered]  # a Streaming map writes a part file a split
 
+    pieces = Counter(split.file for split in ordered)
+    opening = _SMALLEST_TASK if follows_hadoop(plan) else _OPENING  # a command starts for each
+
     def cost(split: FileSplit) -> int:
-        return split.length + (0 if split.start else _OPENING * (64 if follows_hadoop(plan) else 1))
+        return max(split.length, opening) if pieces[split.file] == 1 else split.length
 
     total = sum(split.length for split in ordered)
     whole = sum(map(cost, ordered))

@@ -63,12 +63,15 @@ class Site:
             yield
         finally:
             prefixes = tuple(os.path.join(path, "") for path in added)
-            for name in set(sys.modules) - before:
-                module = vars(sys.modules[name])
-                places = [module.get("__file__") or "", *module.get("__path__", ())]
-                # Installed packages stay, since native code cannot be imported twice.
-                if any(p.startswith(prefixes) and "-packages" not in p for p in places):
-                    del sys.modules[name]
+            for name in [name for name in set(sys.modules) - before if _is_under(name, prefixes)]:
+                del sys.modules[name]
             for path in added:
                 sys.path.remove(path)
                 sys.path_importer_cache.pop(path, None)
+
+
+def _is_under(module: str, folders: tuple[str, ...]) -> bool:
+    """Installed packages do not count, since native code cannot be imported twice."""
+    names = getattr(sys.modules[module], "__dict__", {})
+    places = [names.get("__file__") or "", *names.get("__path__", ())]
+    return any(place.startswith(folders) and "-packages" not in place for place in places)

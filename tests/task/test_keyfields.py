@@ -1,6 +1,6 @@
 """Against Hadoop's own classes, which PySpark's jars hold."""
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sparkmr.task.keyfields import KeyFields
@@ -8,7 +8,7 @@ from sparkmr.task.writables import hash_code
 
 numbers = st.from_regex(r"-?(0|[1-9][0-9]{0,2})(\.[0-9]{1,2})?", fullmatch=True)
 words = st.text("abé0", min_size=1, max_size=3)
-keys = st.tuples(words, numbers, words).map("\t".join)
+keys = st.builds(lambda *fields: "\t".join(filter(None, fields)), words, numbers, words, st.none() | words)
 specs = st.lists(
     st.sampled_from(["-k1,1", "-k1,1r", "-k2,2n", "-k2,2nr", "-k3", "-k1.2,2.1", "-k4,4r", "-r"]),
     min_size=1,
@@ -29,6 +29,8 @@ def test_order(sc, one, other, options):
     theirs = configured(sc, "KeyFieldBasedComparator", "keycomparator", options)
     a, b = (bytes([len(key.encode())]) + key.encode() for key in (one, other))
     expected = theirs.compare(a, 0, len(a), b, 0, len(b))
+    # Where both keys lack a field, Hadoop puts each before the other.
+    assume((expected > 0) == (theirs.compare(b, 0, len(b), a, 0, len(a)) < 0))
     first, second = map(KeyFields(options, b"\t").order, (one.encode(), other.encode()))
     assert (first < second, first > second) == (expected < 0, expected > 0)
 

@@ -41,8 +41,14 @@ public class BlockWriter implements OutputFormat {
           old = ((OutputFormat) format).getRecordWriter(fs, conf, name, Reporter.NULL);
         } else {
           TaskAttemptID attempt = TaskAttemptID.forName(conf.get("mapreduce.task.attempt.id"));
+          org.apache.hadoop.mapreduce.OutputFormat own = (org.apache.hadoop.mapreduce.OutputFormat) format;
+          // Spark calls every task a map. The committer keeps that, and the file's name does not.
+          own.getOutputCommitter(new TaskAttemptContextImpl(conf, attempt));
+          if (!name.contains("-m-")) {
+            attempt = TaskAttemptID.forName(attempt.toString().replace("_m_", "_r_"));
+          }
           context = new TaskAttemptContextImpl(conf, attempt);
-          modern = ((org.apache.hadoop.mapreduce.OutputFormat) format).getRecordWriter(context);
+          modern = own.getRecordWriter(context);
         }
       } catch (Exception error) {
         throw new IOException(error);

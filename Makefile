@@ -1,0 +1,59 @@
+# Every target sets up what it needs in .venv. Python 3.11+ and Java 17+ must be installed.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: install demo test lint test-unit test-spark test-yarn test-oldest cluster bench scale
+
+install: .venv/installed
+
+demo: .venv/installed
+	$(BIN)/sparkmr -input jobs/samples/books \
+	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | head -5
+	$(BIN)/sparkmr run air-quality -input jobs/samples/air
+
+test: lint test-unit test-spark test-yarn
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-unit: .venv/dev
+	$(BIN)/pytest -q -m 'not spark and not cluster'
+
+test-spark: .venv/dev
+	$(BIN)/pytest -q -m spark
+
+test-yarn: .venv/dev
+	$(BIN)/pytest -q -m cluster
+
+# The oldest PySpark that pyproject.toml allows.
+OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa -e .
+	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/test_output.py tests/test_api.py \
+	  tests/streaming tests/spark/test_session.py -k 'not stopped_job and not full_disk'
+
+cluster: .venv/installed
+	$(BIN)/python -m tests.cluster.minicluster
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+scale: .venv/dev
+	$(BIN)/python -m benchmarks.scale $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@ .venv/installed

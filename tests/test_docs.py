@@ -1,0 +1,56 @@
+"""The manual's examples, page by page, in a folder that holds jobs/ as a checkout does.
+
+In a `console` block, `$` starts a command and what follows is its output. A `python` block is run,
+unless its first line is a comment that names a file, which it is then saved as.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "jobs/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
+COMMAND = re.compile(r"^\$ ((?:[^'\\\n]|\\\n|\\.|'[^']*')*)\n((?:(?!\$ ).*\n)*)", re.M)
+
+
+def output_of(command, cli):
+    """A plain sparkmr command shares the tests' Spark. Anything else goes to a shell."""
+    unquoted = re.sub(r"'[^']*'", "", command)
+    if command.startswith("sparkmr ") and not re.search(r"[|<>$*;]", unquoted):
+        result = cli(*shlex.split(command.replace("\\\n", "")))
+        return result.out if result.code == 0 else result.err.replace(f"{os.getcwd()}/", "/.../")
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.check_output(["bash", "-ec", command], env=env, text=True)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: str(page.relative_to(ROOT))
+)
+def test_examples(page, cli, spark, here, monkeypatch):
+    os.symlink(ROOT / "jobs", "jobs")
+    monkeypatch.syspath_prepend(here())
+    names = {"__name__": "__main__", "spark": spark}
+    for language, text in BLOCK.findall(page.read_text()):
+        if language == "console":
+            for command, expected in COMMAND.findall(text):
+                pattern = re.escape(expected.rstrip()).replace(re.escape("...\n"), "(?:.*\n)*").removesuffix(r"\.\.\.")
+                rest = ".*" if expected.rstrip().endswith("\n...") else ""
+                got = output_of(command, cli).rstrip()
+                assert re.fullmatch(pattern + rest, got, re.S), f"{command}\n{got}"
+        elif file := re.match(r"# (\S+\.py)\n", text):
+            here({file[1]: text})
+        else:
+            exec(text, names)
+
+
+def test_links_lead_somewhere():
+    pages = [*PAGES, ROOT / "CONTRIBUTING.md"]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
+    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
