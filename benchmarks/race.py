@@ -14,8 +14,9 @@ WARM_UP_SCALE = 0.001
 
 def warm_up(race: Race, contender: Contender) -> None:
     """Fill the page cache with the tool's own files, and let it build any start-up cache."""
-    with workspace(race.input.folder(WARM_UP_SCALE)) as folder:
-        timed(contender.command, folder)
+    for _ in range(2):  # sparkmr makes its cache on a machine's second run
+        with workspace(race.input.folder(WARM_UP_SCALE)) as folder:
+            timed(contender.command, folder)
 
 
 def run(

@@ -99,19 +99,22 @@ def combiner_fault(plan: Plan, site: Site, partitions: list[Partition]) -> JobEr
     """How the step's result changes when its combiner runs more often, if it does."""
     if not plan.reducers or not (plan.step.combine or plan.step.fold):
         return None
-    # A small buffer makes the combiner see each key's values a few at a time.
-    # A command is a process for each buffer, so it gets about four.
+    # A small buffer makes the combiner see a key's values a few at a time. Equal shares would
+    # hide a mean of means, so there are two sizes. A command is a process for each buffer.
     records = sum(len(block) for blocks in partitions for block in blocks)
     size = max(400, 50 * records if plan.streaming else 0)
-    small = Properties(plan.conf, {"mapreduce.task.io.sort.mb": f"{size}b"})
-    trials = {
-        "never": replace(plan, combine_rounds=0),
-        "once": plan,
-        "three times": replace(plan, combine_rounds=3),
-        "on a few records at a time": replace(plan, conf=small),
-    }
+    buffers = [{"mapreduce.task.io.sort.mb": f"{n}b"} for n in (size, size + size // 3)]
+    trials = [
+        ("never", replace(plan, combine_rounds=0)),
+        ("once", plan),
+        ("three times", replace(plan, combine_rounds=3)),
+        *(
+            ("on a few records at a time", replace(plan, conf=Properties(plan.conf, b)))
+            for b in buffers
+        ),
+    ]
     expected = None
-    for how, trial in trials.items():
+    for how, trial in trials:
         hint = "a combiner may run any number of times, so it must emit what it takes in"
         try:
             result = pairs_of(run_step(trial, site, partitions, Counter()))

@@ -31,7 +31,9 @@ def output_of(command, cli):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: str(page.relative_to(ROOT))
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text())],
+    ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_examples(page, cli, spark, here, monkeypatch):
     os.symlink(ROOT / "jobs", "jobs")
@@ -40,7 +42,11 @@ def test_examples(page, cli, spark, here, monkeypatch):
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):
-                pattern = re.escape(expected.rstrip()).replace(re.escape("...\n"), "(?:.*\n)*").removesuffix(r"\.\.\.")
+                pattern = (
+                    re.escape(expected.rstrip())
+                    .replace(re.escape("...\n"), "(?:.*\n)*")
+                    .removesuffix(r"\.\.\.")
+                )
                 rest = ".*" if expected.rstrip().endswith("\n...") else ""
                 got = output_of(command, cli).rstrip()
                 assert re.fullmatch(pattern + rest, got, re.S), f"{command}\n{got}"
@@ -52,5 +58,12 @@ def test_examples(page, cli, spark, here, monkeypatch):
 
 def test_links_lead_somewhere():
     pages = [*PAGES, ROOT / "CONTRIBUTING.md"]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
-    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    links = [
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    ]
+    assert (
+        links
+        and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    )

@@ -59,8 +59,8 @@ def main() -> int:
     if sys.platform != "linux":
         parser.error("memory is read from /proc, which needs Linux")
 
-    # A first run builds the start-up cache, which would make the growth look smaller.
-    measure(CASES[0], 0.0001)
+    for _ in range(2):  # making the start-up cache would make the growth look smaller
+        measure(CASES[0], 0.0001)
     method = f"One run each, with the process tree's peak memory, at scale {options.scale:g}."
     limits = f"within {MOST_GROWTH}x and {MOST_MEMORY // GB} GB"
     print_head(method, "name", "job", "a tenth", "all", "growth", limits)

@@ -26,7 +26,9 @@ def job_conf(sc: SparkContext, settings: Settings) -> Any:
     own = {"fs.file.impl": "sparkmr.LocalDisk", "fs.file.impl.disable.cache": "true"}
     for name, value in (own | settings.hadoop_conf()).items():
         conf.set(name, value)
-    conf.set("io.compression.codecs", f"sparkmr.Zstd,{conf.get('io.compression.codecs', '')}".strip(","))
+    conf.set(
+        "io.compression.codecs", f"sparkmr.Zstd,{conf.get('io.compression.codecs', '')}".strip(",")
+    )
     return conf
 
 

@@ -115,7 +115,11 @@ def class_archive() -> Path | None:
         return None
     program, jars = os.path.realpath(java()), spark_home() / "jars"
     archive = cache_file(".jsa", program, os.path.getmtime(program), jars, jars.stat().st_mtime)
-    return archive if archive and (archive.exists() or os.access(archive.parent, os.W_OK)) else None
+    if archive is None or archive.exists():
+        return archive
+    # Making it takes several starts' time, so a machine that runs one job only is spared that.
+    used_before = any(archive.parent.glob("*.jar"))
+    return archive if used_before and os.access(archive.parent, os.W_OK) else None
 
 
 def hadoop_tool(main_class: str, arguments: list[str], scratch: str) -> list[str]:

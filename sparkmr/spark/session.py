@@ -130,6 +130,7 @@ def _own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
     if archive and archive.exists():  # a damaged one is found by its checksum, and ignored
         options += [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
     elif archive:
+        log.info("this run is slower, once: it makes a cache that speeds every later start")
         options.append(f"-XX:ArchiveClassesAtExit={made}")
     env["SPARK_SUBMIT_OPTS"] = f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
 
@@ -149,7 +150,6 @@ def _own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
             delete_at_jvm_exit(gateway.jvm, scratch)
             yield
             if archive and not archive.exists():
-                log.info("saving a start-up cache, this once")
                 _save_archive(gateway, made, archive)
         finally:
             gateway.close()

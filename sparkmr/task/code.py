@@ -16,6 +16,8 @@ from sparkmr.task.stock import STOCK, folding
 from sparkmr.task.task import Task
 from sparkmr.task.writables import Writable
 
+_NOT_RECORDS = tuple, str
+
 
 class Phase(NamedTuple):
     call: Callable[[Any, Any], None]
@@ -109,7 +111,7 @@ def _per_record(function: Callable[..., Any], context: Context) -> Callable[[Any
 
 def _emit(pairs: Iterable[Any] | None, write: Write) -> None:
     # A returned pair could be taken for two records.
-    if isinstance(pairs, tuple | str) and pairs and not all(type(p) is tuple for p in pairs):
+    if isinstance(pairs, _NOT_RECORDS) and pairs and not all(type(p) is tuple for p in pairs):
         raise JobError(
             f"expected (key, value) pairs, not {pairs!r:.60}",
             hint="emit each record with `yield key, value`",

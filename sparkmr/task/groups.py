@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, groupby
+from itertools import accumulate, chain, compress, count, islice, repeat
+from operator import ne
 from typing import Any
 from zlib import crc32
 
@@ -10,12 +11,12 @@ from sparkmr.errors import JobError
 from sparkmr.task import keys, runs
 from sparkmr.task.blame import blame, shown
 from sparkmr.task.code import Phase
-from sparkmr.task.runs import Entry, Order, first, second
+from sparkmr.task.runs import Columns
 from sparkmr.task.sinks import Sink
 from sparkmr.task.task import FRAMEWORK, Task
 
-Groups = dict[Any, list[Any]]
-_NEW_KEY = 200  # bytes for a slot in the dict, a list and the key's own header
+_NEW_KEY = 160  # bytes for a slot in the dict and a list
+_flatten = chain.from_iterable
 
 
 class GroupSink(Sink):
@@ -28,47 +29,70 @@ class GroupSink(Sink):
         super().__init__(task)
         self.combiner: Phase | None = None
         self._then = then
-        self._groups: Groups = {}
         self._combining = False
         self._spills = count()
         self._spilled = 0
-        groups, find, fixed = self._groups, self._groups.get, keys.fixed
+        # A key's values are a list or, while all of them are 1, only their number. Counting is
+        # the commonest job there is, and a list costs it two more cache misses a record.
+        self._groups: dict[Any, list[Any] | int] = {}
+        # Once keys have proved not to repeat, grouping them is wasted, and records go here.
+        self._singles: tuple[list[Any], list[Any]] = [], []
+        groups, find, fixed, one = self._groups, self._groups.get, keys.fixed, 1
+        single_keys, single_values = self._singles
         room = size = task.plan.buffer_size
+        grouping = True
 
         def write(key: Any, value: Any) -> None:
             nonlocal room
-            kind = type(value)
-            if kind is int or kind is float:
-                room -= 32
-            elif kind is str:
-                room -= 64 + len(value)
-            else:
-                value, taken = fixed(value)
-                room -= taken
             try:
-                values = find(key)
+                held = find(key)
             except TypeError:  # fixed_key says what is wrong with it
-                values = None
-            if values is not None:
-                values.append(value)
-            elif type(key) is str:
-                groups[key] = [value]
-                room -= _NEW_KEY + len(key)
+                held = None
+            if value is one and type(held) is int:
+                groups[key] = held + 1
+                room -= 8
             else:
-                key, taken = keys.fixed_key(key)
-                groups.setdefault(key, []).append(value)
-                room -= _NEW_KEY + taken
+                kind = type(value)
+                if kind is int or kind is float:
+                    room -= 40
+                elif kind is str:
+                    room -= 64 + len(value)
+                else:
+                    value, taken = fixed(value)
+                    room -= taken
+                if held is None:
+                    if type(key) is str:
+                        room -= 96 + len(key)
+                    else:
+                        key, taken = keys.fixed_key(key)
+                        room -= taken + 32
+                        held = find(key)
+                if type(held) is list:
+                    held.append(value)
+                elif held is not None:
+                    groups[key] = [*repeat(1, held), value]  # type: ignore[arg-type]
+                elif grouping:
+                    groups[key] = 1 if value is one else [value]
+                    room -= _NEW_KEY - 32
+                else:
+                    single_keys.append(key)
+                    single_values.append(value)
             if room < 0:
                 self.guarded("shuffle", make_room)
 
         def make_room() -> None:
-            nonlocal room
+            nonlocal room, grouping
             if self.combiner and not self._combining:
-                for _ in range(task.plan.combine_rounds):
-                    room = size
+                # If the keys alone take half of the buffer, the result will not be kept.
+                crowded = 2 * len(groups) * (_NEW_KEY + 64) > size
+                for left in reversed(range(task.plan.combine_rounds)):
+                    room, grouping = size, bool(left or not crowded)
                     self._combine(self.combiner)
-                if room > size // 2:
+                grouping = True
+                if not crowded and room > size // 2:
                     return
+            if not self.combiner and not then:
+                grouping = grouping and self._held() > 2 * len(groups)
             self._spill()
             room = size
 
@@ -85,7 +109,14 @@ class GroupSink(Sink):
             self._then.close()
 
     def _held(self) -> int:
-        return sum(map(len, self._groups.values()))
+        sizes = [held if type(held) is int else len(held) for held in self._groups.values()]  # type: ignore[arg-type]
+        return sum(sizes) + len(self._singles[0])
+
+    def _take_groups(self) -> Columns:
+        lists = [[1] * held if type(held) is int else held for held in self._groups.values()]
+        taken = Columns(list(self._groups), lists, grouped=True)
+        self._groups.clear()
+        return taken
 
     def _during(self, work: Callable[[], None]) -> int:
         """How many records the combiner wrote during `work`."""
@@ -97,14 +128,14 @@ class GroupSink(Sink):
 
     def _combine(self, combiner: Phase) -> None:
         """The combiner writes back into this buffer, so it may emit any keys, or none."""
-        taken, groups = self._held(), self._groups.copy()
-        self._groups.clear()
+        held_keys, lists, _ = self._take_groups()
+        taken = sum(map(len, lists or ()))
 
         def combine_all() -> None:
             call = combiner.call
             try:
-                for key, values in groups.items():
-                    call(key, iter(values))
+                for key, values in zip(held_keys, map(iter, lists or ())):
+                    call(key, values)
             except (Exception, SystemExit) as error:
                 raise blame(error, "combine", key=shown(key))  # noqa: B904
 
@@ -114,39 +145,40 @@ class GroupSink(Sink):
         self.task.count(FRAMEWORK, "Combine input records", taken)
 
     def _spill(self) -> None:
-        self._spilled += self._held()
-        entries = list(self._groups.items())
-        self._groups.clear()
+        records = self._take_groups()
+        sizes = list(map(len, records.values or ()))
+        self._spilled += sum(sizes) + len(self._singles[0])
+        if self._then or self.task.plan.step.sort_values or sum(sizes) <= 2 * len(sizes):
+            all_keys = _flatten(map(repeat, records.keys, sizes))
+            self._singles[0].extend(all_keys)
+            self._singles[1].extend(_flatten(records.values or ()))
+            records = Columns(*self._singles)
         if self._then:
-            for key, values in entries:
-                for value in values:
-                    self._then.write(key, value)
-        elif entries:
-            _send(self.task, entries, next(self._spills))
+            for key, value in zip(*self._singles):
+                self._then.write(key, value)
+        elif records.keys:
+            _send(self.task, records, next(self._spills))
+        for column in self._singles:
+            column.clear()
 
 
-def _send(task: Task, entries: list[Entry], spill: int) -> None:
-    plan = task.plan
-    general = keys.needs_order(list(map(first, entries)))
+def _send(task: Task, records: Columns, spill: int) -> None:
+    plan, only_keys = task.plan, records.keys
+    general = keys.needs_order(only_keys)
     if plan.step.sort_values:
-        entries = [(key, [value]) for key, values in entries for value in values]
-        general = general or keys.needs_order(list(map(second, entries)))
+        general = general or keys.needs_order(records.values or ())
+        records = Columns(list(zip(only_keys, records.values or ())), None)
+    hashes: Iterable[int] = map(keys.stable_hash, only_keys)
+    if plan.reducers > 1 and not general and set(map(type, only_keys)) == {str}:
+        hashes = map(crc32, map(str.encode, only_keys))  # the same, with no Python call
     with _comparing(task):
-        entries.sort(key=_order(task, general))
-    reducers = (
-        (crc32(key.encode()) if type(key) is str and not general else keys.stable_hash(key))
-        % plan.reducers
-        for key in map(first, entries)
-    )
-    runs.send(task, entries, reducers, spill, general)
+        order = keys.order if general else None
+        places = runs.shares(task, records.keys, order, map(plan.reducers.__rmod__, hashes))
+    runs.send(task, records, places, spill, general)
     if plan.reducers > 1:
-        runs.send_sample(task, entries[-1][0], spill)
-
-
-def _order(task: Task, general: bool) -> Order:
-    if task.plan.step.sort_values:
-        return keys.order if general else tuple
-    return (lambda entry: keys.order(entry[0])) if general else first
+        # One key of each type. Within one reducer, the sort itself finds a mixture.
+        samples = dict(zip(map(type, only_keys), only_keys))
+        runs.send_sample(task, list(samples.values()), spill)
 
 
 @contextlib.contextmanager
@@ -164,15 +196,43 @@ def _comparing(task: Task) -> Iterator[None]:
 
 def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
     """A reducer's keys in order, each with its values. Holds one block of each run."""
-    received = runs.Runs(task, blocks)
+    batches = task.watched(_batches(task, blocks))
+    batch = next(batches, None)
 
-    def batches() -> Iterator[list[Entry]]:
-        with _comparing(task):
-            received.samples.sort(key=keys.order)
-            for batch in received.merged(_order(task, bool(received.ordering))):
-                task.count(FRAMEWORK, "Reduce input records", sum(map(len, map(second, batch))))
-                yield batch
+    def rest_of(key: Any, values: list[Any]) -> Iterator[list[Any]]:
+        """A batch's last key may go on in the next ones."""
+        nonlocal batch
+        yield values
+        for batch in batches:
+            if batch[0][0] == key:
+                del batch[0][0]
+                yield batch[1].pop(0)
+            if batch[0]:
+                return
+        batch = None
 
-    flatten = chain.from_iterable
-    for key, entries in groupby(flatten(task.watched(batches())), first):
-        yield key, flatten(map(second, entries))
+    while batch:
+        distinct, lists = batch
+        pieces = rest_of(last := distinct.pop(), lists.pop())
+        yield from zip(distinct, map(iter, lists))
+        yield last, _flatten(pieces)
+        for _ in pieces:  # what the reducer left unread
+            pass
+
+
+def _batches(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[list[Any], list[list[Any]]]]:
+    """Distinct keys, and the list of values for each."""
+    received = runs.Runs(task, blocks, lambda singles: list(zip(singles.values or ())))
+    with _comparing(task):
+        received.samples.sort(key=keys.order)
+        for all_keys, values, grouped in received.merged(keys.order if received.ordering else None):
+            if values is None:
+                all_keys, values = map(list, zip(*all_keys))
+            changes = map(ne, all_keys, islice(all_keys, 1, None))
+            starts = [0, *compress(count(1), changes)]
+            distinct = [all_keys[start] for start in starts]
+            if grouped:
+                offsets = [0, *accumulate(map(len, values))]
+                starts, values = [offsets[start] for start in starts], list(_flatten(values))
+            task.count(FRAMEWORK, "Reduce input records", len(values))
+            yield distinct, [values[a:b] for a, b in zip(starts, [*starts[1:], None])]

@@ -11,13 +11,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, count, groupby, islice, repeat
+from operator import itemgetter
 from typing import Any
 
 from sparkmr.job import Command
 from sparkmr.task import command, runs
 from sparkmr.task.blocks import BLOCK_SIZE
 from sparkmr.task.hadoop_classes import MAPPERS
-from sparkmr.task.runs import Entry, Order, first, second
+from sparkmr.task.runs import Columns, Order
 from sparkmr.task.sinks import Sink
 from sparkmr.task.task import FRAMEWORK, Task
 from sparkmr.task.text import TAB, Border, all_tabbed, decode, encode, printed
@@ -26,6 +27,8 @@ from sparkmr.task.writables import PARSERS, Boolean, Bytes, Double, Float, hash_
 _LOW_BYTE = re.compile(rb"[\0-\n]")
 _ESCAPED = re.compile(rb"\n(.)")
 _NEW_LINE = 160  # bytes for a slot in the Counter, and for sorting it
+_SINGLE_LINE = 96
+_TRIAL = 20_000  # distinct lines that are counted before deciding whether it pays
 
 # A command's keys are Text. Hadoop's own mapper classes pass on the input's types, which sort
 # and hash in their own ways. A run's `ordering` is its keys' place in this table.
@@ -58,13 +61,16 @@ class LineSink(Sink):
     def __init__(self, task: Task, combiner: Command | None) -> None:
         super().__init__(task)
         self._combiner = combiner
-        self._records: Counter[bytes] = Counter()
+        self._counted: Counter[bytes] = Counter()
+        # Once records have proved not to repeat, counting them is wasted, and they go here.
+        self._singles: list[bytes] = []
+        self._counting = True
         self._room = task.plan.buffer_size
         self._spills = count()
         self._ordering = 0
         self._combining = False
         typed = task.plan.input_format != "pairs" and task.plan.step.map in MAPPERS.values()
-        records, types = self._records, list(_KEY_TYPES)
+        counted, types = self._counted, list(_KEY_TYPES)
 
         def write(key: Any, value: Any) -> None:
             key, value = plain(key), plain(value)
@@ -74,7 +80,7 @@ class LineSink(Sink):
                 key, value = value, None
             record = _joined(encode(printed(key)), encode(printed(value)))
             self.written += 1
-            records[record] = seen = records.get(record, 0) + 1
+            counted[record] = seen = counted.get(record, 0) + 1
             if seen == 1:
                 self._take(_NEW_LINE + len(record))
 
@@ -89,10 +95,15 @@ class LineSink(Sink):
         self._add(records)
 
     def _add(self, records: list[bytes]) -> None:
-        before = len(self._records)
-        self._records.update(records)
-        new = len(self._records) - before
-        self._take(_NEW_LINE * new + sum(map(len, islice(reversed(self._records), new))))
+        if not self._counting:
+            self._singles += records
+            self._take(_SINGLE_LINE * len(records) + sum(map(len, records)))
+            return
+        before = len(self._counted)
+        self._counted.update(records)
+        new = len(self._counted) - before
+        self._counting = new < 0.95 * len(records) or before < _TRIAL
+        self._take(_NEW_LINE * new + sum(map(len, islice(reversed(self._counted), new))))
 
     def _take(self, size: int) -> None:
         self._room -= size
@@ -112,42 +123,45 @@ class LineSink(Sink):
             for _ in range(self.task.plan.combine_rounds):
                 self._combine(self._combiner)
             self._combining = False
-        entries = self._sorted()
-        runs.send(self.task, entries, self._reducers(entries), next(self._spills), self._ordering)
+        runs.send(self.task, *self._sorted(), next(self._spills), self._ordering)
 
-    def _sorted(self) -> list[Entry]:
-        """Empty the buffer."""
-        entries = list(self._records.items())
-        self._records.clear()
-        self._room = self.task.plan.buffer_size
-        entries.sort(key=_order(self.task, self._ordering))
-        return entries
+    def _sorted(self) -> tuple[Columns, dict[int, list[int]]]:
+        """Empty the buffer, and find each reducer's share of it."""
+        counted, singles = self._counted, self._singles
+        if counted.total() <= 2 * len(counted) + len(singles):
+            records = Columns([*counted.elements(), *singles], None)
+        else:
+            counts = [*counted.values(), *repeat(1, len(singles))]
+            records = Columns([*counted, *singles], counts, grouped=True)
+        counted.clear()
+        singles.clear()
+        self._room, self._counting = self.task.plan.buffer_size, True
+        order = _order(self.task, self._ordering)
+        return records, runs.shares(self.task, records.keys, order, self._reducers(records.keys))
 
-    def _reducers(self, entries: list[Entry]) -> Iterator[int]:
+    def _reducers(self, records: list[bytes]) -> Iterator[int]:
         fields, parse = self.task.plan.partitioner(), list(_KEY_TYPES.values())[self._ordering]
-        last, reducer = None, 0
-        for record, _ in entries:
-            if (key := _parted(record)[0]) != last:
-                typed = parse(decode(key)) if self._ordering else key
-                code = fields.hash(key) if fields else hash_code(typed)
-                last, reducer = key, (code & 0x7FFFFFFF) % self.task.plan.reducers
-            yield reducer
+
+        @lru_cache(1 << 14)
+        def reducer(key: bytes) -> int:
+            typed = parse(decode(key)) if self._ordering else key
+            code = fields.hash(key) if fields else hash_code(typed)
+            return (code & 0x7FFFFFFF) % self.task.plan.reducers
+
+        return (reducer(_parted(record)[0]) for record in records)
 
     def _combine(self, combiner: Command) -> None:
         """Run the command once for each reducer's share, and take its output back."""
-        task, entries = self.task, self._sorted()
-        shares: dict[int, list[Entry]] = {}
-        for reducer, entry in zip(self._reducers(entries), entries):
-            shares.setdefault(reducer, []).append(entry)
-        for share in shares.values():
-            task.count(FRAMEWORK, "Combine input records", sum(map(second, share)))
-            cut = self._combiner_cut(share)
+        task, (held, places) = self.task, self._sorted()
+        for share in map(held.at, places.values()):
+            task.count(FRAMEWORK, "Combine input records", _size(share))
+            cut = self._combiner_cut(share.keys)
             for lines in command.run(task, "combine", combiner, _as_lines(task, share)):
                 records = [_joined(*cut(line)) for line in lines.split(b"\n")[:-1]]
                 task.count(FRAMEWORK, "Combine output records", len(records))
                 self._add(records)
 
-    def _combiner_cut(self, share: list[Entry]) -> Callable[[bytes], tuple[bytes, bytes | None]]:
+    def _combiner_cut(self, share: list[bytes]) -> Callable[[bytes], tuple[bytes, bytes | None]]:
         """Cut as the map's output was, unless only a reducer's cut finds a key that went in.
 
         A combiner is fed as a reducer is, so where the two separators differ, a line that it
@@ -156,7 +170,7 @@ class LineSink(Sink):
         as_map, as_reduce = map(self.task.plan.border, ("map.output", "reduce.output"))
         if as_map == as_reduce:
             return as_map.cut
-        fed = {_parted(record)[0] for record, _ in share}
+        fed = {_parted(record)[0] for record in share}
 
         def cut(line: bytes) -> tuple[bytes, bytes | None]:
             usual, other = as_map.cut(line), as_reduce.cut(line)
@@ -175,20 +189,24 @@ def _order(task: Task, ordering: int) -> Order:
         return value
 
     if not fields and not ordering:
-        return first
+        return None
     key_order = lru_cache(256)(fields.order if fields else typed)
-    return lambda entry: (key_order(_parted(entry[0])[0]), entry[0])
+    return lambda record: (key_order(_parted(record)[0]), record)
 
 
-def _as_lines(task: Task, entries: list[Entry]) -> Iterator[bytes]:
+def _size(records: Columns) -> int:
+    return sum(records.values) if records.values else len(records.keys)
+
+
+def _as_lines(task: Task, records: Columns) -> Iterator[bytes]:
     """Sorted records as a reducer or combiner command reads them."""
-    lines, counts = list(map(first, entries)), list(map(second, entries))
+    lines, counts = records.keys, records.values
     whole = b"\n".join(lines)
     border, valueless = task.plan.border("reduce.input"), task.plan.border("map.output").key_only
     if border != TAB or valueless or whole.count(b"\n") >= len(lines):
         lines = [border.join(key, None if valueless else v) for key, v in map(_parted, lines)]
         whole = b"\n".join(lines)
-    if sum(counts) == len(counts):
+    if counts is None or sum(counts) == len(counts):
         yield whole + b"\n"
         return
     pending = bytearray()
@@ -204,10 +222,10 @@ def _as_lines(task: Task, entries: list[Entry]) -> Iterator[bytes]:
     yield bytes(pending)
 
 
-def _batches(task: Task, blocks: Iterable[bytes]) -> Iterator[list[Entry]]:
-    received = runs.Runs(task, blocks)
+def _batches(task: Task, blocks: Iterable[bytes]) -> Iterator[Columns]:
+    received = runs.Runs(task, blocks, lambda singles: [1] * len(singles.keys))
     for batch in received.merged(_order(task, received.ordering)):
-        task.count(FRAMEWORK, "Reduce input records", sum(map(second, batch)))
+        task.count(FRAMEWORK, "Reduce input records", _size(batch))
         yield batch
 
 
@@ -220,8 +238,9 @@ def read_lines(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
 def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[str, Iterator[Any]]]:
     """A Python reducer's input: keys in order, each with its values, all as text."""
     valueless = task.plan.border("map.output").key_only
-    entries = chain.from_iterable(task.watched(_batches(task, blocks)))
+    batches = task.watched(_batches(task, blocks))
+    entries = chain.from_iterable(zip(b.keys, b.values or repeat(1)) for b in batches)
     records = ((*_parted(record), times) for record, times in entries)
-    for key, group in groupby(records, first):
+    for key, group in groupby(records, itemgetter(0)):
         values = (repeat(None if valueless else decode(value), times) for _, value, times in group)
         yield decode(key), chain.from_iterable(values)

@@ -77,7 +77,7 @@ class TextSink(Batches):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        separator, add = task.plan.separator, self._add
+        separator, lines = task.plan.separator, self._items
 
         def write(key: Any, value: Any) -> None:
             kind = type(value)
@@ -88,7 +88,10 @@ class TextSink(Batches):
                 line = key
             elif (line := record_line(plain(key), plain(value), separator)) is None:
                 return
-            add(line, len(line) + 8)
+            lines.append(line)  # as _add, without the call
+            self._room -= len(line) + 8
+            if self._room < 0:
+                self.close()
 
         self.write = write
 

@@ -24,9 +24,9 @@ class Stock(NamedTuple):
             context.write(key, value)
 
     def reduce(self, key: Any, values: Iterator[Any], context: Any) -> None:
-        held = self.shrink(list(islice(values, _BATCH)))
-        while more := list(islice(values, _BATCH)):
-            held = self.shrink(held + more)
+        held = self.shrink(batch := list(islice(values, _BATCH)))
+        while len(batch) == _BATCH and (batch := list(islice(values, _BATCH))):
+            held = self.shrink(held + batch)
         context.write(key, self.finish(held))
 
 

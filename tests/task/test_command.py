@@ -128,4 +128,6 @@ def test_keyonlytext_gives_a_mapper_the_offsets(simulated):
 
 def test_aggregate_replaces_bad_bytes_as_java_does(simulated):
     line = b"StringValueMax:a\t\xed\xa0\x80-\xff\xff"
-    assert simulated([line], "-mapper", "cat", "-reducer", "aggregate") == ["a\t\ufffd-\ufffd\ufffd"]
+    assert simulated([line], "-mapper", "cat", "-reducer", "aggregate") == [
+        "a\t\ufffd-\ufffd\ufffd"
+    ]

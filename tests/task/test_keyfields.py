@@ -8,7 +8,9 @@ from sparkmr.task.writables import hash_code
 
 numbers = st.from_regex(r"-?(0|[1-9][0-9]{0,2})(\.[0-9]{1,2})?", fullmatch=True)
 words = st.text("abé0", min_size=1, max_size=3)
-keys = st.builds(lambda *fields: "\t".join(filter(None, fields)), words, numbers, words, st.none() | words)
+keys = st.builds(
+    lambda *fields: "\t".join(filter(None, fields)), words, numbers, words, st.none() | words
+)
 specs = st.lists(
     st.sampled_from(["-k1,1", "-k1,1r", "-k2,2n", "-k2,2nr", "-k3", "-k1.2,2.1", "-k4,4r", "-r"]),
     min_size=1,
