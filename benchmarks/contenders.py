@@ -23,8 +23,8 @@ def sparkmr(*arguments: str, label: str = "sparkmr") -> Contender:
     return Contender("sparkmr", label, process.sparkmr(*arguments))
 
 
-def pyspark(label: str, job: str, *arguments: str) -> Contender:
-    return Contender("pyspark", f"PySpark `{label}`", script("rdd_jobs.py", job, *arguments))
+def pyspark(label: str, job: str, *arguments: str, note: str = "") -> Contender:
+    return Contender("pyspark", f"PySpark `{label}`{note}", script("rdd_jobs.py", job, *arguments))
 
 
 def unix(mapper: str, reducer: str) -> Contender:

@@ -71,10 +71,10 @@ cats = sparkmr("-mapper", "cat", "-reducer", "cat")
 rdd_wordcount = pyspark("reduceByKey", "wordcount")
 rdd_median = pyspark("groupByKey", "median")
 rdd_sum = pyspark("reduceByKey", "sum")
+rdd_folded = pyspark("reduceByKey", "folded", note=", folded in a dict and sorted")
 rdd_filter = pyspark("filter", "filter")
 rdd_air_quality = pyspark("reduceByKey", "air-quality")
 rdd_scripts = pyspark("pipe", "pipe", MAPPER, REDUCER)
-rdd_cats = pyspark("pipe", "pipe", "cat", "cat")
 
 STREAMING = "Streaming wordcount, 100 MB"
 SORT = "Streaming sort, 200 MB, 2 M keys"
@@ -97,6 +97,7 @@ RACES = [
     ]),
     Race(inputs.rows(6_000_000), [
         Row("sum", "sum per key, 6 M rows, 2 M keys", summing, rdd_sum, 1.2, 2),
+        Row("sum-folded", "sum per key, 6 M rows, 2 M keys", summing, rdd_folded),
     ]),
     Race(inputs.words(200 * MB), [
         Row("filter", "map-only filter, 200 MB", filtering, rdd_filter, 1.3, 2),
@@ -116,7 +117,6 @@ RACES = [
         Row("streaming-hadoop", STREAMING, scripts, streaming(MAPPER, REDUCER), 1.3, 2),
     ]),
     Race(inputs.rows(6_000_000), ordered=True, rows=[
-        Row("sort-pipe", SORT, cats, rdd_cats),
         Row("sort-unix", SORT, cats, unix("cat", "cat")),
         Row("sort-hadoop", SORT, cats, streaming("cat", "cat"), 1.1, 2),
     ]),

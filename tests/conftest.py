@@ -6,15 +6,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
 import hypothesis
+import pytest
 
 from sparkmr.cli.flags import parse
 from sparkmr.cli.main import run
 from sparkmr.cli.request import job_of, settings_of
 from sparkmr.simulation import simulate
-from sparkmr.task.text import record_line
 from sparkmr.spark import jvm
+from sparkmr.task.text import record_line
 
 ROOT = Path(__file__).resolve().parent.parent
 

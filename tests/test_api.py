@@ -35,14 +35,20 @@ wordcount = Job(Step(map=words, fold=operator.add))
 
 
 def test_public_names():
-    assert (
-        sorted(sparkmr.__all__)
-        == "Command Context Job JobError SparkmrError Step UsageError".split()
-    )
+    assert sorted(sparkmr.__all__) == [
+        "Command",
+        "Context",
+        "Job",
+        "JobError",
+        "SparkmrError",
+        "Step",
+        "UsageError",
+    ]
 
 
 def test_simulate_imports_no_pyspark():
-    program = "import sys; from sparkmr.jobs.wordcount import job; print(job.simulate(['a a']), 'pyspark' in sys.modules)"
+    program = "import sys; from sparkmr.jobs.wordcount import job\n"
+    program += "print(job.simulate(['a a']), 'pyspark' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"[('a', 2)] False\n"
 
 
@@ -174,7 +180,8 @@ job.run("in", "out")
 print(open("out/part-r-00000").read(), end="")
 
 from pyspark import SparkConf, SparkContext
-os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable, PYTHONHASHSEED="random")
+os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+os.environ.update(PYTHONHASHSEED="random")
 sc = SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false"))
 print(job.transform(sc.parallelize([(0, "c c")])).collect() == [(Word("c"), 2)])
 """,

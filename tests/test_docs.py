@@ -24,7 +24,7 @@ def output_of(command, cli):
     """A plain sparkmr command shares the tests' Spark. Anything else goes to a shell."""
     unquoted = re.sub(r"'[^']*'", "", command)
     if command.startswith("sparkmr ") and not re.search(r"[|<>$*;]", unquoted):
-        result = cli(*shlex.split(command.replace("\\\n", "")))
+        result = cli(*shlex.split(command.replace("\\\n", ""))[1:])
         return result.out if result.code == 0 else result.err.replace(f"{os.getcwd()}/", "/.../")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     return subprocess.check_output(["bash", "-ec", command], env=env, text=True)
@@ -42,14 +42,7 @@ def test_examples(page, cli, spark, here, monkeypatch):
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):
-                pattern = (
-                    re.escape(expected.rstrip())
-                    .replace(re.escape("...\n"), "(?:.*\n)*")
-                    .removesuffix(r"\.\.\.")
-                )
-                rest = ".*" if expected.rstrip().endswith("\n...") else ""
-                got = output_of(command, cli).rstrip()
-                assert re.fullmatch(pattern + rest, got, re.S), f"{command}\n{got}"
+                assert output_of(command, cli).rstrip() == expected.rstrip(), command
         elif file := re.match(r"# (\S+\.py)\n", text):
             here({file[1]: text})
         else:

@@ -37,6 +37,19 @@ def total(lines: RDD[str]) -> RDD[str]:
     return lines.map(as_number).reduceByKey(add).map(as_line)
 
 
+def folded(lines: RDD[str]) -> RDD[str]:
+    """Not idiomatic: what sparkmr's `sum` would do if it shuffled through reduceByKey."""
+
+    def fold(part: Iterable[str]) -> Iterable[tuple[str, int]]:
+        sums: dict[str, int] = {}
+        for line in part:
+            name, number, _ = line.split("\t")
+            sums[name] = sums.get(name, 0) + int(number)
+        return sums.items()
+
+    return lines.mapPartitions(fold).reduceByKey(add, 1).mapPartitions(sorted).map(as_line)
+
+
 def matching(lines: RDD[str]) -> RDD[str]:
     return lines.filter(lambda line: "th" in line)
 
@@ -77,6 +90,7 @@ JOBS = {
     "wordcount": wordcount,
     "median": median,
     "sum": total,
+    "folded": folded,
     "filter": matching,
     "pipe": pipe,
     "air-quality": air_quality,

@@ -23,8 +23,8 @@ _JAVA_ONLY = (".deflate", ".snappy", ".lz4", ".zst")
 
 
 def preview(job: Job, settings: Settings, count: int) -> None:
-    as_text = {names.COMPRESS: None, names.OUTPUT_FORMAT: None}
-    settings = replace(settings, output=None, conf=Properties(settings.conf, as_text))
+    as_text = {names.COMPRESS: None, names.OUTPUT_FORMAT: None, "spark.master": None}
+    settings = replace(settings, output=None, master=None, conf=Properties(settings.conf, as_text))
     with preflight.checked(job, settings, "local") as site, site.importable():
         plans = plan_steps(job, settings.conf, "pairs")
         partitions = [_first_records(plans[0], job, settings, site, count)]

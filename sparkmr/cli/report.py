@@ -13,6 +13,10 @@ from sparkmr.properties import Properties
 from sparkmr.task.task import FRAMEWORK
 
 
+def _not_py4j(record: logging.LogRecord) -> bool:
+    return "py4j" not in record.pathname
+
+
 class Report(logging.Handler):
     """Also the handler of the library's log, so that notes and bars do not collide."""
 
@@ -34,9 +38,14 @@ class Report(logging.Handler):
         log = logging.getLogger("sparkmr")
         log.addHandler(self)
         log.setLevel(logging.INFO)
+        log.propagate = False
+        # Py4J logs a traceback on the root logger when Ctrl-C interrupts one of its calls.
+        logging.getLogger().addFilter(_not_py4j)
 
     def __exit__(self, *_: object) -> None:
-        logging.getLogger("sparkmr").removeHandler(self)
+        log = logging.getLogger("sparkmr")
+        log.removeHandler(self)
+        log.propagate = True
         self._clear()
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -60,7 +60,7 @@ def _explain(error: Py4JJavaError) -> SparkmrError:
         return JobError("the JVM ran out of memory", hint="raise -D spark.driver.memory=SIZE")
     if reading := re.search(r"sparkmr cannot read <(.*)>", text):
         file = reading[1].removeprefix("file:")
-        if large := re.search(r"record too large at (byte \d+)", text):
+        if large := re.search(r"record too large(?: at (byte \d+))?", text):
             return JobError(
                 f"a record is larger than {MAX_RECORD} allows (256M by default)",
                 file=file,

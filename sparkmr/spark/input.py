@@ -74,7 +74,7 @@ def read(sc: SparkContext, conf: Any, uris: list[str], plan: Plan, cores: int) -
         raise UsageError(f"cannot list the input: {kind}: {message}") from error
     tasks = splits.pack(plan, found, cores)
     handles = "\n".join(" ".join(str(split.handle) for split in task) for task in tasks)
-    # With no split there is no map task, unless one is needed to run a snippet's cleanup.
+    # With no split there is one idle map task, unless it would write a part file.
     blocks = source.read(sc._jsc, handles) if tasks or plan.reducers else sc._jsc.emptyRDD()
     return Input(tasks, RDD(blocks, sc, NoOpSerializer()))
 

@@ -166,7 +166,7 @@ def prepared(job: Job, settings: Settings, site: Site) -> Iterator[Prepared]:
         plans = plan_steps(job, Properties(names.DEFAULTS, settings.conf, facts), kind, auto=auto)
         folder.configure(plans[-1])
         default = names.REDUCERS not in settings.conf and job.steps[0].reducers is None
-        if default and source.size > 1 << 30 and cores > 1:
+        if default and source.size > 128 << 20 and cores > 1:
             log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
         yield Prepared(sc, plans, site, source, folder, scratch)
 

@@ -20,6 +20,7 @@ from pyspark.java_gateway import launch_gateway
 
 import sparkmr
 from sparkmr.errors import JobError, UsageError
+from sparkmr.properties import is_secret
 from sparkmr.settings import Settings, is_local, on_this_machine
 from sparkmr.spark import failures, jvm
 
@@ -117,7 +118,8 @@ def _own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
     launch = {
         n: v for n, v in settings.spark_conf().items() if not n.startswith("spark.hadoop.fs.")
     }
-    launch["spark.master"] = master
+    launch = {name: value for name, value in launch.items() if not is_secret(name)}  # from `ps`
+    launch |= {"spark.master": master, "spark.submit.deployMode": "client"}
     if on_this_machine(master):
         env |= jvm.LOOPBACK | {"SPARK_HOME": str(jvm.spark_home())}
     archive, made = None, Path(scratch, "classes.jsa")

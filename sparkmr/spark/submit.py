@@ -128,13 +128,16 @@ def _shipped_job(spec: str, site: Site) -> str:
 
 
 def _write_request(request: Request, scratch: str) -> str:
-    with zipfile.ZipFile(path := os.path.join(scratch, "sparkmr-job.py"), "w") as archive:
+    with zipfile.ZipFile(
+        path := os.path.join(scratch, "sparkmr-job.py"), "w", strict_timestamps=False
+    ) as archive:
         add_package(archive)
         archive.writestr("__main__.py", _MAIN)
         site = replace(request.site, root="")
         archive.writestr("request.pickle", pickle.dumps(replace(request, site=site), 5))
         for file in [Path(request.site.root), *Path(request.site.root).rglob("*")]:
-            archive.write(file, file.relative_to(scratch))
+            if file.exists():
+                archive.write(file, file.relative_to(scratch))
     return path
 
 

@@ -144,7 +144,7 @@ def in_format(plan: Plan, split: Split, blocks: Iterator[Block]) -> Iterable[Blo
     if isinstance(head, Pairs):
         return blocks
     if plan.input_format == "csv":
-        return _csv_rows(split, blocks)
+        return _csv_rows(split, blocks, plan.record_limit)
     if plan.input_format == "keyvalue":
         setting = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
         mark = plan.conf.get(setting, "\t")[0]
@@ -155,7 +155,7 @@ def in_format(plan: Plan, split: Split, blocks: Iterator[Block]) -> Iterable[Blo
     return blocks
 
 
-def _csv_rows(split: Split, blocks: Iterable[Block]) -> Iterator[Pairs]:
+def _csv_rows(split: Split, blocks: Iterable[Block], limit: int) -> Iterator[Pairs]:
     read = 0
 
     def lines() -> Iterator[str]:
@@ -168,7 +168,7 @@ def _csv_rows(split: Split, blocks: Iterable[Block]) -> Iterator[Pairs]:
     rows: list[tuple[int, dict[str, str]]] = []
     sent = 0
     with blamed("input", file=split.file):
-        for row in read_rows(lines()):
+        for row in read_rows(lines(), limit):
             rows.append(row)
             if len(rows) == 256 or sent < read:
                 yield Pairs(split, rows)

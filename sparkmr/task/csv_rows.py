@@ -22,7 +22,7 @@ _CELL_BORDER = re.compile(r"(?<!:)(?:\t|[,;](?! ))")
 _NUMBER_OR_DATE = re.compile(r"\s*[-+.]?\d[-\d.,/: ]*")
 
 
-def read_rows(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def read_rows(lines: Iterable[str], limit: int = 256 << 20) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row of one file, with the number of the line where it starts.
 
     `lines` keep their endings. Only the first few are held in memory.
@@ -30,7 +30,7 @@ def read_rows(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str]]]:
     >>> list(read_rows(["Staff list\\n", "name;age\\n", "Ann;31\\n"]))
     [(3, {'name': 'Ann', 'age': '31'})]
     """
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(min(limit, 2**31 - 1))  # or an unclosed quote would take in the file
     # Joining files leaves a BOM in front of any line.
     rest = map(str.removeprefix, lines, repeat("\ufeff"))
     head = _read_head(rest)

@@ -78,7 +78,7 @@ def _syntax_error(snippet: Snippet, error: SyntaxError, lines: list[str]) -> Usa
 
 def _parse(snippet: Snippet) -> ast.Module:
     """Parse the text as it stands, or with its first line moved under the later ones."""
-    head, *rest = snippet.text.replace("\r\n", "\n").split("\n")
+    head, *rest = snippet.text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     margins = {line[: len(line) - len(line.lstrip())] for line in [head, *rest] if line.strip()}
     failures = []
     for margin in sorted(margins | {""}, key=len):
@@ -152,11 +152,22 @@ class _Rewrite(ast.NodeTransformer):
         return node
 
 
+def _unbound_dotted_names(module: ast.Module) -> list[str]:
+    """Names such as re.findall, whose first part the snippet does not bind anywhere."""
+    nodes = list(ast.walk(module))
+    bound = {"key", "value", "values", *dir(builtins)}
+    bound |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    bound |= {n.arg for n in nodes if isinstance(n, ast.arg)}
+    bound |= {n.name for n in nodes if isinstance(n, ast.ClassDef | ast.ExceptHandler) and n.name}
+    names = (ast.unparse(node).split(".") for node in nodes if isinstance(node, ast.Attribute))
+    return [".".join(n) for n in names if n[0] not in bound and all(map(str.isidentifier, n))]
+
+
 @cache
 def _compile(snippet: Snippet, setup: Snippet | None) -> tuple[CodeType, list[str]]:
     """A module that runs the setup, or defines `_sparkmr_snippet`; and its dotted names."""
     module = _parse(snippet)
-    dotted = [ast.unparse(node) for node in ast.walk(module) if isinstance(node, ast.Attribute)]
+    dotted = _unbound_dotted_names(module)
     match module.body:
         case [ast.Expr(ast.Name() | ast.Tuple() | ast.Attribute() | ast.Subscript())]:
             near = difflib.get_close_matches(snippet.text.strip().lower(), STOCK_REDUCERS, 1)
@@ -214,13 +225,10 @@ class Scope:
 
     def define(self, snippet: Snippet) -> Any:
         code, dotted = _compile(snippet, self.setup)
-        own = snippet.defines() | {"key", "value", "values"}
         for name in dotted:  # a module needs no import: my.fancy.CustomWritable, re.findall
             root = name.partition(".")[0]
-            known = root in self.names and not isinstance(self.names[root], ModuleType)
-            if known or root in own or hasattr(builtins, root):
-                continue
-            if all(map(str.isidentifier, name.split("."))) and (module := import_dotted(name)):
+            unknown = root not in self.names or isinstance(self.names[root], ModuleType)
+            if unknown and (module := import_dotted(name)):
                 self.names.setdefault(root, module)
         exec(code, self.names)
         return self.names.pop("_sparkmr_snippet", None)

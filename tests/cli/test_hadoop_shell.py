@@ -60,7 +60,8 @@ class Commonest(MRJob):
         yield max(pairs)
 
     def steps(self):
-        return [MRStep(mapper=self.words, combiner=self.add, reducer=self.flip), MRStep(reducer=self.best)]
+        count = MRStep(mapper=self.words, combiner=self.add, reducer=self.flip)
+        return [count, MRStep(reducer=self.best)]
 
 if __name__ == "__main__":
     Commonest.run()

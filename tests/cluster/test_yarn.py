@@ -119,7 +119,8 @@ def test_job_file_brings_its_modules_and_nothing_is_installed(on, here):
             "job = Job(Step(map=look, reduce='count'))",
             "code/helper.py": "import importlib.util, sparkmr\n"
             "def installed():\n"
-            "    return '.zip' not in sparkmr.__file__, importlib.util.find_spec('click') is not None",
+            "    return '.zip' not in sparkmr.__file__, "
+            "importlib.util.find_spec('click') is not None",
         }
     )
     result = on("sparkmr", "run", "code/job.py", "-master", "yarn", "-input", "-", input=b"a\nb\n")

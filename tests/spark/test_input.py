@@ -154,17 +154,22 @@ def test_sequence_files_keep_their_types(cli, here):
 
 
 FORMATS = {
-    "Whole": "public class Whole extends org.apache.hadoop.mapreduce.lib.input.KeyValueTextInputFormat {}",
-    "ByKey": """public class ByKey extends org.apache.hadoop.mapred.lib.MultipleTextOutputFormat<Object, Object> {
-        protected String generateFileNameForKeyValue(Object k, Object v, String name) { return k + "/" + name; }}""",
-    "Modern": "public class Modern extends org.apache.hadoop.mapreduce.lib.output.TextOutputFormat {}",
+    "Whole": "mapreduce.lib.input.KeyValueTextInputFormat {}",
+    "Modern": "mapreduce.lib.output.TextOutputFormat {}",
+    "ByKey": """mapred.lib.MultipleTextOutputFormat<Object, Object> {
+        protected String generateFileNameForKeyValue(Object k, Object v, String name) {
+            return k + "/" + name;
+        }}""",
 }
 
 
 @pytest.mark.skipif(not shutil.which("javac"), reason="building a jar needs a JDK")
 def test_formats_of_either_api_from_a_jar(cli, here):
     here(
-        {f"{name}.java": f"package own; {source}" for name, source in FORMATS.items()},
+        {
+            f"{name}.java": f"package own; public class {name} extends org.apache.hadoop.{source}"
+            for name, source in FORMATS.items()
+        },
         text="a\t1\nb\t2\n",
     )
     sources = [f"{name}.java" for name in FORMATS]

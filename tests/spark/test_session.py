@@ -106,7 +106,8 @@ def test_a_closed_pipe_ends_quietly(process, here):
 
 def test_counters_are_exact_when_a_task_runs_again(process, here):
     here(text="a\nb\n")
-    once = "context.counter('g', 'n')\nif key and not os.path.exists('tried'): os.mkdir('tried'); 1 / 0"
+    once = "context.counter('g', 'n')\n"
+    once += "if key and not os.path.exists('tried'): os.mkdir('tried'); 1 / 0"
     flags = ["-map", once + "\nyield value, None", "-D", "mapred.map.max.attempts=2"]
     assert process("-input", "text", *flags, "-counters", "c.json").lines == ["a", "b"]
     assert os.path.exists("tried") and json.loads(Path("c.json").read_text())["g"] == {"n": 2}

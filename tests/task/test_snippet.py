@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import pytest
@@ -76,6 +77,11 @@ def test_only_pairs_are_yielded(simulated, snippet):
 def test_a_bad_snippet_is_refused_even_with_no_records(simulated, flag, snippet, message):
     with pytest.raises(UsageError, match=message):
         simulated([], flag, snippet)
+
+
+def test_only_unbound_names_are_imported(simulated):
+    assert simulated(["a"], "-map", "yield [this.upper() for this in value][0], None") == ["A"]
+    assert "this" not in sys.modules
 
 
 def test_top_ten_is_a_one_liner(simulated):

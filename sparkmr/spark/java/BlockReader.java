@@ -220,6 +220,7 @@ public class BlockReader implements FlatMapFunction {
     final ByteBuffer offsets;
     Text data = new Text();
     String kind = "Text";
+    int last;
 
     Column(boolean keys) {
       offsets = keys ? ByteBuffer.allocate(8 << 15).order(ByteOrder.nativeOrder()) : null;
@@ -233,7 +234,7 @@ public class BlockReader implements FlatMapFunction {
       if (item == null) item = NullWritable.get();
       if (sizes.position() == 0) kind = item.getClass().getName().replace("org.apache.hadoop.io.", "");
       Text text = item instanceof Text ? (Text) item : new Text(item.toString());
-      sizes.putInt(text.getLength());
+      sizes.putInt(last = text.getLength());
       data.append(text.getBytes(), 0, text.getLength());
       data.append(NEWLINE, 0, 1);
     }
@@ -304,10 +305,12 @@ public class BlockReader implements FlatMapFunction {
 
     void fill() throws Exception {
       boolean more = true;
+      long limit = conf.getLong("sparkmr.record.maxsize", 0);
       while (values.sizes.hasRemaining() && keys.data.getLength() + values.data.getLength() < 1 << 20) {
         if (!(more = source.next())) break;
         keys.add(source.key);
         values.add(source.value);
+        if (Math.max(keys.last, values.last) > limit) throw new IllegalStateException("record too large");
       }
       String kinds = keys.send(messages) + " " + values.send(messages);
       String header = number + " " + rangeOf(split) + " " + source.skipped + " " + kinds;
