@@ -1,6 +1,7 @@
 """Standard error: notes, progress, the summary and failures."""
 
 import logging
+import shutil
 import sys
 import textwrap
 import time
@@ -54,7 +55,8 @@ class Report(logging.Handler):
     def _say(self, message: str, level: str = "INFO") -> None:
         stamp = f"{time.strftime('%y/%m/%d %H:%M:%S')} {level} mapreduce.Job"
         if not self._quiet:
-            print(f"{stamp if self.as_hadoop else 'sparkmr'}: {message}", file=sys.stderr)
+            text = f"{stamp}: {message}" if self.as_hadoop else _wrapped(f"sparkmr: {message}")
+            print(text, file=sys.stderr)
 
     def watch(self, stages: Sequence[tuple[str, int, int]] | None) -> None:
         """Show each stage's name, finished tasks and tasks. None ends the display."""
@@ -124,13 +126,14 @@ class Report(logging.Handler):
     def failure(self, error: SparkmrError) -> None:
         if self._verbose and error.detail:
             print(self.conf.hide_secrets(error.detail), file=sys.stderr)
-        headline, newline, facts = self.conf.hide_secrets(f"sparkmr: {error}").partition("\n")
-        if sys.stderr.isatty():
-            headline = textwrap.fill(
-                headline,
-                79,
-                subsequent_indent=" " * 9,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-        print(headline + newline + facts, file=sys.stderr)
+        print(_wrapped(self.conf.hide_secrets(f"sparkmr: {error}")), file=sys.stderr)
+
+
+def _wrapped(message: str) -> str:
+    """On a terminal, with its first line broken between words."""
+    headline, newline, rest = message.partition("\n")
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        whole_words: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+        headline = textwrap.fill(headline, width, subsequent_indent=" " * 9, **whole_words)
+    return headline + newline + rest

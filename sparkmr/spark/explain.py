@@ -5,7 +5,7 @@ from typing import Any
 
 from sparkmr.job import Command, Job
 from sparkmr.settings import DEFAULTS, REDUCERS, Settings, on_this_machine
-from sparkmr.spark.run import Prepared, prepared
+from sparkmr.spark.prepare import Prepared, prepared
 from sparkmr.task.plan import Plan, short_name
 from sparkmr.task.snippet import Snippet
 from sparkmr.task.workdir import Site

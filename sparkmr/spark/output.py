@@ -17,7 +17,7 @@ from sparkmr.job import Command
 from sparkmr.preflight import already_exists
 from sparkmr.settings import COMPRESS
 from sparkmr.spark.input import java_class
-from sparkmr.spark.session import delete_at_jvm_exit
+from sparkmr.spark.launch import delete_at_jvm_exit
 from sparkmr.spark.stages import as_bytes
 from sparkmr.task.plan import Plan, output_format
 from sparkmr.task.writables import WRITABLES
@@ -105,11 +105,14 @@ class Folder:
                 self._fs.deleteOnExit(staging)
             yield
         finally:
-            if local:
-                shutil.rmtree(local, ignore_errors=True)
-            else:
+            self.discard_local()
+            if not local:
                 with contextlib.suppress(Py4JError):
                     self._fs.delete(staging, True)
+
+    def discard_local(self) -> None:
+        if local := paths.local_path(self._staging):
+            shutil.rmtree(local, ignore_errors=True)
 
     def write(self, blocks: RDD[bytes]) -> None:
         """Run the job. Spark's commit protocol lets one attempt of each task into the folder."""

@@ -50,7 +50,7 @@ def run(
                 if not idle_reducer:
                     yield lines
         if process.returncode and conf.boolean("stream.non.zero.exit.is.failure", True):
-            raise _failure(command, process.returncode, log)
+            raise _failure(command, process.returncode, log.tail(folder))
     for _ in feed:  # what it left unread is still counted, and still checked
         pass
     log.release()
@@ -202,14 +202,15 @@ class _Log:
             self._released = bytes(self._held[-2048:])
             self._held.clear()
 
-    def tail(self) -> str | None:
+    def tail(self, folder: str = "") -> str | None:
+        """The last lines, with the names of files in `folder` as the user knows them."""
         text = (self._released + self._held + self._partial)[-4096:].decode(errors="replace")
+        text = text.replace(f"{folder}/", "") if folder else text
         lines = [line[:200] for line in text.splitlines() if line.strip(" ^~")]
         return "\n".join(lines[-7:]) or None
 
 
-def _failure(command: Command, status: int, log: _Log) -> JobError:
-    tail = log.tail()
+def _failure(command: Command, status: int, tail: str | None) -> JobError:
     hint = None
     if status == -signal.SIGKILL:
         hint = "the system kills a process this way when memory runs out"

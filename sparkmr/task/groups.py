@@ -34,7 +34,7 @@ class GroupSink(Sink):
         self._spilled = 0
         # A key's values are a list or, while all of them are 1, only their number. Counting is
         # the commonest job there is, and a list costs it two more cache misses a record.
-        self._groups: dict[Any, list[Any] | int] = {}
+        self._groups: dict[Any, Any] = {}
         # Once keys have proved not to repeat, grouping them is wasted, and records go here.
         self._singles: tuple[list[Any], list[Any]] = [], []
         groups, find, fixed, one = self._groups, self._groups.get, keys.fixed, 1
@@ -70,7 +70,7 @@ class GroupSink(Sink):
                 if type(held) is list:
                     held.append(value)
                 elif held is not None:
-                    groups[key] = [*repeat(1, held), value]  # type: ignore[arg-type]
+                    groups[key] = [*repeat(1, held), value]
                 elif grouping:
                     groups[key] = 1 if value is one else [value]
                     room -= _NEW_KEY - 32
@@ -109,7 +109,7 @@ class GroupSink(Sink):
             self._then.close()
 
     def _held(self) -> int:
-        sizes = [held if type(held) is int else len(held) for held in self._groups.values()]  # type: ignore[arg-type]
+        sizes = [held if type(held) is int else len(held) for held in self._groups.values()]
         return sum(sizes) + len(self._singles[0])
 
     def _take_groups(self) -> Columns:
