@@ -10,8 +10,9 @@ import sysconfig
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -39,7 +40,7 @@ def gather(job: Job, settings: Settings, root: str, *, portable: bool) -> Site:
     private = bool(site.files) or any(step.commands for step in job.steps)
     return replace(
         site,
-        files={**(_launch_files(settings) if private else {}), **site.files},
+        files={**(_launch_files(settings, site.files) if private else {}), **site.files},
         scripts=scripts,
         modules=(*site.modules, *map(os.path.abspath, sys.path)),
         folder=None if site.files else os.getcwd(),
@@ -154,13 +155,37 @@ def _add_library(site: Site, path: str) -> None:
         raise UsageError(f"-libjars takes .py, .zip, .whl and .jar files, not {path}")
 
 
-def _launch_files(settings: Settings) -> dict[str, str]:
+def _launch_files(settings: Settings, shipped: Container[str]) -> dict[str, str]:
     """The launch folder's entries. Where they are many, the job's inputs are left out."""
     names = sorted(os.listdir(), key=lambda name: (not name.endswith((".py", ".sh")), name))
+    inputs = {os.path.relpath(path) for given in settings.inputs for path in glob.glob(given)}
     if len(names) > _MOST_LAUNCH_FILES:
-        inputs = {os.path.normpath(p) for given in settings.inputs for p in glob.glob(given)}
         names = [name for name in names if name not in inputs or os.path.isdir(name)]
-    return {name: os.path.abspath(name) for name in names}
+    files: dict[str, str] = {}
+    room = _MOST_LAUNCH_FILES // 2
+    for name in names:
+        # A small folder is rebuilt file by file, so that what a task writes in it stays private.
+        inside = list(islice(_leaves(name), room + 1))
+        hidden_or_input = name.startswith(".") or name in inputs
+        rebuilt = (
+            name not in inside
+            and len(inside) <= room
+            and not hidden_or_input
+            and name not in shipped
+        )
+        room -= len(inside) * rebuilt
+        files |= {path: os.path.abspath(path) for path in (inside if rebuilt else [name])}
+    return files
+
+
+def _leaves(path: str) -> Iterator[str]:
+    """Files, links and empty folders."""
+    listable = os.path.isdir(path) and not os.path.islink(path) and os.access(path, os.R_OK)
+    if listable and (names := os.listdir(path)):
+        for name in names:
+            yield from _leaves(os.path.join(path, name))
+    else:
+        yield path
 
 
 def _named_files(job: Job) -> set[str]:

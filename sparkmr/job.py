@@ -87,6 +87,8 @@ class Step:
                         if names
                         else "give a function, a class or Command(...)",
                     )
+            elif phase != "fold" and code in (sum, min, max):
+                raise UsageError(f'for the stock reducer, write {phase}="{code.__name__}"')
             elif not (code is None or callable(code) or hasattr(code, "text")):
                 raise UsageError(f"{phase} is {code!r}, not a function, a class or a Command")
 

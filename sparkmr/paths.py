@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sparkmr.errors import UsageError
 from sparkmr.properties import Properties
@@ -33,12 +33,14 @@ def as_uri(path: str) -> str:
     return "file:" + os.path.abspath(path)
 
 
-def resolve(inputs: Iterable[str], default_fs: str | None) -> list[str]:
+def resolve(inputs: Sequence[str], default_fs: str | None) -> list[str]:
     """Each local file or folder that the inputs match, as a file: URI. Other paths stay patterns.
 
     A local name that exists is taken as it is, even with a comma or a bracket in it.
     """
     found: list[str] = []
+    # A shell's `out/*` names a job's marker too, which holds nothing to skip in silence.
+    inputs = [path for path in inputs if os.path.basename(path) != "_SUCCESS"] or inputs
     for given in inputs:
         exists = os.path.exists(local_path(given, default_fs) or "")
         for pattern in [given] if exists else _cut_at_commas(given):
@@ -103,6 +105,16 @@ def files_in(paths: Iterable[str], conf: Properties) -> Iterator[str]:
                 yield from files_in([inner], conf)
             elif not conf.boolean(IGNORE_FOLDERS):
                 raise nested_folder(inner)
+
+
+def check_suffix(file: str) -> None:
+    """Refuse an archive that Hadoop has no codec for, and would read as if it were text."""
+    if re.search(r"\.(xz|zip|7z|rar|tgz|lzma|lzo|xlsx|parquet|tar\.gz|GZ|BZ2)$", file):
+        raise UsageError(
+            f"{file.removeprefix('file:')} cannot be read as text",
+            hint="unpack it, or pipe it to -input -; the suffixes that are\n"
+            "decompressed are .gz .bz2 .deflate .snappy .lz4 .zst",
+        )
 
 
 def nested_folder(path: str) -> UsageError:

@@ -50,8 +50,14 @@ def _check_input(job: Job, settings: Settings, default_fs: str | None) -> None:
     uris = paths.resolve([path for path in settings.inputs if not is_stream(path)], default_fs)
     if input_format(job, settings.conf) in LINE_FORMATS:
         local = (uri.removeprefix("file:") for uri in uris if uri.startswith("file:"))
-        for _ in paths.files_in(local, settings.conf):
-            pass
+        for file in paths.files_in(local, settings.conf):
+            check_readable(job, settings, file)
+
+
+def check_readable(job: Job, settings: Settings, file: str) -> None:
+    # A jar may bring a codec, and a Streaming job gets the very bytes that Hadoop would give it.
+    if not job.steps[0].commands and not any(jar.endswith(".jar") for jar in settings.libjars):
+        paths.check_suffix(file)
 
 
 def _check_output(settings: Settings, default_fs: str | None) -> None:

@@ -99,6 +99,7 @@ def _check(plan: Plan, *, with_classes: bool) -> None:
     for code in plan.step.codes:
         if isinstance(code, Snippet):
             code.check(plan.step.setup)
+    _check_cleanup(plan)
     if with_classes:
         with blamed("setup"):
             plan.classes(of_map=True), plan.classes(of_map=False)
@@ -114,12 +115,35 @@ def _check(plan: Plan, *, with_classes: bool) -> None:
         plan.conf.boolean(name)
 
 
+def _check_cleanup(plan: Plan) -> None:
+    """Refuse a -cleanup that would see only the starting value of what another phase gathers."""
+    step = plan.step
+    if not step.cleanup or not step.setup:
+        return
+    own = step.map if plan.cleans_up_in_map else step.reduce
+    read = step.cleanup.names() & step.setup.variables()
+    for code in (step.map, step.combine):
+        if isinstance(code, Snippet) and code is not own:
+            lost = read & code.changes() - (own.names() if isinstance(own, Snippet) else set())
+            if lost and (code is step.map or not plan.cleans_up_in_map):
+                raise UsageError(
+                    f"-cleanup cannot see what -{code.phase} does to `{min(lost)}`: "
+                    "they run in different tasks",
+                    hint="gather it in -reduce, or count with context.counter",
+                )
+
+
 def _idle(plans: list[Plan], settings: Settings) -> Iterator[str]:
     conf = settings.conf
     for plan in plans:
         step = plan.step
         if not plan.reducers and (step.reduce or step.combine or step.fold or step.sort_values):
             yield "with 0 reducers nothing is sorted, combined or reduced"
+        for code in (step.map, step.combine, step.reduce):
+            if isinstance(code, Snippet) and not code.may_emit(step.setup):
+                yield f"-{code.phase} has no yield and no context.write, so it emits nothing"
+        if step.reduce == Command("sum"):
+            yield "-reducer sum runs the program `sum`; the stock reducer is -reduce sum"
     if all(plan.step.reducers is not None for plan in plans) and names.REDUCERS in conf:
         yield "the job sets its own number of reducers, so -numReduceTasks has no effect"
     if (count := conf.integer(names.JVM_REUSE, -1)) > 1:

@@ -32,6 +32,7 @@ from sparkmr.task.workdir import Site
 
 Pair = tuple[Any, Any]
 Partition = list[Block]
+FORMATS = ("text", "csv", "keyvalue")
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -152,6 +153,8 @@ def _prepared(job: Job, records: Iterable[Any], settings: Settings) -> tuple[lis
     plans = plan_steps(job, settings.conf, "pairs", from_pairs=from_pairs)
     if from_pairs:
         return plans, [Pairs(Split(), records)]
+    if plans[0].input_format not in FORMATS:
+        raise UsageError(f"simulate cannot read lines as {plans[0].input_format}: give it pairs")
     if not all(isinstance(record, str | bytes) for record in records):
         raise UsageError("the records must be all lines, or all (key, value) tuples")
     lines = (encode(line) if isinstance(line, str) else line for line in records)

@@ -67,7 +67,12 @@ def test_a_pipeline_keeps_python_types():
 
 def test_a_returned_pair_is_not_taken_for_two_records():
     with pytest.raises(JobError, match="yield key, value"):
-        Job(Step(map=lambda key, value: ("ab", "cd"))).simulate(["x"])
+        Job(Step(map=lambda key, value: (("a", "b"), ("c", "d")))).simulate(["x"])
+
+
+def test_an_instance_is_closed_and_starts_afresh():
+    job = Job(Step(map=lambda key, value, *, context: [(value, 1)], reduce=Longest()))
+    assert [job.simulate([word]) for word in ("long", "a")] == [[("long", None)], [("a", None)]]
 
 
 @pytest.mark.parametrize(

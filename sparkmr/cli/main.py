@@ -123,6 +123,8 @@ def _perform(
         return preview(job, settings, flags["preview"])
     if (file := flags["counters"]) and not os.access(os.path.dirname(file) or ".", os.W_OK):
         raise UsageError(f"-counters {file} cannot be written: its folder is missing or read-only")
+    if file and os.path.isdir(file):
+        raise UsageError(f"-counters {file} is a folder")
     explaining = bool(flags["explain"])
     if submit_options is not None or settings.spark_master == "yarn":
         from sparkmr.spark.submit import submit

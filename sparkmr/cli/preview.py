@@ -15,6 +15,7 @@ from sparkmr.job import Job
 from sparkmr.properties import Properties
 from sparkmr.settings import Settings
 from sparkmr.simulation import Partition, pairs_of, run_step
+from sparkmr.task.blame import blamed
 from sparkmr.task.plan import Plan, plan_steps
 from sparkmr.task.workdir import Site
 
@@ -54,7 +55,7 @@ def _first_records(plan: Plan, job: Job, settings: Settings, site: Site, count: 
     named = [path for path in settings.inputs if not preflight.is_stream(path)]
     uris = paths.resolve(named, settings.default_fs())
     simple = not {names.DELIMITER, names.MAX_LINE} & plan.conf.keys()
-    simple &= plan.input_format in ("text", "csv", "keyvalue")
+    simple &= plan.input_format in simulation.FORMATS
     if simple and all(uri.startswith("file:") for uri in uris):
         files = list(paths.files_in((uri.removeprefix("file:") for uri in uris), plan.conf))
         if not any(file.endswith(_JAVA_ONLY) for file in files):
@@ -95,7 +96,8 @@ def _silence() -> Iterator[None]:
 def _table(title: str, partitions: list[Partition], most: int) -> None:
     pairs = pairs_of(partitions)
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 400
-    rows = [("key", "value"), *((repr(key), repr(value)) for key, value in pairs[:most])]
+    with blamed("output"):
+        rows = [("key", "value"), *((repr(key), repr(value)) for key, value in pairs[:most])]
     left = min(max(len(key) for key, _ in rows), width // 2)
 
     def fitted(text: str, room: int) -> str:

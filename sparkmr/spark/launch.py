@@ -51,7 +51,6 @@ def own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
     if archive and archive.exists():  # a damaged one is found by its checksum, and ignored
         options += [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
     elif archive:
-        log.info("this run is slower, once: it makes a cache that speeds every later start")
         options.append(f"-XX:ArchiveClassesAtExit={made}")
     env["SPARK_SUBMIT_OPTS"] = f"{shlex.join(options)} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
 
@@ -69,8 +68,10 @@ def own_jvm(settings: Settings, scratch: str) -> Iterator[None]:
         SparkContext._ensure_initialized(gateway=gateway)
         try:
             delete_at_jvm_exit(gateway.jvm, scratch)
+            if recording := archive and not archive.exists():
+                log.info("this run is slower, once: it makes a cache that speeds every later start")
             yield
-            if archive and not archive.exists():
+            if archive and recording:
                 _save_archive(gateway, made, archive)
         finally:
             gateway.close()

@@ -19,7 +19,7 @@ from sparkmr.properties import Properties
 from sparkmr.settings import Settings, on_this_machine
 from sparkmr.spark import failures, input, output, session, ship, splits, stages
 from sparkmr.spark.waiting import interruptibly
-from sparkmr.task.plan import Plan, output_kind, plan_steps
+from sparkmr.task.plan import LINE_FORMATS, Plan, output_kind, plan_steps
 from sparkmr.task.workdir import Site
 
 log = logging.getLogger("sparkmr")
@@ -76,7 +76,9 @@ def prepared(job: Job, settings: Settings, site: Site) -> Iterator[Prepared]:
 
         cores = _cores(sc)
         source = input.read(sc, conf, uris, first, cores)
-        folder.check({split.file for task in source.tasks for split in task})
+        folder.check(files := {split.file for task in source.tasks for split in task})
+        for file in files if first.input_format in LINE_FORMATS else ():
+            preflight.check_readable(job, settings, file)
         facts = {
             names.INPUT: ",".join(uris)[:100_000],
             names.OUTPUT: folder.uri,
@@ -89,6 +91,12 @@ def prepared(job: Job, settings: Settings, site: Site) -> Iterator[Prepared]:
         default = names.REDUCERS not in settings.conf and job.steps[0].reducers is None
         if default and source.size > 128 << 20 and cores > 1:
             log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
+        partial = first.step.cleanup and first.cleans_up_in_map and not first.step.reduce
+        if partial and len(source.tasks) > 1:
+            log.warning(
+                f"-cleanup runs in each of {len(source.tasks)} map tasks, on its share of the "
+                "input; for one result over all of it, gather in -reduce"
+            )
         yield Prepared(sc, plans, site, source, folder, scratch)
 
 

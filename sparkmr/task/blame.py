@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -31,7 +32,11 @@ def blame(error: BaseException, phase: str | None, **place: str | None) -> Spark
     else:
         text = traceback.format_exception_only(error)[-1].strip()
         found = JobError(text.split("\n")[0][:300])
-        if isinstance(error, TypeError) and "has no len()" in text and phase != "map":
+        if (
+            isinstance(error, TypeError)
+            and re.search("(iterator|chain)'( object is not subs| has no len)", text)
+            and phase != "map"
+        ):
             found.hint = "`values` is an iterator: start with `values = list(values)`"
         if isinstance(error, UnicodeEncodeError):
             found.hint = "the text holds half of a surrogate pair, which UTF-8 cannot write"

@@ -1,8 +1,9 @@
 """A map task's input: blocks of records, as the JVM packed them or as Python pairs."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain
 from typing import Any, AnyStr, NamedTuple
 
@@ -14,6 +15,7 @@ from sparkmr.task.text import Border, decode, encode, printed, record_line
 from sparkmr.task.writables import PARSERS
 
 BLOCK_SIZE = 1 << 20
+SKIPPED = "Skipped input"
 
 
 class Split(NamedTuple):
@@ -138,13 +140,17 @@ def pack_pairs(pairs: Iterable[Any]) -> Iterator[Pairs]:
     yield Pairs(Split(), batch)
 
 
-def in_format(plan: Plan, split: Split, blocks: Iterator[Block]) -> Iterable[Block]:
+def in_format(
+    plan: Plan, split: Split, blocks: Iterator[Block], count: Callable[..., None] = lambda *_: None
+) -> Iterable[Block]:
     """One split's lines as the records of the input format. Pairs are records already."""
     blocks = chain([head := next(blocks)], blocks)
     if isinstance(head, Pairs):
         return blocks
     if plan.input_format == "csv":
-        return _csv_rows(split, blocks, plan.record_limit)
+        return _csv_rows(
+            split, blocks, plan.record_limit, partial(count, SKIPPED, "Repeats of a CSV header")
+        )
     if plan.input_format == "keyvalue":
         setting = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
         mark = plan.conf.get(setting, "\t")[0]
@@ -155,7 +161,9 @@ def in_format(plan: Plan, split: Split, blocks: Iterator[Block]) -> Iterable[Blo
     return blocks
 
 
-def _csv_rows(split: Split, blocks: Iterable[Block], limit: int) -> Iterator[Pairs]:
+def _csv_rows(
+    split: Split, blocks: Iterable[Block], limit: int, skipped: Callable[[], None]
+) -> Iterator[Pairs]:
     read = 0
 
     def lines() -> Iterator[str]:
@@ -168,7 +176,7 @@ def _csv_rows(split: Split, blocks: Iterable[Block], limit: int) -> Iterator[Pai
     rows: list[tuple[int, dict[str, str]]] = []
     sent = 0
     with blamed("input", file=split.file):
-        for row in read_rows(lines(), limit):
+        for row in read_rows(lines(), limit, skipped):
             rows.append(row)
             if len(rows) == 256 or sent < read:
                 yield Pairs(split, rows)

@@ -1,10 +1,11 @@
 """Snippets, functions, classes and stock names, each made into one call that writes records."""
 
+import copy
 import inspect
 import logging
 import sys
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from sparkmr.errors import JobError
@@ -33,6 +34,7 @@ class Code:
         self._classes = task.plan.classes(of_map=side == "map")
         flags = "-mapOutput" if side == "map" else "-output"
         self.context = Context(converting(write, self._classes, flags), task.count, task.plan.conf)
+        self.context.write.__qualname__ = "context.write"  # for Python's own messages
         if task.plan.step.setup:
             self._scope  # noqa: B018  (the setup runs even where no snippet follows)
 
@@ -51,18 +53,18 @@ class Code:
             if isinstance(code, Snippet):
                 scope = self._scope.fork({}) if name == "combine" else self._scope
                 return Phase(scope.define(code))
-            if isinstance(code, str) and name == "combine":
+            if isinstance(code, str) and name == "combine" and code == self._plan.step.reduce:
                 # Its partial results are not the user's records, so no class flag applies.
-                raw = Context(self._raw_write, self.context.counter, self.context.conf)
-                return Phase(_per_record(STOCK[code].combine, raw))
+                return Phase(partial(STOCK[code].combine, self._raw_write))
             if isinstance(code, str):
-                return Phase(_per_record(STOCK[code].reduce, self.context))
+                return Phase(partial(STOCK[code].reduce, self.context.write))
             if code is None:
                 return Phase(self.context.write if name == "map" else self._write_each)
-            if not isinstance(code, type):
-                return Phase(_per_record(code, self.context))
-            instance = code(self.context) if _wants_context(code, 0) else code()
-            return Phase(_per_record(instance, self.context), lambda: self._close(instance, name))
+            if isinstance(code, type):
+                code = _with_context(code, 0, self.context)()
+            elif hasattr(code, "close"):  # an instance, whose state belongs to one task
+                code = copy.deepcopy(code)
+            return Phase(_per_record(code, self.context), lambda: self._close(code, name))
 
     def reducer(self) -> Phase:
         step = self._plan.step
@@ -83,39 +85,49 @@ class Code:
     def _close(self, instance: Any, name: str) -> None:
         if close := getattr(instance, "close", None):
             with blamed(name):
-                pairs = close(self.context) if _wants_context(close, 0) else close()
-                _emit(pairs, self.context.write)
+                _emit_returned(_with_context(close, 0, self.context)(), self.context.write)
 
 
-def _wants_context(function: Callable[..., Any], position: int) -> bool:
+def _with_context(
+    function: Callable[..., Any], position: int, context: Context
+) -> Callable[..., Any]:
+    """`function`, given the context if it has a parameter for it after `position` others."""
     try:
         parameters = list(inspect.signature(function).parameters.values())[position:]
     except ValueError:
-        return False
-    return any(
-        p.name == "context" or (p.default is p.empty and p.kind == p.POSITIONAL_OR_KEYWORD)
-        for p in parameters[:1]
-    )
+        return function
+    for parameter in parameters[:1]:
+        required = parameter.default is parameter.empty
+        if parameter.kind == parameter.POSITIONAL_ONLY and required:
+            return lambda *arguments: function(*arguments, context)
+        if parameter.name == "context" or (
+            required and parameter.kind == parameter.POSITIONAL_OR_KEYWORD
+        ):
+            return partial(function, **{parameter.name: context})
+    return function
 
 
 def _per_record(function: Callable[..., Any], context: Context) -> Callable[[Any, Any], None]:
-    write, wanted = context.write, _wants_context(function, 2)
+    write, function = context.write, _with_context(function, 2, context)
 
     def call(key: Any, value: Any) -> None:
-        pairs = function(key, value, context) if wanted else function(key, value)
+        pairs = function(key, value)
         if pairs is not None:
-            _emit(pairs, write)
+            _emit_returned(pairs, write)
 
     return call
 
 
-def _emit(pairs: Iterable[Any] | None, write: Write) -> None:
-    # A returned pair could be taken for two records.
-    if isinstance(pairs, _NOT_RECORDS) and pairs and not all(type(p) is tuple for p in pairs):
+def _emit_returned(pairs: Any, write: Write) -> None:
+    if isinstance(pairs, _NOT_RECORDS) and pairs:  # one pair could be taken for two records
         raise JobError(
             f"expected (key, value) pairs, not {pairs!r:.60}",
-            hint="emit each record with `yield key, value`",
+            hint="emit each record with `yield key, value`, or return a list of pairs",
         )
+    _emit(pairs, write)
+
+
+def _emit(pairs: Iterable[Any] | None, write: Write) -> None:
     for pair in () if pairs is None else pairs:
         if not isinstance(pair, tuple) or len(pair) != 2:
             error = JobError(

@@ -25,6 +25,9 @@ from sparkmr.task.text import encode
 
 _HELD_LOG = 1 << 16
 _TICK = 0.5
+_GRACE = (
+    3  # seconds that a command's own children may hold its pipes, with no output, after it ends
+)
 
 
 def run(
@@ -96,15 +99,21 @@ def _exchange(
         for pipe in (stdin, stdout, stderr):
             _widen(pipe)
             pipes.register(pipe, selectors.EVENT_WRITE if pipe is stdin else selectors.EVENT_READ)
-        silent = 0.0
+        silent = lingering = 0.0
         while pipes.get_map() or process.returncode is None:
-            began = time.monotonic()
-            ready = [key.fileobj for key, _ in pipes.select(_TICK)] if pipes.get_map() else []
-            if not ready:
-                if process.poll() is not None:  # a child of its own still holds a pipe
-                    return
+            # Asked first: only a quiet spell that began after its end shows that all is read.
+            ended, began = process.poll() is not None, time.monotonic()
+            ready = []
+            if pipes.get_map():
+                ready = [key.fileobj for key, _ in pipes.select(_TICK)]
+            else:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(0 if pipes.get_map() else _TICK)
+                    process.wait(_TICK)
+            lingering = lingering + time.monotonic() - began if ended and stdout not in ready else 0
+            if lingering > _GRACE:
+                if stdout in pipes.get_map():
+                    log.take(b"sparkmr: stopped what the command left running in the background\n")
+                return
             silent += time.monotonic() - began
             if stdin in ready:
                 silent = 0
@@ -122,7 +131,7 @@ def _exchange(
                         silent = 0
                     if pipe is stdout and data:
                         yield data
-            if 0 < timeout < silent:
+            if 0 < timeout < silent and not ended:
                 raise JobError(
                     f"the command read, wrote and reported nothing for {timeout:g} s",
                     stderr=log.tail(),

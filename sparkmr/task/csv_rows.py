@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 
 from sparkmr.errors import JobError
@@ -22,10 +22,13 @@ _CELL_BORDER = re.compile(r"(?<!:)(?:\t|[,;](?! ))")
 _NUMBER_OR_DATE = re.compile(r"\s*[-+.]?\d[-\d.,/: ]*")
 
 
-def read_rows(lines: Iterable[str], limit: int = 256 << 20) -> Iterator[tuple[int, dict[str, str]]]:
+def read_rows(
+    lines: Iterable[str], limit: int = 256 << 20, skipped: Callable[[], None] = lambda: None
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row of one file, with the number of the line where it starts.
 
-    `lines` keep their endings. Only the first few are held in memory.
+    `lines` keep their endings. Only the first few are held in memory. `skipped` is called for
+    each repeat of the header, which could also have been data.
 
     >>> list(read_rows(["Staff list\\n", "name;age\\n", "Ann;31\\n"]))
     [(3, {'name': 'Ann', 'age': '31'})]
@@ -57,6 +60,7 @@ def read_rows(lines: Iterable[str], limit: int = 256 << 20) -> Iterator[tuple[in
                 if sorted(filled) == sorted(header):
                     names = _column_names(filled, line)
                     filled = []
+                    skipped()
                 if not filled or filled in titles:
                     line = first + reader.line_num
                     continue
@@ -112,9 +116,17 @@ def _find_header(head: list[str]) -> tuple[int, str]:
 def _is_title(above: list[str], table: list[str], separator: str) -> bool:
     """Whether the lines above are a title. In doubt they are not, and a wide row then fails."""
     header, *rows = csv.reader(table, delimiter=separator)
-    if any(map(_NUMBER_OR_DATE.fullmatch, header)):
-        return False
+    numbers = list(filter(_NUMBER_OR_DATE.fullmatch, header))
+    if numbers:  # a header holds none, unless its columns are years
+        years = len(numbers) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers)
+        return years and len(_trim(_split(above[0], separator))) == 1
     if any(map(_NUMBER_OR_DATE.fullmatch, chain(*rows))):
+        as_wide = len(_trim(_split(above[-1], separator))) == len(header)
+        if as_wide and not re.search(r"\d", above[-1]):
+            raise JobError(
+                f"either {above[-1].strip()!r:.40} or the line below it could be the header",
+                hint="put a blank line under a title, or separate a header's names as the rows are",
+            )
         return True
     # With nothing but words in the table, the title's own shape must tell it from a header.
     cells = _split(above[0], separator)

@@ -15,7 +15,7 @@ from typing import Any
 from zlib import crc32
 
 from sparkmr.errors import JobError
-from sparkmr.task.text import encode
+from sparkmr.task.text import encode, refuse_iterator
 from sparkmr.task.writables import Boolean, Bytes, Double, Float, NullWritable, Writable
 
 _SMALL = {
@@ -50,6 +50,7 @@ def fixed(value: Any) -> tuple[Any, int]:
         return None, 48
     if kind is dict and _ATOMS.issuperset(map(type, chain(value, value.values()))):
         return value.copy(), sum(map(sys.getsizeof, chain([value], value, value.values())))
+    refuse_iterator(value)
     try:
         value = copy.deepcopy(value)
     except TypeError as error:

@@ -10,7 +10,7 @@ from sparkmr.errors import SparkmrError
 from sparkmr.job import Command
 from sparkmr.task import command, groups, lines
 from sparkmr.task.blame import blame, blamed, shown
-from sparkmr.task.blocks import Block, Split, in_format, place_of
+from sparkmr.task.blocks import SKIPPED, Block, Split, in_format, place_of
 from sparkmr.task.code import Code, Phase
 from sparkmr.task.sinks import Sink, output_sink
 from sparkmr.task.stock import folding
@@ -25,7 +25,7 @@ def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
         mapper = step.map if isinstance(step.map, Command) else code.phase("map", step.map)
         task.count(FRAMEWORK, "Map input records", 0)
         for split, of_split in groupby(blocks, attrgetter("split")):
-            records = _counted(task, in_format(task.plan, split, of_split))
+            records = _counted(task, in_format(task.plan, split, of_split, task.count))
             code.context.input_file = split.file
             if isinstance(mapper, Command):
                 yield from _map_command(task, mapper, split, records, sink)
@@ -130,7 +130,7 @@ def _counted(task: Task, blocks: Iterable[Block]) -> Iterator[Block]:
         if task.plan.number == 1:
             task.count(FRAMEWORK, "Job input records", len(block))
         if block.skipped:
-            task.count("Skipped input", "Lines of line.maxlength or more", block.skipped)
+            task.count(SKIPPED, "Lines of line.maxlength or more", block.skipped)
         yield block
 
 

@@ -63,7 +63,7 @@ class Plan:
             return True
         if isinstance(step.reduce, Snippet) or not isinstance(step.map, Snippet):
             return False
-        shared = step.setup.defines() if step.setup else frozenset()
+        shared = step.setup.variables() if step.setup else frozenset()
         return bool(step.cleanup and shared & step.map.names() & step.cleanup.names())
 
     @cached_property

@@ -27,6 +27,7 @@ _GROOVY = re.compile(
     r"|^\s*(String|int|long|double) \w+\s*=",
     re.M,
 )
+_MUTATORS = ("append", "extend", "add", "update", "setdefault", "heappush", "heappushpop")
 
 # What these methods of a Writable give when they are called on a plain value.
 _ACCESSORS: dict[str, Callable[[Any], Any]] = {
@@ -51,6 +52,28 @@ class Snippet:
         module = ast.unparse(_Rewrite().visit(_parse(self)))
         symbols = symtable.symtable(module, self.filename, "exec").get_symbols()
         return frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())
+
+    def variables(self) -> frozenset[str]:
+        """As `defines`, less the modules that it imports."""
+        imports = (node for node in ast.walk(_parse(self)) if isinstance(node, ast.alias))
+        return self.defines() - {(node.asname or node.name).partition(".")[0] for node in imports}
+
+    def changes(self) -> set[str]:
+        """The names that it assigns, or plainly changes in place."""
+        changed: list[ast.AST] = []
+        for node in ast.walk(_parse(self)):
+            match node:
+                case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
+                    changed += [owner, *node.args[:1]] if method.startswith("heap") else [owner]
+                case ast.Name(ctx=ast.Store()):
+                    changed.append(node)
+                case ast.Subscript(owner, ctx=ast.Store()) | ast.Attribute(owner, ctx=ast.Store()):
+                    changed.append(owner)
+        return {re.split(r"\W", ast.unparse(node))[0] for node in changed}
+
+    def may_emit(self, setup: "Snippet | None") -> bool:
+        yields = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(_parse(self)))
+        return yields or bool(self.names() & {"context", *(setup.variables() if setup else ())})
 
     def check(self, setup: "Snippet | None") -> None:
         _compile(self, setup)

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from sparkmr.errors import JobError
+from sparkmr.task.classes import Write
 
 _BATCH = 4096
 
@@ -19,15 +20,15 @@ class Stock(NamedTuple):
     """Fewer values that mean the same. Its input may hold its own earlier output."""
     finish: Callable[[list[Any]], Any]
 
-    def combine(self, key: Any, values: Iterator[Any], context: Any) -> None:
+    def combine(self, write: Write, key: Any, values: Iterator[Any]) -> None:
         for value in self.shrink(list(values)):
-            context.write(key, value)
+            write(key, value)
 
-    def reduce(self, key: Any, values: Iterator[Any], context: Any) -> None:
+    def reduce(self, write: Write, key: Any, values: Iterator[Any]) -> None:
         held = self.shrink(batch := list(islice(values, _BATCH)))
         while len(batch) == _BATCH and (batch := list(islice(values, _BATCH))):
             held = self.shrink(held + batch)
-        context.write(key, self.finish(held))
+        write(key, self.finish(held))
 
 
 class Tally(int):

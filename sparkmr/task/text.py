@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from sparkmr.errors import JobError
+
 _ABOVE_CR = bytes(range(14, 256))
 
 
@@ -31,7 +33,14 @@ def printed(value: Any, separator: str = "\t") -> str:
         return separator.join([printed(item, separator) for item in value])
     if type(value) in (bytes, bytearray):
         return decode(value)
+    if type(value) is not str and type(value) is not int:
+        refuse_iterator(value)
     return "" if value is None else str(value)
+
+
+def refuse_iterator(value: Any) -> None:
+    if hasattr(value, "__next__"):
+        raise JobError("an iterator cannot be written", hint="wrap it in list(...) or tuple(...)")
 
 
 def record_line(key: Any, value: Any, separator: str = "\t") -> str | None:

@@ -64,6 +64,8 @@ def test_old_job_properties_reach_spark():
         (["-input", "absent"], "absent does not exist"),
         (["-input", "nested"], "holds the folder"),
         (["-output", "nested"], "already exists"),
+        (["-input", "packed.xz"], "cannot be read as text"),
+        (["-counters", "nested"], "is a folder"),
         (["-files", "absent"], "does not exist"),
         (["-archives", "text"], "cannot unpack"),
         (["-counters", "absent/c.json"], "cannot be written"),
@@ -77,7 +79,7 @@ def test_old_job_properties_reach_spark():
     ],
 )
 def test_misuse_is_one_short_message(offline, here, words, said):
-    here({"text": "a\n", "nested/inner/text": "b\n"})
+    here({"text": "a\n", "nested/inner/text": "b\n", "packed.xz": ""})
     result = offline("-input", "text", *words)
     assert (result.code, result.out) == (2, "")
     assert said in result.err and len(result.err.splitlines()) <= 3

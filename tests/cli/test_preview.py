@@ -50,3 +50,11 @@ def test_reads_no_more_than_it_needs(offline, here):
     with open(here(huge="a\nb\n") / "huge", "ab") as file:
         file.truncate(1 << 36)
     assert titles(offline("-input", "huge", "-preview", 2))[0] == "input: 2 records"
+
+
+def test_a_shell_glob_over_a_jobs_output(offline, here):
+    here({"out/_SUCCESS": "", "out/part-00000": "a\n"})
+    result = offline(
+        "-input", "out/_SUCCESS", "out/part-00000", "-map", "value.upper()", "-preview", 5
+    )
+    assert titles(result)[0] == "input: 1 record" and "emits nothing" in result.err

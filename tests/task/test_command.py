@@ -31,10 +31,15 @@ def test_scripts_as_people_write_them(simulated, here, name, script, command):
 
 
 def test_the_working_folder_is_private(simulated, here):
-    folder = here(side="kept\n")
-    command = "sh -c 'cat side; echo changed > side; echo new > made'"
-    assert simulated([], "-mapper", command, *NONE) == ["kept\t"]
-    assert [(file.name, file.read_text()) for file in folder.iterdir()] == [("side", "kept\n")]
+    folder = here({"side": "1\n", "lib/side": "2\n"})
+    command = "sh -c 'cat side lib/side; echo new | tee side made lib/side > lib/made'"
+    assert simulated([], "-mapper", command, *NONE) == ["1\t", "2\t"]
+    assert [file.read_text() for file in sorted(folder.rglob("*de"))] == ["2\n", "1\n"]
+
+
+def test_output_that_comes_after_a_quiet_spell_or_from_a_child_is_kept(simulated):
+    command = "sh -c '(sleep 1.2; echo late) & sleep 0.5; cat'"
+    assert simulated(["a"], "-mapper", command, *NONE) == ["a\t", "late\t"]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,9 @@ def test_no_order_of_reading_and_writing_deadlocks(simulated, script, lines):
 
 
 def test_a_background_child_neither_blocks_nor_outlives_the_task(simulated):
-    (pid,) = simulated([], "-mapper", "sh -c 'sleep 600 & echo $!'", *NONE)
+    (pid,) = simulated(
+        [], "-mapper", "sh -c 'while sleep 0.2; do echo alive >&2; done & echo $!'", *NONE
+    )
     state = subprocess.run(["ps", "-o", "stat=", "-p", pid.strip()], capture_output=True, text=True)
     assert state.stdout.strip()[:1] in ("", "Z")
 

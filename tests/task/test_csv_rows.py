@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmr.errors import JobError
+from sparkmr import Job, JobError, Step
 from sparkmr.task import csv_rows
 
 PEOPLE = [{"name": "Ann", "age": "31", "city": "Oslo"}, {"name": "Bo", "age": "4", "city": "Rome"}]
@@ -187,3 +187,19 @@ def test_it_reads_what_csv_writes(table, separator, quoting):
 
 def test_docstring_example():
     assert doctest.testmod(csv_rows) == (0, 1)
+
+
+def test_a_title_over_columns_of_years():
+    lines = ["Sales report\n", "country,2019,2020\n", "FR,1,2\n"]
+    assert list(csv_rows.read_rows(lines)) == [(3, {"country": "FR", "2019": "1", "2020": "2"})]
+
+
+@pytest.mark.parametrize("first", ["name, age\n", "Name:,Age:\n"])
+def test_a_header_is_not_dropped_as_a_title(first):
+    with pytest.raises(JobError, match="could be the header"):
+        list(csv_rows.read_rows([first, "Ann,unknown\n", "Bob,42\n", "Cy,7\n"]))
+
+
+def test_repeats_of_the_header_are_counted():
+    result = Job(Step(reducers=0), input_format="csv").simulate(["word", "the", "word"])
+    assert result.counters["Skipped input"] == {"Repeats of a CSV header": 1}

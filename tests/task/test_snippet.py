@@ -161,3 +161,26 @@ def test_custom_writables(cli, here, library, member, name):
     ]
     reused = ["-map", "for outKey.text in value.split(): yield outKey, 1", "-reduce", "sum"]
     assert sorted(cli(*given, *reused, "-numReduceTasks", 2).lines) == ["<A>\t3", "<b>\t2"]
+
+
+def test_a_cleanup_that_cannot_see_its_state_is_refused(simulated):
+    counting = ["-setup", "n = 0", "-map", "n += 1; yield 0, 1", "-cleanup", "yield 'lines', n"]
+    with pytest.raises(UsageError, match="cannot see what -map does to `n`"):
+        simulated(["a"], *counting, "-reduce", "yield key, sum(values)")
+
+
+def test_a_shared_import_does_not_move_the_cleanup(simulated):
+    flags = ["-setup", "import re", "-map", "yield re.sub('a', 'b', value), 1", "-reduce", "sum"]
+    assert simulated(["a"], *flags, "-cleanup", "yield re.escape('end'), None") == ["b\t1", "end"]
+
+
+@pytest.mark.parametrize(
+    "flags", [["-reduce", "yield key, values"], ["-map", "yield 0, map(str, value)"]]
+)
+def test_an_iterator_is_not_written_as_its_address(simulated, flags):
+    with pytest.raises(JobError, match=r"list\(\.\.\.\)"):
+        simulated(["a"], *flags)
+
+
+def test_a_stock_combiner_shows_other_reducers_no_partial_sums(simulated):
+    assert simulated(["a"] * 3, "-map", "yield value, 1.5", "-combine", "sum") == ["a\t4.5"]
