@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -90,6 +91,18 @@ def in_process(step, pairs, split, buffer):
 def test_python_plans(pairs, name, split, reducers, buffer):
     phases, reduce = PLANS[name]
     check_parts(in_process(Step(**phases, reducers=reducers), pairs, split, buffer), pairs, reduce)
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_tasks_whose_keys_need_different_orderings_agree(name):
+    """Plain text takes short cuts in sorting and hashing, which the later tasks cannot."""
+    plain = [*"abcdefgh", "é", "\ue000", "😀"]
+    keys = [*plain, *plain[2:], "\udcff", "\udc80", *plain[1:], None]
+    pairs = [(key, number) for number, key in enumerate(keys)]
+    phases, reduce = PLANS[name]
+    for reducers in (1, 3):
+        parts = in_process(Step(**phases, reducers=reducers), pairs, len(plain), "128")
+        check_parts(parts, pairs, reduce)
 
 
 @settings(max_examples=60)

@@ -1,6 +1,7 @@
 """The `sparkmr` command. PySpark is imported only once there is work for it."""
 
 import contextlib
+import io
 import json
 import os
 import signal
@@ -34,6 +35,8 @@ def main(submit_options: Sequence[str] | None = None, argv: Sequence[str] | None
     stopping += [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # nohup
     for number in stopping:
         signal.signal(number, stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # so that a preview prints in an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:] if argv is None else argv, submit_options))
 
 
