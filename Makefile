@@ -1,5 +1,7 @@
 # Every target sets up what it needs in .venv. Python 3.11+ and Java 17+ must be installed.
 PYTHON ?= python3
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -9,7 +11,7 @@ install: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
-	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | head -5
+	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | sed -n 1,5p
 	$(BIN)/sparkmr run air-quality -input jobs/samples/air
 
 test: lint test-unit test-spark test-yarn

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 import venv
@@ -9,7 +10,8 @@ from tests.conftest import ROOT
 RUN_TIME = ["pyspark", "py4j", "click", "rich", "pygments", "markdown-it-py", "mdurl"]
 
 
-def test_the_wheel_runs_outside_the_checkout_with_no_development_tools(process, here):
+def test_the_wheel_runs_outside_the_checkout_with_no_development_tools(process, here, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)  # no start-up cache for a passing install
     folder = here(text="b a b\n")
     unwanted = shutil.ignore_patterns(".*", "build", "tests", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, "source", symlinks=True, ignore=unwanted)

@@ -62,7 +62,7 @@ def test_a_stopped_job_was_on_loopback_and_leaves_nothing(process, here, tmp_pat
     mapper = (
         f"sh -c 'test -e {started} && exec cat; trap \"\" HUP TERM; touch {started}; sleep 600'"
     )
-    words = ["-input", "text", "-output", "out", "-mapper", mapper]
+    words = ["-input", "text", "-output", "out", "-mapper", mapper, "-quiet"]
     env = os.environ | {"MARK": mark, "TMPDIR": str(temporary)}
     with subprocess.Popen([*SPARKMR, *words], env=env, stderr=subprocess.PIPE) as job:
         wait_for(started.exists)
@@ -91,7 +91,8 @@ def test_pipes_prints_an_ascii_locale_and_shadowing_modules(process, here):
     here({"é/ü": "é\n", "random.py": "1 / 0"})
     flags = ["-input", "-", "é", "-map", "print('seen', value); yield value, None", "-quiet"]
     script = Path(sys.executable).with_name("sparkmr")
-    result = process(*flags, program=[script], input=b"\xff\n", env={"LC_ALL": "C"})
+    env = {"LC_ALL": "C", "PYSPARK_PYTHON": "/bin/false"}
+    result = process(*flags, program=[script], input=b"\xff\n", env=env)
     assert result.lines == ["é", "\udcff"]
     assert sorted(result.err.splitlines()) == ["seen \\udcff", "seen é"]
 
