@@ -19,7 +19,6 @@ _PARTITIONER_OPTIONS = (
     "mapreduce.partition.keypartitioner.options",
     "num.key.fields.for.partition",
 )
-_SIDES = ("map.input", "map.output", "reduce.input", "reduce.output")
 
 _HONOURED = [
     *(name for row in names.TRANSLATIONS for name in row.hadoop),
@@ -27,7 +26,7 @@ _HONOURED = [
     *(names.PARTITIONER, names.COMPARATOR, names.LAZY_OUTPUT, names.MAX_LINE, names.MAX_RECORD),
     *(*names.OUTPUT_CLASSES, *names.MAP_CLASSES, *_PARTITIONER_OPTIONS, _COMPARATOR_OPTIONS),
     *(paths.RECURSIVE, paths.IGNORE_FOLDERS, names.COMPRESS),
-    *(f"stream.{side}{rest}" for side in _SIDES for rest in ("", ".field.separator")),
+    *(f"stream.{side}{rest}" for side in names.STREAM_SIDES for rest in ("", ".field.separator")),
     *(f"{names.COMPRESS}.{rest}" for rest in ("codec", "type")),
     "mapreduce.fieldsel.*",
     "mapreduce.fileoutputcommitter.marksuccessfuljobs",
@@ -103,7 +102,7 @@ def _check(plan: Plan, *, with_classes: bool) -> None:
     if with_classes:
         with blamed("setup"):
             plan.classes(of_map=True), plan.classes(of_map=False)
-    plan.buffer_size, plan.record_limit, plan.partitioner(), *map(plan.border, _SIDES)
+    plan.buffer_size, plan.record_limit, plan.partitioner(), *map(plan.border, names.STREAM_SIDES)
     if plan.comparator() and not plan.streaming and plan.reducers:
         raise UsageError(
             "KeyFieldBasedComparator orders the text keys of a Streaming step, and this is none",

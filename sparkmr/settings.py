@@ -25,6 +25,7 @@ MAX_LINE = "mapreduce.input.linerecordreader.line.maxlength"
 MAX_RECORD = "sparkmr.record.maxsize"
 OUTPUT_CLASSES = ("mapreduce.job.output.key.class", "mapreduce.job.output.value.class")
 MAP_CLASSES = ("mapreduce.map.output.key.class", "mapreduce.map.output.value.class")
+STREAM_SIDES = ("map.input", "map.output", "reduce.input", "reduce.output")
 
 DEFAULTS = {SPLIT_SIZE: "512M", JVM_REUSE: "-1"}
 

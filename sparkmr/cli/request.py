@@ -31,8 +31,7 @@ def settings_of(flags: Flags) -> Settings:
     if flags["reducer"] == "NONE":
         own[names.REDUCERS] = 0
     if flags["io"]:
-        sides = ("map.input", "map.output", "reduce.input", "reduce.output")
-        own |= {f"stream.{side}": flags["io"] for side in sides}
+        own |= {f"stream.{side}": flags["io"] for side in names.STREAM_SIDES}
     if flags["inputreader"]:
         reader, *pairs = flags["inputreader"].split(",")
         own["stream.recordreader.class"] = reader

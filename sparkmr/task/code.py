@@ -51,7 +51,7 @@ class Code:
         """`name` is map, combine or reduce."""
         with blamed(name):
             if isinstance(code, Snippet):
-                scope = self._scope.fork({}) if name == "combine" else self._scope
+                scope = self._scope.fork() if name == "combine" else self._scope
                 return Phase(scope.define(code))
             if isinstance(code, str) and name == "combine" and code == self._plan.step.reduce:
                 # Its partial results are not the user's records, so no class flag applies.

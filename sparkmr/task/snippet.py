@@ -256,9 +256,9 @@ class Scope:
         exec(code, self.names)
         return self.names.pop("_sparkmr_snippet", None)
 
-    def fork(self, given: dict[str, Any]) -> "Scope":
+    def fork(self) -> "Scope":
         """For the combiner, which runs in the middle of a map's write and must not disturb it."""
         other = copy.copy(self)
         boxes = {name: copy.deepcopy(self.names[name]) for name in ("outKey", "outValue")}
-        other.names = self.names | boxes | given
+        other.names = self.names | boxes
         return other
