@@ -1,8 +1,9 @@
 """Execute a plan in this process, with no JVM. The tasks are the very ones that Spark runs."""
 
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any
 
@@ -15,10 +16,14 @@ from sparkmr.plan.make_plan import Plan, Source
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
+from sparkmr.task.combine_task import combine_task
 from sparkmr.task.formats.blocks import Block, PairBlock, RawBlock, from_step
 from sparkmr.task.formats.readers import read_records
 from sparkmr.task.map_task import map_task
 from sparkmr.task.reduce_task import reduce_task
+from sparkmr.task.shuffle import partials
+from sparkmr.task.shuffle.buckets import BucketKey, Buckets
+from sparkmr.task.shuffle.partials import Piece
 from sparkmr.task.shuffle.runs import split_header
 from sparkmr.task.state import Task
 
@@ -94,17 +99,23 @@ def run_step(
 ) -> list[Partition]:
     """Run one step, with a map task for each partition. Its counters are added to `counts`."""
 
-    def run_task(function: Callable[..., Iterator[bytes]], index: int, blocks: Any) -> list[bytes]:
-        task = Task(step_plan, bundle, index)
-        output = list(function(task, blocks))
-        if counts is not None:
-            counts.update(task.counts)
-        return output
+    def run_stage(function: Callable[..., Iterator[bytes]], inputs: list[Any]) -> list[list[bytes]]:
+        outputs = []
+        for index, task_input in enumerate(inputs):
+            task = Task(step_plan, bundle, index)
+            outputs.append(list(function(task, task_input)))
+            if counts is not None:
+                counts.update(task.counts)
+        return outputs
 
-    outputs = [run_task(map_task, index, blocks) for index, blocks in enumerate(partitions)]
-    if step_plan.reducers:
-        shuffled = _shuffle(outputs, step_plan.reducers)
-        outputs = [run_task(reduce_task, index, blocks) for index, blocks in enumerate(shuffled)]
+    outputs = run_stage(map_task, partitions)
+    if step_plan.combine_tasks:
+        outputs = run_stage(combine_task, aggregate(step_plan, outputs))
+        outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
+    elif step_plan.aggregation:
+        outputs = run_stage(reduce_task, aggregate(step_plan, outputs))
+    elif step_plan.reducers:
+        outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
     return [list(from_step(output)) for output in outputs]
 
 
@@ -131,8 +142,24 @@ def first_records(step_plan: StepPlan, blocks: Iterable[Block], count: int) -> P
     return taken
 
 
-def _shuffle(map_outputs: list[list[bytes]], reducers: int) -> list[list[bytes]]:
-    """Hand each block to its reducer, which is all that Spark's shuffle does for us."""
+def aggregate(step_plan: StepPlan, map_outputs: list[list[bytes]]) -> list[Buckets]:
+    """Merge the map tasks' pieces in a dict for each partition, with the functions Spark uses."""
+    reduce = partials.reduce_function(step_plan)
+    count = step_plan.combine_tasks or step_plan.reducers
+    partitions: list[dict[BucketKey, list[Piece]]] = [{} for _ in range(count)]
+    for key, piece in map(pickle.loads, chain.from_iterable(map_outputs)):
+        buckets = partitions[key[0] % count]
+        if key not in buckets:
+            buckets[key] = partials.create_combiner(piece)
+        elif step_plan.aggregation == "combineByKey":
+            buckets[key] = partials.merge_value(buckets[key], piece)
+        else:
+            buckets[key] = reduce(buckets[key], partials.create_combiner(piece))
+    return [buckets.items() for buckets in partitions]
+
+
+def _partition_runs(map_outputs: list[list[bytes]], reducers: int) -> list[list[bytes]]:
+    """Hand each block to its reducer, as `partitionBy` does."""
     by_reducer: list[list[bytes]] = [[] for _ in range(reducers)]
     for blocks in map_outputs:
         for block in blocks:

@@ -6,8 +6,9 @@ Each is exact, so its result does not depend on how the input was split.
 import decimal
 import functools
 import math
+import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -25,29 +26,32 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(?P<exponent>[eE][-+]?0*\d{1,3})
 
 @dataclass(frozen=True)
 class StockReducer:
-    """A reducer in two parts, so that its first part can also run in the map tasks."""
+    """A reducer whose work can be shared, because partial results stand for a key's values."""
 
-    combine: Callable[[list[Any]], list[Any]]
-    """Turns some of a key's values into a few partial results that stand for them.
-
-    Its input may mix values with partial results that it returned before.
-    """
-    finish: Callable[[list[Any]], Any]
-    """Turns the partial results of all of a key's values into the result."""
+    summarise: Callable[[list[Any]], Any]
+    """Turns some of a key's values into a partial result."""
+    add: Callable[[Any, Any], Any]
+    """Turns two partial results into one."""
+    finish: Callable[[Any], Any]
+    """Turns the partial result for all of a key's values into the result."""
     is_combiner: bool = False
     """Whether it can be the combiner of another reducer. A sum of sums is right; a mean is not."""
 
-    def reduce(self, values: Iterator[Any]) -> Any:
-        """Return the result for one key. Holds only a batch of its values at a time."""
+    def partial_result(self, values: Iterator[Any]) -> Any:
+        """Return the partial result for some values. Holds only a batch of them at a time."""
         batch = list(islice(values, _BATCH))
-        partial_results = self.combine(batch)
+        result = self.summarise(batch)
         while len(batch) == _BATCH and (batch := list(islice(values, _BATCH))):
-            partial_results = self.combine(partial_results + batch)
-        return self.finish(partial_results)
+            result = self.add(result, self.summarise(batch))
+        return result
 
+    def reduce(self, values: Iterator[Any]) -> Any:
+        """Return the result for all of a key's values."""
+        return self.finish(self.partial_result(values))
 
-class PartialCount(int):
-    """Among a key's values, a number of values that were counted already."""
+    def reduce_partial_results(self, partial_results: Iterator[Any]) -> Any:
+        """Return the result for all of a key's partial results."""
+        return self.finish(functools.reduce(self.add, partial_results))
 
 
 class TextDecimal(Decimal):
@@ -86,26 +90,39 @@ def _as_result(number: Any) -> Any:
     return float(number) if Decimal(repr(float(number))) == number else Decimal(number)
 
 
-def _combine_sum(values: list[Any]) -> list[Any]:
-    """Return the exact sum in parts: that of the whole numbers, the decimals, and the floats."""
-    if values and type(values[0]) is int:
+def parts_of(total: Any) -> tuple[Any, ...]:
+    """Return the numbers that an exact sum is made of."""
+    return total if type(total) is tuple else (total,)
+
+
+def _exact_sum(values: list[Any]) -> int | tuple[Any, ...]:
+    """Return the sum as an int, or in parts: that of the rationals, the decimals and the floats."""
+    if type(values[0]) is int:
         try:
             if type(total := sum(values)) is int:
-                return [total]
+                return total
         except (TypeError, OverflowError):
             pass
     numbers = [x if type(x) is float and x == x else _as_number(x) for x in values]
     floats = [x for x in numbers if isinstance(x, float)]
     if len(floats) == len(numbers):
-        return [0, *_add_floats(floats)]
+        return 0, *_add_floats(floats)
     decimals = [x for x in numbers if isinstance(x, Decimal)]
     rational = sum(x for x in numbers if not isinstance(x, float | Decimal))
     if decimals:
-        return [rational, _add_decimals(decimals), *_add_floats(floats)]
-    return [rational, *_add_floats(floats)]
+        return rational, _add_decimals(decimals), *_add_floats(floats)
+    if type(rational) is int and not floats:
+        return rational
+    return rational, *_add_floats(floats)
 
 
-def _add_decimals(numbers: list[Any]) -> Decimal:
+def _add_sums(one: Any, other: Any) -> Any:
+    if type(one) is int and type(other) is int:
+        return one + other
+    return _exact_sum([*parts_of(one), *parts_of(other)])
+
+
+def _add_decimals(numbers: Sequence[Any]) -> Decimal:
     """Add with no rounding. The sum is a plain Decimal if any of the numbers is."""
     total = functools.reduce(_EXACT.add, numbers)
     has_plain_decimal = any(type(number) is Decimal for number in numbers)
@@ -124,7 +141,8 @@ def _add_floats(floats: list[float]) -> list[float]:
     return parts
 
 
-def _finish_sum(parts: list[Any]) -> Any:
+def _finish_sum(total: Any) -> Any:
+    parts = parts_of(total)
     if len(parts) == 1:
         return parts[0]
     if isinstance(parts[-1], Decimal) and isinstance(parts[0], int):
@@ -132,7 +150,7 @@ def _finish_sum(parts: list[Any]) -> Any:
     return _nearest_float(parts, divisor=1)
 
 
-def _nearest_float(parts: list[Any], divisor: int) -> float:
+def _nearest_float(parts: Sequence[Any], divisor: int) -> float:
     """Return the sum of the parts over `divisor`, rounded only once."""
     if not all(map(math.isfinite, parts[1:])):
         return sum(map(float, parts))
@@ -141,52 +159,35 @@ def _nearest_float(parts: list[Any], divisor: int) -> float:
     return float(sum(map(Fraction, parts)) / divisor)
 
 
-def _count(values: list[Any]) -> int:
-    """Return how many values a list stands for."""
-    partial_counts = [value for value in values if type(value) is PartialCount]
-    return len(values) - len(partial_counts) + sum(partial_counts)
+def _sum_and_count(values: list[Any]) -> tuple[Any, int]:
+    return _exact_sum(values), len(values)
 
 
-def _combine_count(values: list[Any]) -> list[Any]:
-    return [PartialCount(_count(values))]
+def _add_sums_and_counts(one: tuple[Any, int], other: tuple[Any, int]) -> tuple[Any, int]:
+    return _add_sums(one[0], other[0]), one[1] + other[1]
 
 
-def _finish_count(partial_results: list[Any]) -> int:
-    return int(partial_results[0])
-
-
-def _combine_mean(values: list[Any]) -> list[Any]:
-    """Return the parts of the sum, then a count."""
-    parts = _combine_sum([value for value in values if type(value) is not PartialCount])
-    # The parts are taken off the count, because the next round counts each as a value.
-    return [*parts, PartialCount(_count(values) - len(parts))]
-
-
-def _finish_mean(partial_results: list[Any]) -> Any:
-    *parts, rest = partial_results
-    count = len(parts) + rest
+def _finish_mean(sum_and_count: tuple[Any, int]) -> Any:
+    total, count = sum_and_count
+    parts = parts_of(total)
     if len(parts) == 1 or type(parts[-1]) is Decimal:  # These types divide in their own ways.
-        return _finish_sum(parts) / count
+        return _finish_sum(total) / count
     return _nearest_float(parts, divisor=count)
 
 
-def _combine_min(values: list[Any]) -> list[Any]:
-    return [min(map(_as_number, values))]
+def _least(values: list[Any]) -> Any:
+    return min(map(_as_number, values))
 
 
-def _combine_max(values: list[Any]) -> list[Any]:
-    return [max(map(_as_number, values))]
-
-
-def _only_one(partial_results: list[Any]) -> Any:
-    return _as_result(partial_results[0])
+def _greatest(values: list[Any]) -> Any:
+    return max(map(_as_number, values))
 
 
 STOCK_REDUCERS = {
-    "sum": StockReducer(_combine_sum, _finish_sum, is_combiner=True),
-    "count": StockReducer(_combine_count, _finish_count),
-    "min": StockReducer(_combine_min, _only_one, is_combiner=True),
-    "max": StockReducer(_combine_max, _only_one, is_combiner=True),
-    "mean": StockReducer(_combine_mean, _finish_mean),
+    "sum": StockReducer(_exact_sum, _add_sums, _finish_sum, is_combiner=True),
+    "count": StockReducer(len, operator.add, int),
+    "min": StockReducer(_least, min, _as_result, is_combiner=True),
+    "max": StockReducer(_greatest, max, _as_result, is_combiner=True),
+    "mean": StockReducer(_sum_and_count, _add_sums_and_counts, _finish_mean),
 }
 STOCK_COMBINERS = [name for name, stock in STOCK_REDUCERS.items() if stock.is_combiner]

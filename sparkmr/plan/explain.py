@@ -44,8 +44,18 @@ def _stages(step_plan: StepPlan) -> Iterator[str]:
         return
     if step_plan.combiner:
         yield f"                 combine: {_name(step.combine or step.fold or step.reduce)}"
-    yield f"  partitionBy    sorted runs, to {step_plan.reducers} reducer(s)"
-    yield f"  mapPartitions  merge, then reduce: {_name(step.reduce or step.fold)}"
+    reducers = f"{step_plan.reducers:,} reducer(s)"
+    reduce = f"reduce: {_name(step.reduce or step.fold)}"
+    if step_plan.aggregation:
+        buckets = f"  {step_plan.aggregation:13}  partial results in {step_plan.buckets:,} buckets"
+        if not step_plan.combine_tasks:
+            yield f"{buckets}, to {reducers}"
+            yield f"  mapPartitions  sort, then {reduce}"
+            return
+        yield f"{buckets}, to {step_plan.combine_tasks:,} tasks"
+        yield "  mapPartitions  combine again, then sort"
+    yield f"  partitionBy    sorted runs, to {reducers}"
+    yield f"  mapPartitions  merge, then {reduce}"
 
 
 def _settings(plan: Plan) -> Iterator[str]:

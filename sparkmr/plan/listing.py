@@ -11,6 +11,7 @@ from sparkmr.hadoop import splits
 from sparkmr.hadoop.paths import is_job_marker
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.partitions import Load, with_partitions
 
 log = logging.getLogger("sparkmr")
 
@@ -39,7 +40,7 @@ class Listing:
 
 
 def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri: str) -> Plan:
-    """Return the plan with `auto` reducers counted, and with the properties that Hadoop sets."""
+    """Return the plan with its tasks counted, and with the properties that Hadoop sets."""
     job_id = f"job_{time.time_ns() // 1_000_000}_0001"
     input_list = ",".join(listing.input_uris)[:_LONGEST_INPUT_LIST]
     facts = {
@@ -62,18 +63,17 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
         )
     plan = replace(plan, steps=tuple(steps))
     _advise(plan, listing)
-    return with_auto_reducers(plan, splits.auto_reducers(listing.size, listing.cores))
-
-
-def with_auto_reducers(plan: Plan, count: int) -> Plan:
-    """Return the plan with `count` reducers in each step that asks for `auto`."""
-    steps = []
-    for step_plan in plan.steps:
-        if step_plan.reducers_from == "auto":
-            properties = step_plan.properties.updated({"mapreduce.job.reduces": count})
-            step_plan = replace(step_plan, reducers=count, properties=properties)
-        steps.append(step_plan)
-    return replace(plan, steps=tuple(steps))
+    largest = max((sum(s.length for s in task) for task in listing.map_tasks), default=0)
+    if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.
+        largest = max((split.length for split in listing.splits), default=0)
+    load = Load(
+        cores=listing.cores,
+        map_tasks=len(listing.map_tasks),
+        auto_reducers=splits.auto_reducers(listing.size, listing.cores),
+        size=listing.size,
+        task_size=largest,
+    )
+    return with_partitions(plan, load)
 
 
 def _advise(plan: Plan, listing: Listing) -> None:

@@ -45,6 +45,14 @@ def map_needs_fresh_setup(step: Step, has_reducers: bool) -> bool:
     return bool(analysis.names_changed(step.map, step.setup))
 
 
+def combiner_reads_map_state(step: Step) -> bool:
+    """Tell whether -combine reads a variable of -setup's that -map changes."""
+    if not (step.setup and isinstance(step.map, Snippet) and isinstance(step.combine, Snippet)):
+        return False
+    changed = analysis.names_changed(step.map, step.setup)
+    return bool(changed & analysis.names_read(step.combine, step.setup))
+
+
 def _refuse_reading_map_state(step: Step, setup: Snippet) -> None:
     """Refuse code in the reduce tasks that reads a variable which only the map tasks fill."""
     map_side = [code for code in (step.map, step.combine) if isinstance(code, Snippet)]

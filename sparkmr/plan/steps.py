@@ -18,6 +18,9 @@ from sparkmr.stock import STOCK_COMBINERS
 Combiner = Literal["command", "python", "fold", "stock"]
 """What combines: `step.combine` as a command or as Python, `step.fold`, or the stock reducer."""
 
+Aggregation = Literal["reduceByKey", "combineByKey"]
+"""The method of Spark's that brings the partial results of the map tasks together."""
+
 ReducersFrom = Literal["user", "default", "auto"]
 """Who chose the number of reducers. Under `auto`, it is 1 until the input is listed."""
 
@@ -66,11 +69,15 @@ class StepPlan:
     combiner: Combiner | None
     combine_rounds: int = 1
     """How often the combiner runs over a full buffer. Only `check_combiner` changes it."""
+    combiner_needs_map: bool
+    """Whether the combiner reads what the map keeps in -setup's names, and so runs only there."""
     buffer_size: int
     partitioner: KeyFields | None
     names_partitioner: bool
     """Whether Python's keys, too, are given to reducers by Hadoop's hash of their text."""
     comparator: KeyFields | None
+    sort_values: bool
+    """Whether a shuffle of objects sorts each key's values. A stock reducer has no use for that."""
 
     reduce_classes: RecordClasses
     writer: Writer
@@ -83,6 +90,21 @@ class StepPlan:
     output_uri: str = ""
     side_files_uri: str | None = None
     """Where commands put files that are to be committed with the parts."""
+
+    # These are for a step with an `aggregation`. On Spark, plan/partitions.py chooses them.
+    buckets: int
+    """How many buckets the keys are divided into. It is a multiple of the tasks that get them."""
+    bucket_share: int
+    """How many bytes one map task may put in one bucket."""
+    combine_tasks: int = 0
+    """How many tasks get the buckets on their way to the reducers. With none, the reducers do."""
+
+    @property
+    def aggregation(self) -> Aggregation | None:
+        """How partial results meet, or None if the map tasks send sorted runs."""
+        if self.combiner is None or self.shuffles_text:
+            return None
+        return "combineByKey" if self.combiner == "python" else "reduceByKey"
 
 
 def plan_step(
@@ -107,6 +129,7 @@ def plan_step(
     checks_text = _reads_as_text(step, input_format)
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
     step = hadoop_classes.with_python_twins(step, settings, input_format)
+    combiner = _choose_combiner(step, shuffles_text) if reducers else None
     names_partitioner = settings.is_given(table.PARTITIONER)
     map_classes, reduce_classes = RecordClasses(), RecordClasses()
     if is_last:
@@ -128,16 +151,20 @@ def plan_step(
         streaming=step.streaming or shuffles_text or names_partitioner,
         shuffles_text=shuffles_text,
         typed_keys=has_java_mapper and input_format != PAIRS,
-        combiner=_choose_combiner(step, shuffles_text) if reducers else None,
+        combiner=combiner,
+        combiner_needs_map=snippets.combiner_reads_map_state(step),
         buffer_size=settings[table.BUFFER_SIZE],
         partitioner=hadoop_classes.choose_partitioner(settings),
         names_partitioner=names_partitioner,
         comparator=hadoop_classes.choose_comparator(settings),
+        sort_values=step.sort_values and combiner != "stock",
         reduce_classes=reduce_classes,
         writer=writer,
         output_separator=settings[table.OUTPUT_SEPARATOR],
         commands=plan_commands(settings, input_format),
         properties=properties.updated({"mapreduce.job.reduces": reducers}),
+        buckets=reducers,
+        bucket_share=settings[table.BUFFER_SIZE],
     )
 
 
@@ -169,8 +196,8 @@ def _choose_combiner(step: Step, shuffles_text: bool) -> Combiner | None:
         return "command"
     is_own_combiner = isinstance(step.reduce, str) and step.combine in (None, step.reduce)
     if not shuffles_text:
-        if step.fold:
-            return "fold"
+        if step.fold:  # No task has all of a key's values to sort, until the reducer.
+            return None if step.sort_values else "fold"
         if is_own_combiner:
             return "stock"
     elif is_own_combiner:

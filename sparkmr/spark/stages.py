@@ -1,16 +1,22 @@
 """A plan's steps as RDD stages, and those stages' progress."""
 
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from pyspark import RDD, Accumulator, SparkContext
 
 from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.outcome import StageProgress
 from sparkmr.spark.pickling import PickledStep
-from sparkmr.spark.worker import ResultsByTask, TaskFunction
+from sparkmr.spark.worker import ResultsByTask, TaskFunction, failing_the_job
+from sparkmr.step import Step
+from sparkmr.task.shuffle import partials
+from sparkmr.task.shuffle.buckets import BucketKey
+from sparkmr.task.shuffle.partials import Piece
 
 
 def add_stages(
@@ -21,22 +27,45 @@ def add_stages(
     accumulator: Accumulator[ResultsByTask] | None,
 ) -> RDD[Any]:
     """Return the last step's output, for an RDD of the input's blocks or of a caller's pairs."""
-    for step_plan, pickled_step in zip(plan.without_code().steps, pickled_steps):
+    for step_plan, pickled_step in zip(plan.steps, pickled_steps):
         map_function = TaskFunction(
             side="map",
-            plan=step_plan,
+            plan=replace(step_plan, step=Step()),
             pickled_step=pickled_step,
             bundle=bundle,
             in_transform=plan.input is None,
             accumulator=accumulator,
         )
-        # Blocks of records become blocks of sorted runs or, with no reducers, of output.
+        # Blocks of records become partial results, sorted runs or, with no reducers, output.
         rdd = rdd.mapPartitionsWithIndex(map_function)
-        if step_plan.reducers:
-            # Each reducer gets its runs, and they become blocks of output.
+        if not step_plan.reducers:
+            continue
+        if step_plan.aggregation:
+            rdd = _aggregate(rdd, step_plan)
+        if step_plan.combine_tasks:
+            # Buckets of partial results become sorted runs.
+            rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="combine"))
+        if step_plan.combine_tasks or not step_plan.aggregation:
             rdd = internals.partition_bytes(rdd, step_plan.reducers)
-            rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="reduce"))
+        # Each reducer's runs, or buckets, become blocks of output.
+        rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="reduce"))
     return rdd
+
+
+def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD[Any]:
+    """Bring each bucket's pieces from all the map tasks together, in the input's order."""
+    partitions = step_plan.combine_tasks or step_plan.reducers
+    bucket_of = itemgetter(0)
+    if step_plan.aggregation == "reduceByKey":
+        reduce = failing_the_job(partials.reduce_function(step_plan), step_plan.number)
+        return pieces.mapValues(partials.create_combiner).reduceByKey(reduce, partitions, bucket_of)
+    return pieces.combineByKey(
+        partials.create_combiner,
+        partials.merge_value,
+        partials.merge_combiners,
+        partitions,
+        bucket_of,
+    )
 
 
 def progress(sc: SparkContext, job_group: str, plan: Plan) -> list[StageProgress]:
@@ -59,6 +88,8 @@ def _stage_names(plan: Plan) -> list[str]:
     for step_plan in plan.steps:
         number = f" {step_plan.number}" if len(plan.steps) > 1 else ""
         stages[-1].append(f"map{number}")
+        if step_plan.combine_tasks:
+            stages.append([f"combine{number}"])
         if step_plan.reducers:
             stages.append([f"reduce{number}"])
     return [", ".join(stage) for stage in stages]

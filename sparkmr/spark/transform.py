@@ -4,8 +4,8 @@ from typing import Any
 
 from pyspark import RDD
 
-from sparkmr.plan.listing import with_auto_reducers
 from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.partitions import Load, with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, stages
 from sparkmr.spark.pickling import pickle_steps
@@ -22,6 +22,8 @@ def as_pairs(source: Any) -> RDD[Any]:
 def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     """Return the job's output pairs. Nothing runs until the caller asks Spark for them."""
     sc = pairs.context
-    plan = with_auto_reducers(plan, sc.defaultParallelism)
+    cores = sc.defaultParallelism
+    load = Load(cores=cores, map_tasks=pairs.getNumPartitions(), auto_reducers=cores)
+    plan = with_partitions(plan, load)
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
     return stages.add_stages(pairs, plan, pickle_steps(plan), bundle, accumulator=None)

@@ -19,13 +19,15 @@ from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.pickling import PickledStep
+from sparkmr.task.combine_task import combine_task
 from sparkmr.task.formats import blocks
 from sparkmr.task.map_task import map_task
 from sparkmr.task.reduce_task import reduce_task
+from sparkmr.task.shuffle.partials import Merge, Piece
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import in_phase
+from sparkmr.tracebacks import as_job_error, in_phase
 
-Side = Literal["map", "reduce"]
+Side = Literal["map", "combine", "reduce"]
 
 
 class TaskResult(NamedTuple):
@@ -70,9 +72,23 @@ class TaskFailed(BaseException):
         return None
 
 
+def failing_the_job(merge: Merge, step_number: int) -> Merge:
+    """Return `merge`, changed so that its errors reach the driver as a task's own do."""
+
+    def merge_or_fail(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
+        try:
+            return merge(pieces, others)
+        except Exception as error:
+            failure = as_job_error(error, "combine")
+            failure.step = step_number
+            raise TaskFailed(failure) from None
+
+    return merge_or_fail
+
+
 @dataclass(frozen=True, kw_only=True)
 class TaskFunction:
-    """The map or the reduce of one step, as a function for `mapPartitionsWithIndex`."""
+    """The map, combine or reduce of one step, as a function for `mapPartitionsWithIndex`."""
 
     side: Side
     plan: StepPlan
@@ -117,10 +133,14 @@ class TaskFunction:
     def _run(self, task: Task, items: Iterable[Any]) -> Iterator[Any]:
         if self.side == "map":
             output = map_task(task, self._as_blocks(items))
+        elif self.side == "combine":
+            output = combine_task(task, items)
         else:
             output = reduce_task(task, items)
 
-        if self.side == "map" and self.plan.reducers:
+        if self.side == "map" and self.plan.aggregation:
+            yield from map(pickle.loads, output)
+        elif self.side != "reduce" and self.plan.reducers:
             for block in output:  # The shuffle takes a partition, and then what goes there.
                 yield block[:_PARTITION_BYTES]
                 yield block

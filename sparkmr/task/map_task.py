@@ -1,6 +1,7 @@
-"""The map task: blocks of input in, blocks of sorted runs or of output out."""
+"""The map task: blocks of input in, blocks for the shuffle or of output out."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -15,29 +16,37 @@ from sparkmr.task.command.process import run_command
 from sparkmr.task.formats.blocks import Block, Records
 from sparkmr.task.formats.readers import read_records
 from sparkmr.task.formats.writers import output_writer
+from sparkmr.task.shuffle import object_runs
+from sparkmr.task.shuffle.buckets import BucketWriter
 from sparkmr.task.shuffle.line_buffer import LineBuffer
 from sparkmr.task.shuffle.object_buffer import ObjectBuffer
+from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
 from sparkmr.tracebacks import as_job_error
 
 
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
-    """Map and combine a task's input. Yield sorted runs or, with no reducers, the output."""
+    """Map and combine a task's input. Yield what the shuffle takes or, with none, the output."""
     with task.running():
         task.count(FRAMEWORK, "Map input records", 0)  # It is shown for an empty input too.
         splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
+        buckets = BucketWriter(task) if task.plan.aggregation else None
         if task.plan.setup_for_each_split:
             for split in splits:
-                yield from _map_splits(task, [split])
+                yield from _map_splits(task, [split], _map_sink(task, buckets))
         else:
-            yield from _map_splits(task, splits)
+            yield from _map_splits(task, splits, _map_sink(task, buckets))
+        if buckets:
+            buckets.close()
+            yield from task.finished_blocks()
 
 
-def _map_splits(task: Task, splits: Iterable[tuple[Split, Iterator[Block]]]) -> Iterator[bytes]:
+def _map_splits(
+    task: Task, splits: Iterable[tuple[Split, Iterator[Block]]], sink: Sink
+) -> Iterator[bytes]:
     """Run the user's code over some splits, from its -setup to its -cleanup."""
     plan = task.plan
-    sink = _map_sink(task)
     code = UserCode(task, "map", sink.make_write())
     if isinstance(sink, ObjectBuffer) and plan.combiner:
         sink.combiner = code.combiner()
@@ -62,19 +71,38 @@ def _map_splits(task: Task, splits: Iterable[tuple[Split, Iterator[Block]]]) -> 
     yield from task.finished_blocks()
 
 
-def _map_sink(task: Task) -> Sink:
+def _map_sink(task: Task, buckets: BucketWriter | None) -> Sink:
     """Return where the map's records go."""
     plan = task.plan
     if not plan.reducers:
         return output_writer(task)
+    if buckets:
+        return ObjectBuffer(task, buckets.send)
     if not plan.shuffles_text:
-        return ObjectBuffer(task)
+        return ObjectBuffer(task, partial(object_runs.send, task))
     if plan.combiner is None:
         return LineBuffer(task, combiner=None)
     if isinstance(plan.step.combine, Command):
         return LineBuffer(task, plan.step.combine)
-    # A Python combiner works on objects, which become text only after it.
-    return ObjectBuffer(task, spill_to=LineBuffer(task, combiner=None))
+    return _CombiningLineBuffer(task)
+
+
+class _CombiningLineBuffer(ObjectBuffer):
+    """Streaming's shuffle behind a Python combiner, whose objects become text only after it."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task, self._write_as_lines)
+        self._lines = LineBuffer(task, combiner=None)
+
+    def close(self) -> None:
+        super().close()
+        self._lines.close()
+
+    def _write_as_lines(self, records: RecordBatch) -> None:
+        keys, values, _ = records.ungrouped()
+        write = self._lines.make_write()
+        for key, value in zip(keys, values or ()):
+            write(key, value)
 
 
 def _map_with_python(task: Task, mapper: Phase, blocks: Iterable[Records]) -> Iterator[bytes]:

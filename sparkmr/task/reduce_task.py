@@ -1,6 +1,7 @@
-"""The reduce task: blocks of sorted runs in, blocks of output out."""
+"""The reduce task: sorted runs or buckets of partial results in, blocks of output out."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from sparkmr.counters import FRAMEWORK
 from sparkmr.errors import short_repr
@@ -8,18 +9,23 @@ from sparkmr.step import Command
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
 from sparkmr.task.formats.writers import output_writer
-from sparkmr.task.shuffle import line_reader, object_reader
+from sparkmr.task.shuffle import line_reader, object_reader, object_runs
+from sparkmr.task.shuffle.buckets import read_buckets
 from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
 from sparkmr.tracebacks import as_job_error
 
 
-def reduce_task(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Merge the runs that the map tasks sent, reduce them, and yield the output."""
+def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
+    """Merge what the shuffle brings, reduce it, and yield the output."""
     plan = task.plan
     with task.running():
         sink = output_writer(task)
         code = UserCode(task, "reduce", sink.make_write())
+
+        blocks = shuffled
+        if plan.aggregation and not plan.combine_tasks:
+            blocks = object_runs.sort_buckets(task, read_buckets(task, shuffled))
 
         task.count(FRAMEWORK, "Reduce input records", 0)  # It is shown for an empty input too.
         if isinstance(plan.step.reduce, Command):

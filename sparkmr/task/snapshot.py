@@ -18,8 +18,9 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.text import refuse_iterator
 from sparkmr.hadoop.writables import NullWritable, Writable
+from sparkmr.stock import TextDecimal
 
-_NUMBERS = {int, float, bool, Decimal, Fraction, Double, Float, Boolean}
+_NUMBERS = {int, float, bool, Decimal, TextDecimal, Fraction, Double, Float, Boolean}
 _TIMES = {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
 _SMALL_TYPES = _NUMBERS | _TIMES | {NoneType}
 _STRING_TYPES = {str, bytes, Bytes}

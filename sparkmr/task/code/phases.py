@@ -1,16 +1,17 @@
 """Make each kind of Python code that a Step can hold into a Phase, which a task can call."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from sparkmr.errors import short_repr
 from sparkmr.snippets.namespace import Namespace
 from sparkmr.step import Context, Snippet, Write
-from sparkmr.stock import STOCK_REDUCERS, StockReducer
+from sparkmr.stock import STOCK_REDUCERS, StockReducer, parts_of
 from sparkmr.task.code import functions
 from sparkmr.task.code.conversion import converting, new_box
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import in_phase
+from sparkmr.tracebacks import as_job_error, in_phase
 
 Reduce = Callable[[Any, Iterator[Any]], None]
 
@@ -24,8 +25,21 @@ class Phase(NamedTuple):
     """Runs after the last call, and may write more records."""
 
 
+def combine_groups(combiner: Phase, keys: Iterable[Any], groups: Iterable[list[Any]]) -> None:
+    """Call the combiner for each key, with its group of values."""
+    combine = combiner.call
+    for key, values in zip(keys, map(iter, groups)):
+        try:
+            combine(key, values)
+        except (Exception, SystemExit) as error:
+            raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
+
+
 class UserCode:
-    """The Python code of one map task or one reduce task. Building it runs -setup."""
+    """The Python code of one task, where a combine task counts as the map's side.
+
+    Building it runs -setup.
+    """
 
     def __init__(self, task: Task, side: Literal["map", "reduce"], write: Write) -> None:
         self._task = task
@@ -53,11 +67,18 @@ class UserCode:
         step = self._plan.step
         if step.fold:
             return Phase(_folding(step.fold, self._write))
+        if self._plan.combiner != "stock":
+            return self._phase("combine", step.combine)
+        # Partial results are not the user's records, so no class flag applies to them.
+        if self._plan.shuffles_text:
+            return Phase(_stock_combining_for_text(self._stock(), self._unconverted_write))
+        return Phase(_writing_result(self._stock().partial_result, self._unconverted_write))
+
+    def combiner_of_partial_results(self) -> Phase:
+        """Return the combiner for a combine task, where each value is a combiner's output."""
         if self._plan.combiner == "stock":
-            stock = STOCK_REDUCERS[str(step.reduce)]
-            # Partial results are not the user's records, so no class flag applies to them.
-            return Phase(_stock_combining(stock, self._unconverted_write))
-        return self._phase("combine", step.combine)
+            return Phase(_folding(self._stock().add, self._unconverted_write))
+        return self.combiner()
 
     def reducer(self) -> Phase:
         step = self._plan.step
@@ -65,6 +86,8 @@ class UserCode:
             return Phase(_folding(step.fold, self._write))
         if step.reduce is None:
             return Phase(_writing_each_value(self._write))
+        if self._plan.aggregation and self._plan.combiner == "stock":
+            return Phase(_writing_result(self._stock().reduce_partial_results, self._write))
         return self._phase("reduce", step.reduce)
 
     def cleanup(self) -> None:
@@ -76,10 +99,13 @@ class UserCode:
                 run_cleanup = self._snippet_namespace().function(snippet)
                 run_cleanup()
 
+    def _stock(self) -> StockReducer:
+        return STOCK_REDUCERS[str(self._plan.step.reduce)]
+
     def _phase(self, name: str, code: Any) -> Phase:
         """Return the Phase for a stock name, a snippet, a function or a class."""
         if isinstance(code, str):
-            return Phase(_stock_reducing(STOCK_REDUCERS[code], self._write))
+            return Phase(_writing_result(STOCK_REDUCERS[code].reduce, self._write))
         with in_phase(name):
             if isinstance(code, Snippet):
                 namespace = self._snippet_namespace()
@@ -149,23 +175,22 @@ def _writing_each_value(write: Write) -> Reduce:
     return identity
 
 
-def _folding(fold: Callable[[Any, Any], Any], write: Write) -> Reduce:
-    def fold_values(key: Any, values: Iterator[Any]) -> None:
-        write(key, functools.reduce(fold, values))
-
-    return fold_values
-
-
-def _stock_combining(stock: StockReducer, write: Write) -> Reduce:
-    def combine(key: Any, values: Iterator[Any]) -> None:
-        for partial_result in stock.combine(list(values)):
-            write(key, partial_result)
-
-    return combine
-
-
-def _stock_reducing(stock: StockReducer, write: Write) -> Reduce:
+def _writing_result(function: Callable[[Iterator[Any]], Any], write: Write) -> Reduce:
     def reduce(key: Any, values: Iterator[Any]) -> None:
-        write(key, stock.reduce(values))
+        write(key, function(values))
 
     return reduce
+
+
+def _folding(fold: Callable[[Any, Any], Any], write: Write) -> Reduce:
+    return _writing_result(functools.partial(functools.reduce, fold), write)
+
+
+def _stock_combining_for_text(stock: StockReducer, write: Write) -> Reduce:
+    """Return a combiner that writes plain numbers: one for each part of an exact sum."""
+
+    def combine(key: Any, values: Iterator[Any]) -> None:
+        for number in parts_of(stock.partial_result(values)):
+            write(key, number)
+
+    return combine

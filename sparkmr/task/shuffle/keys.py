@@ -3,15 +3,17 @@
 import contextlib
 import copy
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from numbers import Number
+from operator import mod
 from types import FunctionType, NoneType
 from typing import Any
 from zlib import crc32
 
 from sparkmr.errors import JobError
+from sparkmr.hadoop.key_fields import hadoop_hash
 from sparkmr.hadoop.text import encode, to_text
 from sparkmr.plan.steps import StepPlan
 from sparkmr.task.snapshot import IMMUTABLE_TYPES
@@ -61,7 +63,7 @@ def choose_sort_key(plan: StepPlan, needed: bool) -> Callable[[Any], Any] | None
         return sort_key if needed else None
 
     def by_comparator(item: Any) -> Any:
-        key = item[0] if plan.step.sort_values else item
+        key = item[0] if plan.sort_values else item
         # Keys that the comparator calls equal must still not be mingled.
         return comparator.sort_key(key_text(key)), sort_key(item)
 
@@ -129,6 +131,35 @@ def sorting(values_too: bool) -> Iterator[None]:
             hint="use one kind, such as text or numbers, in each place",
             phase="shuffle",
         ) from None
+
+
+def sample_for_first_reducer(plan: StepPlan, keys: list[Any]) -> list[Any]:
+    """Return one key of each type, for `check_kinds`, or none if sorting will show as much.
+
+    Text among numbers is an error, also where no one reducer gets both.
+    """
+    if plan.reducers == 1 or plan.comparator:
+        return []
+    return list(dict(zip(map(type, keys), keys)).values())
+
+
+def check_kinds(sample: list[Any]) -> None:
+    """Raise JobError unless these keys can be put in one order."""
+    with sorting(values_too=False):
+        sorted(sample, key=sort_key)
+
+
+def partitions(plan: StepPlan, keys: list[Any], count: int) -> Iterable[int]:
+    """Return which of `count` reducers, or buckets, each key belongs to."""
+    hashes: Iterable[int]
+    if plan.names_partitioner:
+        hashes = (hadoop_hash(plan.partitioner, key_text(key)) for key in keys)
+    else:
+        try:  # For text in UTF-8, this is `stable_hash`, but quicker.
+            hashes = list(map(crc32, map(str.encode, keys)))
+        except (TypeError, UnicodeEncodeError):
+            hashes = map(stable_hash, keys)
+    return map(mod, hashes, repeat(count))
 
 
 def stable_hash(key: Any) -> int:

@@ -113,7 +113,8 @@ class LineBuffer(Sink):
                     self._combine(self._combiner)
                 self._combining = False
             records, by_reducer = self._take_sorted()
-            runs.send(self.task, records, by_reducer, self.task.next_spill(), self._sort_order)
+            for block in runs.as_blocks(self.task, records, by_reducer, self._sort_order):
+                self.task.outbox.add(block)
 
     def _take_sorted(self) -> tuple[RecordBatch, dict[int, list[int]]]:
         """Empty the buffer. Return its records, and the sorted indexes of each reducer's."""

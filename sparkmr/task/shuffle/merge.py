@@ -11,7 +11,6 @@ from sparkmr.task.spool import Extent
 from sparkmr.task.state import Task
 
 _MAX_RUNS_IN_PASS = 256
-_UNPICKLED_GROWTH = 8  # A block takes about this many times its size once it is loaded.
 
 
 class _Run(NamedTuple):
@@ -69,7 +68,7 @@ class ReceivedRuns:
         passes: list[list[_Run]] = [[]]
         used = 0
         for run in all_runs:
-            needed = _UNPICKLED_GROWTH * max(extent.size for extent in run.blocks)
+            needed = runs.UNPICKLED_GROWTH * max(extent.size for extent in run.blocks)
             no_room = used + needed > self._task.plan.buffer_size
             # A pass takes at least two runs, however large, or the merging would never end.
             if len(passes[-1]) == _MAX_RUNS_IN_PASS or (no_room and len(passes[-1]) > 1):

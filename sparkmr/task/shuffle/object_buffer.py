@@ -1,24 +1,17 @@
-"""A map task's buffer for Python objects. It groups values by key, combines them, and spills."""
+"""A task's buffer for Python objects. It groups values by key, combines them, and spills."""
 
-import contextlib
-from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
-from operator import mod
+from collections.abc import Callable
+from itertools import repeat
 from typing import Any
-from zlib import crc32
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.errors import short_repr
-from sparkmr.hadoop.key_fields import hadoop_hash
-from sparkmr.plan.steps import StepPlan
 from sparkmr.step import Write
-from sparkmr.task.code.phases import Phase
-from sparkmr.task.shuffle import keys, runs
+from sparkmr.task.code.phases import Phase, combine_groups
+from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.sink import Sink
 from sparkmr.task.snapshot import snapshot
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import as_job_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
 _POINTER_SIZE = 8
@@ -31,26 +24,27 @@ _GROUP_SIZE = 128  # A slot in the dict, and a list.
 class ObjectBuffer(Sink):
     """Holds about `plan.buffer_size` bytes of records.
 
-    When it is full the combiner runs. Unless that frees half of it, the records are spilled: as
-    sorted runs, or into `spill_to` where Streaming's shuffle follows a Python combiner.
+    When it is full, it hands them to `spill`. If it has a combiner, it hands over what that makes
+    of them.
     """
 
-    def __init__(self, task: Task, spill_to: Sink | None = None) -> None:
+    def __init__(
+        self, task: Task, spill: Callable[[RecordBatch], None], keys_repeat: bool = True
+    ) -> None:
         super().__init__(task)
         self.combiner: Phase | None = None
         """Set it after the buffer is built, since a combiner writes back into the buffer."""
-        self._spill_to = spill_to
+        self._spill_to = spill
         self._free = task.plan.buffer_size
         # A key's values are a list or, while all of them are 1, only their number. Counting is
         # the commonest job there is, and a list costs it two more cache misses for each record.
         self._groups: dict[Any, Any] = {}
         # When keys prove not to repeat, grouping is wasted work, and records go here instead.
         # That changes only around a spill, so the buffer never holds both groups and singles.
-        self._grouping = True
+        self._grouping = keys_repeat
         self._single_keys: list[Any] = []
         self._single_values: list[Any] = []
         self._combining = False
-        self._records_spilled = 0
 
     def make_write(self) -> Write:
         # The common types are handled in line, because a call would double the time.
@@ -101,131 +95,54 @@ class ObjectBuffer(Sink):
         return write
 
     def close(self) -> None:
-        self._make_room()
-        if self.combiner:
-            with self._combiner_writing():
-                self.combiner.close()
+        self._make_room(is_last=True)
+
+    def _make_room(self, is_last: bool = False) -> None:
+        """Empty the buffer."""
         with self.task.must_succeed("shuffle"):
-            self._spill()
-        self.records_written += self._records_spilled
-        if self._spill_to:
-            self._spill_to.close()
+            if self._combining:
+                self._spill(self._take_records())
+            elif self.combiner:
+                self._combine(self.combiner, is_last)
+            else:
+                records = self._take_records()
+                self._grouping = records.keys_repeat()
+                self._spill(records)
 
-    def _make_room(self) -> None:
-        with self.task.must_succeed("shuffle"):
-            if self.combiner and not self._combining:
-                if self._combine_to_half(self.combiner):
-                    return
-            elif not self.combiner and not self._spill_to:
-                keys_repeat = self._records_held() > 2 * len(self._groups)
-                self._grouping = self._grouping and keys_repeat
-            self._spill()
-
-    def _combine_to_half(self, combiner: Phase) -> bool:
-        """Run the combiner, and tell whether the buffer is now less than half full."""
-        size = self.task.plan.buffer_size
-        too_many_keys = len(self._groups) * (_KEY_SIZE + _TEXT_SIZE + _GROUP_SIZE) > size / 2
-        for rounds_left in reversed(range(self.task.plan.combine_rounds)):
-            # Output that is sure to be spilled at once need not be grouped.
-            self._grouping = rounds_left > 0 or not too_many_keys
-            self._combine(combiner)
-        self._grouping = True
-        return not too_many_keys and self._free > size // 2
-
-    def _combine(self, combiner: Phase) -> None:
-        """Replace the buffered records with the combiner's output for them.
+    def _combine(self, combiner: Phase, is_last: bool) -> None:
+        """Spill the combiner's output for the buffered records.
 
         That output goes through `write` like any record, so a combiner may change or drop keys.
         """
-        group_keys, groups = self._take_groups()
-        self._free = self.task.plan.buffer_size
-        combine = combiner.call
-        with self._combiner_writing():
-            try:
-                for key, values in zip(group_keys, map(iter, groups)):
-                    combine(key, values)
-            except (Exception, SystemExit) as error:
-                raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
-        records = sum(map(len, groups))
-        self.records_written += records
-        self.task.count(FRAMEWORK, "Combine input records", records)
-
-    @contextlib.contextmanager
-    def _combiner_writing(self) -> Iterator[None]:
-        """Count what is written inside the block as the combiner's, and do not combine it."""
-        before = self._records_spilled + self._records_held()
-        self._combining = True
-        yield
+        for rounds_left in reversed(range(self.task.plan.combine_rounds)):
+            records = self._take_records()
+            self.task.count(FRAMEWORK, "Combine input records", records.count_records())
+            self._combining = True
+            self._grouping = rounds_left > 0
+            combine_groups(combiner, records.keys, records.values or ())
+        if is_last:
+            combiner.close()
+        self._spill(self._take_records())
         self._combining = False
-        records = self._records_spilled + self._records_held() - before
-        self.records_written -= records
-        self.task.count(FRAMEWORK, "Combine output records", records)
+        self._grouping = True
 
-    def _records_held(self) -> int:
-        sizes = [group if type(group) is int else len(group) for group in self._groups.values()]
-        return sum(sizes) + len(self._single_keys)
-
-    def _take_groups(self) -> tuple[list[Any], list[list[Any]]]:
-        """Empty the dict, and return its keys and the list of values for each."""
-        group_keys = list(self._groups)
-        groups = [[1] * group if type(group) is int else group for group in self._groups.values()]
-        self._groups.clear()
-        return group_keys, groups
-
-    def _spill(self) -> None:
-        """Empty the buffer."""
-        group_keys, groups = self._take_groups()
-        sizes = list(map(len, groups))
-        grouped_records = sum(sizes)
-        self._records_spilled += grouped_records + len(self._single_keys)
+    def _take_records(self) -> RecordBatch:
+        """Return the buffered records, count them, and forget them."""
+        if self._grouping:
+            groups = [[1] * each if type(each) is int else each for each in self._groups.values()]
+            records = RecordBatch(list(self._groups), groups, grouped=True)
+            self._groups.clear()
+        else:
+            records = RecordBatch(self._single_keys, self._single_values)
+            self._single_keys, self._single_values = [], []
         self._free = self.task.plan.buffer_size
 
-        # Groups are worth sending as such if they are large, and can stay whole.
-        keys_repeat = grouped_records > 2 * len(groups)
-        if keys_repeat and not self._spill_to and not self.task.plan.step.sort_values:
-            self._send(RecordBatch(group_keys, groups, grouped=True))
-            return
+        if self._combining:
+            self.task.count(FRAMEWORK, "Combine output records", records.count_records())
+        else:
+            self.records_written += records.count_records()
+        return records
 
-        all_keys, all_values = self._single_keys, self._single_values
-        self._single_keys, self._single_values = [], []
-        all_keys.extend(chain.from_iterable(map(repeat, group_keys, sizes)))
-        all_values.extend(chain.from_iterable(groups))
-        if self._spill_to:
-            write = self._spill_to.make_write()
-            for key, value in zip(all_keys, all_values):
-                write(key, value)
-        elif all_keys:
-            self._send(RecordBatch(all_keys, all_values))
-
-    def _send(self, records: RecordBatch) -> None:
-        """Sort records, and send one run to each reducer."""
-        plan = self.task.plan
-        spill = self.task.next_spill()
-        record_keys = records.keys
-        needs_sort_key = keys.needs_sort_key(record_keys)
-        partitions = None
-        if plan.reducers > 1:
-            partitions = map(mod, _hashes(plan, record_keys, needs_sort_key), repeat(plan.reducers))
-        if plan.step.sort_values:  # The (key, value) pair is what gets sorted.
-            values = records.values or []
-            needs_sort_key = needs_sort_key or keys.needs_sort_key(values)
-            records = RecordBatch(list(zip(record_keys, values)), None)
-
-        with keys.sorting(plan.step.sort_values):
-            sort_key = keys.choose_sort_key(plan, needs_sort_key)
-            by_reducer = runs.partition_and_sort(records.keys, sort_key, partitions)
-        runs.send(self.task, records, by_reducer, spill, sort_order=int(needs_sort_key))
-        if plan.reducers > 1 and not plan.comparator:
-            # Text among numbers is an error, also where no one reducer gets both. So the first
-            # reducer is shown one key of each type.
-            key_of_each_type = dict(zip(map(type, record_keys), record_keys))
-            runs.send_key_sample(self.task, list(key_of_each_type.values()), spill)
-
-
-def _hashes(plan: StepPlan, record_keys: list[Any], needs_sort_key: bool) -> Iterable[int]:
-    """Return the hash by which each key is given to a reducer."""
-    if plan.names_partitioner:
-        return (hadoop_hash(plan.partitioner, keys.key_text(key)) for key in record_keys)
-    if not needs_sort_key and set(map(type, record_keys)) == {str}:
-        return map(crc32, map(str.encode, record_keys))  # This is `stable_hash`, but quicker.
-    return map(keys.stable_hash, record_keys)
+    def _spill(self, records: RecordBatch) -> None:
+        if records.keys:
+            self._spill_to(records)

@@ -47,9 +47,9 @@ def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iter
 
 
 def _merged_batches(task: Task, blocks: Iterable[bytes]) -> Iterator[_Batch]:
-    with task.must_succeed("shuffle"), keys.sorting(task.plan.step.sort_values):
+    with task.must_succeed("shuffle"), keys.sorting(task.plan.sort_values):
         received = ReceivedRuns(task, blocks, _as_groups_of_one)
-        received.key_samples.sort(key=keys.sort_key)  # This fails if kinds of keys are mixed.
+        keys.check_kinds(received.key_samples)
         repeats = _RepeatCheck(task.plan.buffer_size // _REMEMBERED_KEY_SIZE)
         for records in received.merge(keys.choose_sort_key(task.plan, received.sort_order > 0)):
             batch = _group_by_key(task, records)

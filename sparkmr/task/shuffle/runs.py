@@ -10,6 +10,7 @@ kept as columns, which built-in functions work on whole, and it is their indexes
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from sparkmr.task.state import Task
@@ -19,6 +20,9 @@ SortKey = Callable[[Any], Any] | None
 
 KEY_SAMPLE = -1
 """The block number of a block that holds a few keys to look at, and no records."""
+
+UNPICKLED_GROWTH = 8
+"""Records take about this many times the size of their pickle once they are loaded."""
 
 _HEADER = struct.Struct(">qiiiB?")
 _MAX_KEYS_IN_BLOCK = 4096
@@ -39,6 +43,23 @@ class RecordBatch(NamedTuple):
         selected_keys = [keys[index] for index in indexes]
         selected_values = None if values is None else [values[index] for index in indexes]
         return RecordBatch(selected_keys, selected_values, self.grouped)
+
+    # The rest is for Python objects, whose groups are lists.
+
+    def count_records(self) -> int:
+        return sum(map(len, self.values or ())) if self.grouped else len(self.keys)
+
+    def keys_repeat(self) -> bool:
+        """Tell whether the records are in groups that are large enough to be worth keeping."""
+        return self.count_records() > 2 * len(self.keys)
+
+    def ungrouped(self) -> "RecordBatch":
+        """Return the records one by one, each key as often as it has values."""
+        if not self.grouped:
+            return self
+        groups = self.values or []
+        keys = chain.from_iterable(map(repeat, self.keys, map(len, groups)))
+        return RecordBatch(list(keys), list(chain.from_iterable(groups)))
 
 
 class Header(NamedTuple):
@@ -65,6 +86,14 @@ def split_header(block: bytes) -> tuple[Header, memoryview]:
     return Header(*_HEADER.unpack_from(block)), memoryview(block)[_HEADER.size :]
 
 
+def partition(partitions: Iterable[int]) -> dict[int, list[int]]:
+    """Return the indexes of each partition's records, given the partition of each record."""
+    by_partition: dict[int, list[int]] = defaultdict(list)
+    for index, number in enumerate(partitions):
+        by_partition[number].append(index)
+    return by_partition
+
+
 def partition_and_sort(
     keys: list[Any], sort_key: SortKey, partitions: Iterable[int] | None
 ) -> dict[int, list[int]]:
@@ -72,31 +101,29 @@ def partition_and_sort(
 
     `partitions` gives the reducer of each key, and is None if there is only one reducer.
     """
-    by_reducer: dict[int, list[int]] = defaultdict(list)
-    if partitions is not None:
-        for index, reducer in enumerate(partitions):
-            by_reducer[reducer].append(index)
-    elif keys:
-        by_reducer[0] = list(range(len(keys)))
+    if not keys:
+        return {}
+    by_reducer = {0: list(range(len(keys)))} if partitions is None else partition(partitions)
     ranks = list(map(sort_key, keys)) if sort_key else keys
     for indexes in by_reducer.values():
         indexes.sort(key=ranks.__getitem__)
     return by_reducer
 
 
-def send(
-    task: Task, records: RecordBatch, by_reducer: dict[int, list[int]], spill: int, sort_order: int
-) -> None:
-    """Put one run for each reducer in the task's outbox."""
+def as_blocks(
+    task: Task, records: RecordBatch, by_reducer: dict[int, list[int]], sort_order: int
+) -> Iterator[bytes]:
+    """Yield the blocks of one spill, which is one run for each reducer."""
+    spill = task.next_spill()
     for reducer, indexes in by_reducer.items():
         for number, block in enumerate(pickle_blocks(task, records, indexes)):
             header = Header(reducer, task.index, spill, number, sort_order, records.grouped)
-            task.outbox.add(header.pack() + block)
+            yield header.pack() + block
 
 
-def send_key_sample(task: Task, keys: list[Any], spill: int) -> None:
+def send_key_sample(task: Task, keys: list[Any]) -> None:
     """Send a few keys to the first reducer, apart from the records."""
-    header = Header(0, task.index, spill, KEY_SAMPLE, sort_order=0, grouped=False)
+    header = Header(0, task.index, 0, KEY_SAMPLE, sort_order=0, grouped=False)
     task.outbox.add(header.pack() + task.pickle_records(keys))
 
 

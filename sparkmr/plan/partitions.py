@@ -1,0 +1,70 @@
+"""How many tasks each step's stages have, which depends on the cores and on the input's size."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.steps import StepPlan
+
+# Combine tasks cost a second shuffle, about half a second. Below these, that is all they do.
+_MANY_MAP_TASKS = 16
+_LARGE_INPUT = 32 << 20
+
+# A bucket costs each map task some 30 microseconds, and should get a few dozen keys from it.
+_INPUT_FOR_EACH_BUCKET = 8 << 10
+_FEWEST_BUCKETS = 16
+_MOST_BUCKETS = 1024
+_USUAL_BUCKETS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Load:
+    """What a job has to do, and has to do it with. The sizes of a caller's RDD are not known."""
+
+    cores: int
+    map_tasks: int
+    auto_reducers: int
+    """How many reducers `auto` means."""
+    size: int = 0
+    """The input's bytes."""
+    task_size: int | None = None
+    """The most bytes that one map task reads."""
+
+
+def with_partitions(plan: Plan, load: Load) -> Plan:
+    """Return the plan with `auto` reducers counted, and with its buckets and combine tasks."""
+    steps = []
+    for step_plan in plan.steps:
+        if step_plan.reducers_from == "auto":
+            properties = step_plan.properties.updated({"mapreduce.job.reduces": load.auto_reducers})
+            step_plan = replace(step_plan, reducers=load.auto_reducers, properties=properties)
+        if step_plan.aggregation:
+            step_plan = _with_buckets(step_plan, load)
+        steps.append(step_plan)
+        if step_plan.reducers:  # The next step has a map task for each.
+            load = replace(load, map_tasks=step_plan.reducers, size=0, task_size=None)
+    return replace(plan, steps=tuple(steps))
+
+
+def _with_buckets(step_plan: StepPlan, load: Load) -> StepPlan:
+    combine_tasks = _count_combine_tasks(step_plan, load)
+    receivers = combine_tasks or step_plan.reducers
+    wanted = _USUAL_BUCKETS
+    if load.task_size is not None:
+        wanted = min(max(load.task_size // _INPUT_FOR_EACH_BUCKET, _FEWEST_BUCKETS), _MOST_BUCKETS)
+    return replace(
+        step_plan,
+        combine_tasks=combine_tasks,
+        buckets=ceil(wanted / receivers) * receivers,
+        # So two buffers hold all that one task puts in buckets, and all that one bucket gets.
+        bucket_share=2 * step_plan.buffer_size // max(load.map_tasks, _MOST_BUCKETS),
+    )
+
+
+def _count_combine_tasks(step_plan: StepPlan, load: Load) -> int:
+    """Return one for each core if the reducers would leave cores idle while there is much to do."""
+    tasks = min(load.cores, load.map_tasks)
+    much_to_do = load.map_tasks >= _MANY_MAP_TASKS or load.size >= _LARGE_INPUT
+    if much_to_do and tasks > step_plan.reducers and not step_plan.combiner_needs_map:
+        return tasks
+    return 0
