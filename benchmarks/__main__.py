@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from statistics import median
 
 from benchmarks import arguments, hadoop
 from benchmarks.contenders import Contender, from_checkout
@@ -39,11 +40,17 @@ def against_checkout(race: Race, checkout: Path) -> Race:
     return replace(race, rows=rows)
 
 
-def print_result(row: Row, seconds: dict[Contender, float]) -> None:
+def with_spread(seconds: list[float]) -> str:
+    return f"{median(seconds):.1f} s ({min(seconds):.1f}–{max(seconds):.1f})"
+
+
+def print_result(row: Row, seconds: dict[Contender, list[float]]) -> None:
     ours, theirs = seconds[row.ours], seconds.get(row.theirs)
-    versus = ("", "") if theirs is None else (f"{theirs:.1f} s", f"{theirs / ours:.2f}x")
+    versus = ("", "")
+    if theirs:
+        versus = with_spread(theirs), f"{median(theirs) / median(ours):.2f}x"
     aims = (f"{aim:g}x" if aim else "" for aim in (row.target, row.goal))
-    print_row(row.name, row.job, f"{ours:.1f} s", row.theirs.label, *versus, *aims)
+    print_row(row.name, row.job, with_spread(ours), row.theirs.label, *versus, *aims)
 
 
 def main() -> int:
@@ -62,7 +69,7 @@ def main() -> int:
     rows = [row for row in ROWS if row.name in chain(*options.names)]
     if not options.only_sparkmr and not options.against:
         rows = with_hadoop_ready(rows)
-    method = f"Whole-process time, median of {options.runs}, inputs at scale {options.scale:g}."
+    method = f"Whole-process time, median and range of {options.runs}, at scale {options.scale:g}."
     print_head(method, "name", "job", "sparkmr", "against", "its time", "ratio", "target", "goal")
 
     status = 0

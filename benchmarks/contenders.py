@@ -51,6 +51,7 @@ JAVA_WORDCOUNT = Contender(
     "hadoop", "Hadoop in Java, local", hadoop.java("WordCount", *hadoop.OPTIONS, "input", "output")
 )
 DUCKDB_WORDCOUNT = Contender("duckdb", "DuckDB", script("duckdb_wordcount.py"))
+PLAIN_WORDCOUNT = Contender("python", "plain Python, all cores", script("plain_wordcount.py"))
 MRJOB_WORDCOUNT = Contender(
     "mrjob",
     "mrjob, local",

@@ -1,5 +1,6 @@
 """Run one command as a user would, in a scratch folder that has an `input` folder."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -9,13 +10,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from sparkmr.spark.launch import cache
+
 BUILD = Path(__file__).resolve().parents[1] / "build" / "benchmarks"
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
+# Containers often set these. With the first, a Python mapper makes a system call for every record.
+# With the second, a checkout is compiled at every start, which an installed package is not.
+_UNSET = ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")
+
 ENVIRONMENT = {
-    # Unbuffered, a Python mapper makes a system call for every record.
-    **{name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"},
+    **{name: value for name, value in os.environ.items() if name not in _UNSET},
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYSPARK_PYTHON": sys.executable,
 }
@@ -43,6 +49,13 @@ def workspace(data: Path) -> Iterator[Path]:
     with scratch() as folder:
         (folder / "input").symlink_to(data)
         yield folder
+
+
+def wait_for_start_up_cache() -> None:
+    """Wait while sparkmr makes its cache in the background, as it does after a first run."""
+    if file := cache.file_for(".any"):
+        with file.with_name(cache.LOCK_NAME).open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def timed(

@@ -8,6 +8,7 @@ from benchmarks.contenders import (
     JAVA_WORDCOUNT,
     MAPPER,
     MRJOB_WORDCOUNT,
+    PLAIN_WORDCOUNT,
     REDUCER,
     Contender,
     pyspark,
@@ -54,6 +55,7 @@ writables = sparkmr(
     *("-map", WRITABLE_SPLIT, "-combine", WRITABLE_TOTAL, "-reduce", WRITABLE_TOTAL),
 )
 folding = sparkmr("-map", SPLIT, "-reduce", "sum")
+many_tasks = sparkmr("-map", SPLIT, "-reduce", "sum", "-combinesplits", "0")
 unpacked = sparkmr(*WORDCOUNT, "-combinesplits", "0", label="sparkmr `-combinesplits 0`")
 unreused = sparkmr(
     *WORDCOUNT, "-combinesplits", "0", "-jvmreuse", "1", label="the same with `-jvmreuse 1`"
@@ -82,11 +84,15 @@ SORT = "Streaming sort, 200 MB, 2 M keys"
 # fmt: off
 RACES = [
     Race(inputs.words(200 * MB), [
-        Row("wordcount", "wordcount, `-combine`, 200 MB", combining, rdd_wordcount, 1.5, 2),
-        Row("wordcount-writables", "the same with Writables", writables, rdd_wordcount, 1, 1.5),
-        Row("wordcount-sum", "the same with `-reduce sum`", folding, rdd_wordcount, 1.7, 2.5),
+        Row("wordcount", "wordcount, `-combine`, 200 MB", combining, rdd_wordcount, 2, 3),
+        Row("wordcount-writables", "the same with Writables", writables, rdd_wordcount, 1.6, 2.5),
+        Row("wordcount-sum", "the same with `-reduce sum`", folding, rdd_wordcount, 2.2, 3),
+        Row("wordcount-python", "wordcount, `-combine`, 200 MB", combining, PLAIN_WORDCOUNT),
         Row("wordcount-hadoop", "wordcount, `-combine`, 200 MB", combining, JAVA_WORDCOUNT),
         Row("wordcount-duckdb", "wordcount, `-combine`, 200 MB", combining, DUCKDB_WORDCOUNT),
+    ]),
+    Race(inputs.words(200 * MB, files=200), [
+        Row("many-tasks", "wordcount, 200 map tasks, 1 reducer", many_tasks, rdd_wordcount),
     ]),
     # On 200 MB, mrjob alone would take about as long as the rest of the table.
     Race(inputs.words(20 * MB), [
@@ -96,7 +102,7 @@ RACES = [
         Row("median", "median per key, 6 M rows, 2 M keys", median, rdd_median, 1.5, 2.5),
     ]),
     Race(inputs.rows(6_000_000), [
-        Row("sum", "sum per key, 6 M rows, 2 M keys", summing, rdd_sum, 1.2, 2),
+        Row("sum", "sum per key, 6 M rows, 2 M keys", summing, rdd_sum, 1.6, 3),
         Row("sum-folded", "sum per key, 6 M rows, 2 M keys", summing, rdd_folded),
     ]),
     Race(inputs.words(200 * MB), [
@@ -106,7 +112,7 @@ RACES = [
         Row("small-files", "wordcount, 2,000 files of 5 kB", combining, rdd_wordcount, 10, 25),
     ]),
     Race(inputs.words(140, files=2), [
-        Row("start-up", "wordcount, two one-line files", combining, rdd_wordcount, 1.4, 2),
+        Row("start-up", "wordcount, two one-line files", combining, rdd_wordcount, 2.4, 3.5),
     ]),
     Race(inputs.epa(200 * MB), [
         Row("air-quality", "air quality, 200 MB", air_quality, rdd_air_quality, 1, 1.5),
@@ -114,11 +120,11 @@ RACES = [
     Race(inputs.words(100 * MB), [
         Row("streaming-pipe", STREAMING, scripts, rdd_scripts, 3.5),
         Row("streaming-unix", STREAMING, scripts, unix(MAPPER, REDUCER), 0.85),
-        Row("streaming-hadoop", STREAMING, scripts, streaming(MAPPER, REDUCER), 1.3, 2),
+        Row("streaming-hadoop", STREAMING, scripts, streaming(MAPPER, REDUCER), 1.8, 2.5),
     ]),
     Race(inputs.rows(6_000_000), ordered=True, rows=[
         Row("sort-unix", SORT, cats, unix("cat", "cat")),
-        Row("sort-hadoop", SORT, cats, streaming("cat", "cat"), 1.1, 2),
+        Row("sort-hadoop", SORT, cats, streaming("cat", "cat"), 1.6, 2.5),
     ]),
     # Reuse shows only where tasks outnumber cores, so it is measured with a task for each file.
     Race(inputs.words(1 * MB, files=200), [

@@ -1,17 +1,23 @@
 """Every plan against a ten-line model of MapReduce."""
 
 import operator
+import random
 import tempfile
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkmr import Command, Job, Step
+from sparkmr import Command, Job, JobError, Step, simulate
+from sparkmr.counters import FRAMEWORK
 from sparkmr.hadoop.splits import Split
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.simulate import pairs_of, run_step
 from sparkmr.task.formats.blocks import PairBlock
 from tests.conftest import plan_of_step
 
@@ -32,6 +38,14 @@ def as_bytes(text):
     return text.encode("utf-8", "surrogateescape")
 
 
+class Plan(NamedTuple):
+    phases: dict
+    reduce: object
+    """What the model makes of a key's values."""
+    combine: object = list
+    """What the model does to all the pairs first."""
+
+
 def plans():
     """Each way to shuffle, with what it should give. Local, so that workers get them by value."""
 
@@ -44,18 +58,61 @@ def plans():
     def unchanged(key, values):
         return ((key, value) for value in values)
 
-    return {
+    def shortened(key):
+        return key[:1] if isinstance(key, str | tuple) else key and abs(key)
+
+    def changing_keys(key, values):
+        yield shortened(key), sum(values)
+
+    def dropping_keys(key, values):
+        return unchanged(key, values) if key else None
+
+    def in_a_list(key, value):
+        yield key, [value]
+
+    def joined(key, lists):
+        yield key, list(chain(*lists))
+
+    plans = {
         "sorted runs": ({"reduce": listed}, list),
         "sorted values": ({"reduce": listed, "sort_values": True}, sorted),
         "combiner": ({"combine": total, "reduce": total}, sum),
         "combiner that does not shrink": ({"combine": unchanged, "reduce": listed}, list),
+        "combiner that needs the order": (
+            {"map": in_a_list, "combine": joined, "reduce": joined},
+            list,
+        ),
+        "combiner before sorted values": (
+            {"combine": unchanged, "reduce": listed, "sort_values": True},
+            sorted,
+        ),
+        "combiner that drops keys": (
+            {"combine": dropping_keys, "reduce": listed},
+            list,
+            lambda pairs: [(key, value) for key, value in pairs if key],
+        ),
+        "combiner that changes keys": (
+            {"combine": changing_keys, "reduce": total},
+            sum,
+            lambda pairs: [(shortened(key), value) for key, value in pairs],
+        ),
         "fold": ({"fold": operator.add}, sum),
+        "fold that does not commute": ({"map": in_a_list, "fold": operator.add}, list),
+        "fold of sorted values": (
+            {"map": in_a_list, "fold": operator.add, "sort_values": True},
+            sorted,
+        ),
+        "mean of sorted values": (
+            {"reduce": "mean", "sort_values": True},
+            lambda values: sum(values) / len(values),
+        ),
         "sum": ({"reduce": "sum"}, sum),
         "count": ({"reduce": "count"}, len),
         "min": ({"reduce": "min"}, min),
         "max": ({"reduce": "max"}, max),
         "mean": ({"reduce": "mean"}, lambda values: sum(values) / len(values)),
     }
+    return {name: Plan(*fields) for name, fields in plans.items()}
 
 
 PLANS = plans()
@@ -64,9 +121,30 @@ texts_with_no_nul = texts.map(lambda text: text.replace("\0", "\x01"))
 numbers = st.integers(-3, 3) | st.sampled_from([0.5, -2.0, 1.0, True, 2**70])
 kinds = [texts, numbers, st.tuples(st.none() | texts, st.none() | numbers)]
 records = st.sampled_from(kinds).flatmap(
-    lambda keys: st.lists(st.tuples(keys | st.none(), st.integers(-9, 2**65)), max_size=80)
+    lambda keys: st.lists(
+        st.tuples(keys | st.none(), st.just(1) | st.integers(-9, 2**65)), max_size=80
+    )
 )
 buffers = st.sampled_from(["0", "1k", "4k", "128"])
+
+
+class Shape(NamedTuple):
+    """How partial results travel. With a small share, some or all of them travel apart."""
+
+    combine_tasks: int = 0
+    buckets_for_each_task: int = 1
+    share: int = 1 << 20
+    seed: int = 0
+    """It decides the order in which they are merged."""
+
+
+shapes = st.builds(
+    Shape,
+    st.integers(0, 3),
+    st.integers(1, 3),
+    st.sampled_from([0, 100, 800, 1 << 20]),
+    st.integers(),
+)
 
 
 def check_parts(parts, pairs, reduce):
@@ -79,17 +157,63 @@ def check_parts(parts, pairs, reduce):
     assert {key for part in parts for key, _ in part} == {key for key, _ in expected}
 
 
-def in_process(step, pairs, split, buffer):
+def in_process(step, pairs, split, buffer, shape=None, counts=None):
+    shape = shape or Shape()
     plan = plan_of_step(step, {"mapreduce.task.io.sort.mb": buffer})
+    if plan.aggregation:
+        buckets = shape.buckets_for_each_task * (shape.combine_tasks or plan.reducers)
+        plan = replace(
+            plan, combine_tasks=shape.combine_tasks, buckets=buckets, bucket_share=shape.share
+        )
+    aggregate = simulate.aggregate
+
+    def in_any_order(plan, map_outputs):
+        blocks = list(chain.from_iterable(map_outputs))
+        random.Random(shape.seed).shuffle(blocks)
+        return aggregate(plan, [blocks])
+
     tasks = [[PairBlock(Split(), pairs[at : at + split])] for at in range(0, len(pairs), split)]
-    return [pairs_of([part]) for part in run_step(plan, Bundle(launch_folder="."), tasks)]
+    with patch.object(simulate, "aggregate", in_any_order):
+        parts = simulate.run_step(plan, Bundle(launch_folder="."), tasks, counts)
+    return [simulate.pairs_of([part]) for part in parts]
 
 
-@settings(max_examples=400)
-@given(records, st.sampled_from(sorted(PLANS)), st.integers(1, 80), st.integers(1, 4), buffers)
-def test_python_plans(pairs, name, split, reducers, buffer):
-    phases, reduce = PLANS[name]
-    check_parts(in_process(Step(**phases, reducers=reducers), pairs, split, buffer), pairs, reduce)
+@pytest.mark.parametrize("name", PLANS)
+@settings(max_examples=60)
+@given(records, st.integers(1, 30), st.integers(1, 4), buffers, shapes)
+def test_python_plans(name, pairs, split, reducers, buffer, shape):
+    phases, reduce, combine = PLANS[name]
+    parts = in_process(Step(**phases, reducers=reducers), pairs, split, buffer, shape)
+    check_parts(parts, combine(pairs), reduce)
+
+
+@pytest.mark.parametrize("name", ["max", "fold", "combiner"])
+@given(st.lists(st.sampled_from([1, 1.0, True, 0]), max_size=12), shapes)
+def test_of_equal_keys_or_values_the_first_is_kept(name, numbers, shape):
+    phases, reduce, _ = PLANS[name]
+    pairs = [(key, value + 0) for key, value in zip(numbers, reversed(numbers))]
+    (part,) = in_process(Step(**phases), pairs, 2, "128", shape)
+    assert repr(part) == repr(model(pairs, reduce))
+
+
+@pytest.mark.parametrize("name", ["sum", "fold", "combiner", "combiner that does not shrink"])
+@settings(max_examples=30)
+@given(records, buffers, shapes)
+def test_counters_do_not_depend_on_the_order_of_merging(name, pairs, buffer, shape):
+    one, other = Counter(), Counter()
+    in_process(Step(**PLANS[name].phases), pairs, 7, buffer, shape, one)
+    in_process(Step(**PLANS[name].phases), pairs, 7, buffer, shape._replace(seed=0), other)
+    assert one == other
+    assert one[FRAMEWORK, "Map output records"] == len(pairs)
+
+
+@pytest.mark.parametrize("combine_tasks", [0, 2])
+@pytest.mark.parametrize("name", ["sum", "combiner"])
+def test_text_among_numbers_fails_though_no_reducer_gets_both(name, combine_tasks):
+    step = Step(**PLANS[name].phases, reducers=5)
+    for word in "abc":
+        with pytest.raises(JobError, match="the keys cannot be put in order"):
+            in_process(step, [(word, 1), (7, 1)], 1, "128", Shape(combine_tasks))
 
 
 @pytest.mark.parametrize("name", PLANS)
@@ -98,10 +222,10 @@ def test_tasks_whose_keys_need_different_orderings_agree(name):
     plain = [*"abcdefgh", "é", "\ue000", "😀"]
     keys = [*plain, *plain[2:], "\udcff", "\udc80", *plain[1:], None]
     pairs = [(key, number) for number, key in enumerate(keys)]
-    phases, reduce = PLANS[name]
+    phases, reduce, combine = PLANS[name]
     for reducers in (1, 3):
         parts = in_process(Step(**phases, reducers=reducers), pairs, len(plain), "128")
-        check_parts(parts, pairs, reduce)
+        check_parts(parts, combine(pairs), reduce)
 
 
 @settings(max_examples=60)
@@ -128,19 +252,33 @@ def test_streaming_plans(pairs, combine, split, reducers, buffer):
     *(st.integers(1, 3), buffers),
 )
 def test_files_to_files_on_spark(sc, files, name, ceiling, reducers, buffer):
+    phases, reduce, combine = PLANS[name]
+    then = phases.get("map", lambda key, value: [(key, value)])
+
     def parse(offset, line):
         key, value = line.split("\t")
-        yield key, int(value)
+        return then(key, int(value))
 
-    phases, reduce = PLANS[name]
     conf = {"mapred.max.split.size": ceiling, "io.sort.mb": buffer}
     with tempfile.TemporaryDirectory() as folder:
         for number, pairs in enumerate(files):
             text = "".join(f"{key}\t{value}\n" for key, value in pairs)
             Path(folder, str(number)).write_bytes(as_bytes(text))
-        Job(Step(map=parse, **phases, reducers=reducers)).run(folder, f"{folder}/out", conf=conf)
+        step = Step(**phases | {"map": parse}, reducers=reducers)
+        Job(step).run(folder, f"{folder}/out", conf=conf)
         written = [part.read_bytes() for part in sorted(Path(folder, "out").glob("part-*"))]
     lines = [part.decode("utf-8", "surrogateescape").split("\n")[:-1] for part in written]
     parts = [[tuple(line.split("\t")) for line in part] for part in lines]
     assert len(parts) == reducers
-    check_parts(parts, [pair for pairs in files for pair in pairs], lambda vs: str(reduce(vs)))
+    check_parts(parts, combine(chain(*files)), lambda vs: str(reduce(vs)))
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_many_map_tasks_on_spark_give_what_simulate_gives(sc, name):
+    dice = random.Random(name)
+    pairs = [(dice.choice(["", "a", "ab", "b", "é", None]), dice.randrange(4)) for _ in range(400)]
+    phases, reduce, combine = PLANS[name]
+    job = Job(Step(**phases))
+    conf = {"io.sort.mb": "32k"}  # A task's share of a bucket is then 128 bytes.
+    on_spark = job.transform(sc.parallelize(pairs, 16), conf=conf).collect()
+    assert on_spark == model(combine(pairs), reduce) == job.simulate(pairs)

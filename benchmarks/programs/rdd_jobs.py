@@ -38,7 +38,7 @@ def total(lines: RDD[str]) -> RDD[str]:
 
 
 def folded(lines: RDD[str]) -> RDD[str]:
-    """Not idiomatic: what sparkmr's `sum` would do if it shuffled through reduceByKey."""
+    """Not idiomatic: what sparkmr would do if it gave reduceByKey single keys, and not buckets."""
 
     def fold(part: Iterable[str]) -> Iterable[tuple[str, int]]:
         sums: dict[str, int] = {}

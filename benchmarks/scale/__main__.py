@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from benchmarks import arguments
-from benchmarks.process import Failure, sparkmr, timed, workspace
+from benchmarks.process import Failure, sparkmr, timed, wait_for_start_up_cache, workspace
 from benchmarks.scale.cases import CASES, GB, Case
 from benchmarks.scale.check import check
 from benchmarks.scale.memory import Peak
@@ -59,8 +59,8 @@ def main() -> int:
     if sys.platform != "linux":
         parser.error("memory is read from /proc, which needs Linux")
 
-    for _ in range(2):  # making the start-up cache would make the growth look smaller
-        measure(CASES[0], 0.0001)
+    measure(CASES[0], 0.0001)  # A start with no cache would make the growth look smaller.
+    wait_for_start_up_cache()
     method = f"One run each, with the process tree's peak memory, at scale {options.scale:g}."
     limits = f"within {MOST_GROWTH}x and {MOST_MEMORY // GB} GB"
     print_head(method, "name", "job", "a tenth", "all", "growth", limits)

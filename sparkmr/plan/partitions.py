@@ -13,8 +13,7 @@ _LARGE_INPUT = 32 << 20
 # A bucket costs each map task some 30 microseconds, and should get a few dozen keys from it.
 _INPUT_FOR_EACH_BUCKET = 8 << 10
 _FEWEST_BUCKETS = 16
-_MOST_BUCKETS = 1024
-_USUAL_BUCKETS = 256
+_MOST_BUCKETS = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,15 +48,15 @@ def with_partitions(plan: Plan, load: Load) -> Plan:
 def _with_buckets(step_plan: StepPlan, load: Load) -> StepPlan:
     combine_tasks = _count_combine_tasks(step_plan, load)
     receivers = combine_tasks or step_plan.reducers
-    wanted = _USUAL_BUCKETS
+    wanted = _MOST_BUCKETS
     if load.task_size is not None:
         wanted = min(max(load.task_size // _INPUT_FOR_EACH_BUCKET, _FEWEST_BUCKETS), _MOST_BUCKETS)
     return replace(
         step_plan,
         combine_tasks=combine_tasks,
         buckets=ceil(wanted / receivers) * receivers,
-        # So two buffers hold all that one task puts in buckets, and all that one bucket gets.
-        bucket_share=2 * step_plan.buffer_size // max(load.map_tasks, _MOST_BUCKETS),
+        # So a buffer would hold all that one task puts in buckets, and all that one bucket gets.
+        bucket_share=step_plan.buffer_size // max(load.map_tasks, _MOST_BUCKETS),
     )
 
 

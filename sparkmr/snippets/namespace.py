@@ -25,10 +25,11 @@ class Namespace:
         context: Context,
         *,
         emit: Callable[[Iterable[Any]], None],
+        batch: list[str],
         out_key: Any,
         out_value: Any,
     ) -> None:
-        """`emit` writes what a snippet gives to `yield from`."""
+        """`emit` writes what a snippet gives to `yield from`, and `batch` is the sink's."""
         # It is a real module, so that pickle can find the classes that -setup defines.
         module = ModuleType(_MODULE_NAME)
         sys.modules[_MODULE_NAME] = module
@@ -38,6 +39,9 @@ class Namespace:
         self.names.update(context=context, outKey=out_key, outValue=out_value, logger=_logger())
         self.names[PREFIX + "write"] = context.write
         self.names[PREFIX + "emit"] = emit
+        self.names[PREFIX + "batch"] = batch
+        for builtin in (type, int, str, len):  # A snippet may have its own use for these names.
+            self.names[PREFIX + builtin.__name__] = builtin
         for method in WRITABLE_METHODS:
             self.names[PREFIX + method] = _method_caller(method)
         if setup:

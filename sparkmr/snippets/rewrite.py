@@ -5,7 +5,7 @@
     value.toString()    becomes    _sparkmr_toString(value)
 
 So no generator is resumed for each record, and no value needs a Writable around it.
-namespace.py supplies the functions.
+namespace.py supplies the functions. Two templates spare the commonest cases even that call.
 """
 
 import ast
@@ -15,6 +15,18 @@ from typing import Any
 from sparkmr.hadoop.text import encode, to_text
 
 PREFIX = "_sparkmr_"
+
+BATCH_SIZE = 256
+"""How many keys are counted at once. So few are still in the processor's cache by then."""
+
+_YIELD_KEY_AND_ONE = f"""
+_sparkmr_key = ...
+if _sparkmr_type(_sparkmr_key) is _sparkmr_str and 0 < _sparkmr_len(_sparkmr_batch) < {BATCH_SIZE}:
+    _sparkmr_batch.append(_sparkmr_key)
+else:
+    _sparkmr_write(_sparkmr_key, 1)
+"""
+_GET = "({name} if _sparkmr_type({name}) is _sparkmr_int else _sparkmr_get({name}))"
 
 WRITABLE_METHODS: dict[str, Callable[[Any], Any]] = {
     "get": lambda value: value,
@@ -45,6 +57,15 @@ class _Rewriter(ast.NodeTransformer):
     visit_AsyncFunctionDef = visit_FunctionDef
     visit_Lambda = visit_FunctionDef
 
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        match node.value:
+            case ast.Yield(ast.Tuple([key, ast.Constant(1) as one])) if type(one.value) is int:
+                if not self._function_depth and not isinstance(key, ast.Starred):
+                    assignment, write = _parse_template(_YIELD_KEY_AND_ONE, node)
+                    assignment.value = self.visit(key)
+                    return [assignment, write]
+        return self.generic_visit(node)
+
     def visit_Yield(self, node: ast.Yield) -> ast.AST:
         self.generic_visit(node)
         if self._function_depth:
@@ -74,6 +95,10 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node:
+            case ast.Call(ast.Attribute(ast.Name(name), "get"), [], []):
+                (statement,) = _parse_template(_GET.format(name=name), node)
+                expression: ast.expr = statement.value
+                return expression
             case ast.Call(ast.Attribute(receiver, method), [], []) if method in WRITABLE_METHODS:
                 return _call(method, [receiver], node)
         return node
@@ -82,3 +107,11 @@ class _Rewriter(ast.NodeTransformer):
 def _call(function: str, arguments: list[ast.expr], replaced: ast.AST) -> ast.AST:
     call = ast.Call(ast.Name(PREFIX + function, ast.Load()), arguments, [])
     return ast.copy_location(call, replaced)
+
+
+def _parse_template(source: str, replaced: ast.AST) -> list[Any]:
+    """Return the statements of `source`, placed where tracebacks will show the user's line."""
+    module = ast.parse(source)
+    for node in ast.walk(module):
+        ast.copy_location(node, replaced)
+    return module.body

@@ -36,7 +36,14 @@ def spark_context(plan: SparkPlan, scratch: str) -> Iterator[SparkContext]:
             raise UsageError(f"the active SparkContext runs on {sc.master}, not {plan.master}")
         with java_errors.translated():
             yield sc
-    elif internals.is_under_spark_submit() or internals.is_connected():
+    else:
+        with internals.without_numpy_converters(), _new_context(plan, scratch) as sc:
+            yield sc
+
+
+@contextlib.contextmanager
+def _new_context(plan: SparkPlan, scratch: str) -> Iterator[SparkContext]:
+    if internals.is_under_spark_submit() or internals.is_connected():
         internals.connect()
         with java_errors.translated(), _start(plan, _conf(plan)) as sc:
             yield sc

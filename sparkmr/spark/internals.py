@@ -3,12 +3,14 @@
 tests/spark/test_internals.py has a test for each, which fails if a new PySpark changes it.
 """
 
+import contextlib
 import importlib
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from py4j.protocol import INPUT_CONVERTER
 from pyspark import RDD, SparkContext, cloudpickle, java_gateway
 from pyspark.serializers import NoOpSerializer
 
@@ -23,6 +25,20 @@ def jvm() -> Any:
 def java_context(sc: SparkContext) -> Any:
     """Return the JavaSparkContext, or None once Spark's Java side has stopped."""
     return sc._jsc
+
+
+@contextlib.contextmanager
+def without_numpy_converters() -> Iterator[None]:
+    """Keep Py4J from asking PySpark whether an argument of a Java call is numpy's. Ours never are.
+
+    To answer, PySpark 4.3 imports pandas, which takes half a second and prints a warning.
+    """
+    all_converters = list(INPUT_CONVERTER)
+    INPUT_CONVERTER[:] = [each for each in all_converters if "Numpy" not in type(each).__name__]
+    try:
+        yield
+    finally:
+        INPUT_CONVERTER[:] = all_converters
 
 
 # Starting and stopping. The public constructor would start a JVM whose output cannot be filtered,

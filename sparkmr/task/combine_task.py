@@ -18,7 +18,7 @@ def combine_task(task: Task, buckets: Buckets) -> Iterator[bytes]:
     """Combine what all the map tasks have for each key, and yield the results as sorted runs."""
     with task.running():
         buffer = ObjectBuffer(task, partial(object_runs.send, task), keys_repeat=False)
-        combiner = UserCode(task, "map", buffer.make_write()).combiner_of_partial_results()
+        combiner = UserCode(task, "map", buffer).combiner_of_partial_results()
         records_in = 0
         for groups in read_buckets(task, buckets):
             combine_groups(combiner, groups.by_key, groups.by_key.values())

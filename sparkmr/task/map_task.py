@@ -47,7 +47,7 @@ def _map_splits(
 ) -> Iterator[bytes]:
     """Run the user's code over some splits, from its -setup to its -cleanup."""
     plan = task.plan
-    code = UserCode(task, "map", sink.make_write())
+    code = UserCode(task, "map", sink)
     if isinstance(sink, ObjectBuffer) and plan.combiner:
         sink.combiner = code.combiner()
     mapper = plan.step.map if isinstance(plan.step.map, Command) else code.mapper()
@@ -58,7 +58,7 @@ def _map_splits(
         if isinstance(mapper, Command):
             yield from _map_with_command(task, mapper, split, records, sink)
         else:
-            yield from _map_with_python(task, mapper, records)
+            yield from _map_with_python(task, mapper, records, sink)
         sink.end_split()
 
     if isinstance(mapper, Phase):
@@ -105,7 +105,9 @@ class _CombiningLineBuffer(ObjectBuffer):
             write(key, value)
 
 
-def _map_with_python(task: Task, mapper: Phase, blocks: Iterable[Records]) -> Iterator[bytes]:
+def _map_with_python(
+    task: Task, mapper: Phase, blocks: Iterable[Records], sink: Sink
+) -> Iterator[bytes]:
     call = mapper.call
     for block in blocks:
         pairs = block.pairs()
@@ -115,6 +117,7 @@ def _map_with_python(task: Task, mapper: Phase, blocks: Iterable[Records]) -> It
         except (Exception, SystemExit) as error:
             location = _record_location(task, block.split, key, value)
             raise as_job_error(error, "map", **location)  # noqa: B904
+        sink.end_block()
         yield from task.finished_blocks()
 
 

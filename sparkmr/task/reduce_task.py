@@ -21,7 +21,7 @@ def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
     plan = task.plan
     with task.running():
         sink = output_writer(task)
-        code = UserCode(task, "reduce", sink.make_write())
+        code = UserCode(task, "reduce", sink)
 
         blocks = shuffled
         if plan.aggregation and not plan.combine_tasks:

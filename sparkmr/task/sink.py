@@ -15,6 +15,11 @@ class Sink(ABC):
         self.task = task
         self.records_written = 0
         """How many records it was given. This is exact once it is closed."""
+        self.batch: list[str] = []
+        """Keys that were written with the value 1, and wait to be counted. Most sinks keep none.
+
+        While it is neither empty nor full, a snippet appends to it in place of calling `write`.
+        """
 
     @abstractmethod
     def make_write(self) -> Write:
@@ -33,6 +38,9 @@ class Sink(ABC):
         for line in lines.split(b"\n")[:-1]:
             key, value = layout.split(line)
             write(decode(key), None if value is None else decode(value))
+
+    def end_block(self) -> None:  # noqa: B027
+        """Take in the batch. Its keys have not been weighed, and may be as large as records."""
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""

@@ -21,7 +21,7 @@ def test_a_completed_plan_as_text(here):
         "step 1",
         "  mapPartitions  map: yield '***', 1",
         "                 combine: sum",
-        "  reduceByKey    partial results in 732 buckets, to 3 reducer(s)",
+        "  reduceByKey    partial results in 258 buckets, to 3 reducer(s)",
         "  mapPartitions  sort, then reduce: sum",
         "output: file:/out",
         "",
@@ -35,4 +35,18 @@ def test_a_completed_plan_as_text(here):
         "  mapreduce.job.reduces=3 (auto)",
         "    -> the shuffle's partitions",
         "  spark.executor.cores=4",
+    ]
+
+
+def test_many_map_tasks_get_a_stage_that_combines_again(here):
+    here(text="a\n")
+    plan = plan_of("-input", "text", "-combine", "max", "-reduce", "yield key, max(values)")
+    listing = Listing(input_uris=["a"], map_tasks=[[Split("a", 0, 10)]] * 200, cores=8)
+    assert explain(complete_plan(plan, listing, "", ""), listing, {}).splitlines()[3:9] == [
+        "  mapPartitions  map: identity",
+        "                 combine: max",
+        "  combineByKey   partial results in 16 buckets, to 8 tasks",
+        "  mapPartitions  combine again, then sort",
+        "  partitionBy    sorted runs, to 1 reducer(s)",
+        "  mapPartitions  merge, then reduce: yield key, max(values)",
     ]

@@ -302,3 +302,27 @@ def test_a_first_line_flag_sees_hadoops_splits_whatever_the_packing(cli, here):
     cut = cli(*flags, "-combinesplits", "2M")
     assert cut.lines == ["rows\t400000"]
     assert "in/big, each with its own -setup (key == 0 finds a file's first line): 2" in cut.err
+
+
+@pytest.mark.parametrize("buffer", ["1k", "128"])
+def test_counting_in_batches_keeps_the_order_of_other_values(simulated, buffer):
+    mapper = "for n in range(1000): yield 'k', 1\nyield 'k', value\nyield 'k', 1; yield 'k', True"
+    flags = ["-map", mapper, "-reduce", "yield key, ''.join(map(str, values))"]
+    expected = "k\t" + "".join("1" * 1000 + f"{value}1True" for value in "ab")
+    assert simulated(["a", "b"], *flags, "-D", f"io.sort.mb={buffer}") == [expected]
+
+
+def test_a_key_that_is_counted_is_still_fixed_checked_and_converted(simulated):
+    total = ["-reduce", "sum"]
+    boxed = "yield 'a', 1\nfor w in value: outKey.set(w); yield outKey, 1"
+    assert simulated(["bc"], "-map", boxed, *total) == ["a\t1", "b\t1", "c\t1"]
+    as_numbers = ["-map", "for w in value.split(): yield w, 1", "-outputKeyClass", "IntWritable"]
+    assert simulated(["10 9 09"], *as_numbers, *total) == ["9\t2", "10\t1"]
+    with pytest.raises(JobError, match="a list cannot be a key") as failure:
+        simulated(["x"], "-map", "yield 'a', 1\nyield [value], 1", *total)
+    assert (failure.value.record, failure.value.code) == ("'x'", "-map, line 2: yield [value], 1")
+
+
+def test_a_snippet_may_reuse_the_names_of_builtins(simulated):
+    mapper = "type, int, str, len = value.split(); yield type, 1; yield len.get(), 1"
+    assert simulated(["a b c d"], "-map", mapper, "-reduce", "sum") == ["a\t1", "d\t1"]

@@ -5,6 +5,8 @@ import pickle
 import struct
 import sys
 
+from py4j.protocol import INPUT_CONVERTER
+
 from sparkmr.spark import internals
 from sparkmr.spark.launch.installation import spark_home
 
@@ -22,6 +24,14 @@ def test_the_jvm_and_the_active_context(sc):
     assert internals.java_context(sc).master() == sc.master
     assert internals.active_context() is sc
     assert internals.is_connected()
+
+
+def test_java_calls_still_convert_lists_without_the_numpy_converters(sc):
+    before = list(INPUT_CONVERTER)
+    with internals.without_numpy_converters():
+        assert internals.jvm().java.util.Collections.max([1, 3, 2]) == 3
+        assert [each for each in before if each not in INPUT_CONVERTER]
+    assert before == INPUT_CONVERTER
 
 
 def test_hadoops_configuration(sc):

@@ -4,14 +4,23 @@ Nothing depends on it. A file in it may be missing, stale or damaged, and the fo
 """
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 from sparkmr.spark.launch.installation import find_java, spark_home
 
+LOCK_NAME = "archive.lock"
+"""A file in the cache that is locked while the archive is being made."""
+
 _FILES_OF_EACH_KIND = 3
+_MAKER_VARIABLE = "SPARKMR_MAKES_ARCHIVE"
+_LOWEST_PRIORITY = 19
 
 
 def file_for(suffix: str, *identity: object) -> Path | None:
@@ -46,15 +55,41 @@ def store(source: Path, cached: Path) -> None:
 
 
 def class_archive() -> Path | None:
-    """Return the path of the class-data archive to use or to make. It halves the JVM's start."""
-    # The JVM makes no archive if a folder of configuration files is on its class path.
-    if any(os.environ.get(f"{name}_CONF_DIR") for name in ("HADOOP", "YARN", "SPARK")):
+    """Return the path of the class-data archive, which halves the JVM's start. It may not exist."""
+    # The JVM takes no archive if a folder of files comes before the jars on its class path.
+    if os.environ.get("SPARK_CONF_DIR") or any(spark_home().glob("conf/*")):
         return None
     java = os.path.realpath(find_java())
     jars = spark_home() / "jars"
-    archive = file_for(".jsa", java, os.path.getmtime(java), jars, jars.stat().st_mtime)
-    if archive is None or archive.exists():
-        return archive
-    # Making it takes as long as several starts, so a machine that runs only one job is spared that.
-    has_run_before = any(archive.parent.glob("*.jar"))
-    return archive if has_run_before and os.access(archive.parent, os.W_OK) else None
+    return file_for(".jsa", java, os.path.getmtime(java), jars, jars.stat().st_mtime)
+
+
+def is_archive_maker() -> bool:
+    """Tell whether this process is the one that `make_archive_in_background` starts."""
+    return _MAKER_VARIABLE in os.environ
+
+
+def make_archive_in_background(archive: Path) -> None:
+    """Start a tiny job whose JVM writes the archive, unless one is running. Nobody waits for it."""
+    command = [sys.executable, "-P", "-m", "sparkmr", "-input", __file__]
+    command += ["-map", "yield key, 1", "-reduce", "sum"]
+    # It is told of no cluster, which also keeps HADOOP_CONF_DIR out of the archive's class path.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("HADOOP_", "YARN_", "SPARK_", "PYSPARK_"))
+    }
+    with contextlib.suppress(OSError), open(archive.with_name(LOCK_NAME), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        maker = subprocess.Popen(
+            command,
+            env=environment | {_MAKER_VARIABLE: "1"},
+            cwd=archive.parent,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+        os.setpriority(os.PRIO_PROCESS, maker.pid, _LOWEST_PRIORITY)
+        threading.Thread(target=maker.wait, daemon=True).start()  # So it leaves no zombie.

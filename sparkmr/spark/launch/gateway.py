@@ -20,7 +20,6 @@ from sparkmr.plan.spark import SparkPlan
 from sparkmr.spark import internals
 from sparkmr.spark.launch import cache, command_line, installation
 
-log = logging.getLogger("sparkmr")
 logging.getLogger("py4j").addHandler(logging.NullHandler())
 
 _SHELL = "pyspark-shell"  # With this as its program, spark-submit only serves a gateway.
@@ -35,7 +34,7 @@ def own_jvm(plan: SparkPlan, scratch: str) -> Iterator[None]:
     java_options = []
     if archive and archive.exists():  # The JVM ignores a damaged one, by its checksum.
         java_options = [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
-    elif archive:
+    elif archive and cache.is_archive_maker():
         new_archive = Path(scratch, "classes.jsa")
         java_options = [f"-XX:ArchiveClassesAtExit={new_archive}"]
 
@@ -44,13 +43,13 @@ def own_jvm(plan: SparkPlan, scratch: str) -> Iterator[None]:
         try:
             internals.connect(gateway)
             internals.delete_at_jvm_exit(scratch)
-            if new_archive:
-                log.info("this run is slower, once: it makes a cache that speeds every later start")
             yield
             if archive and new_archive:
                 _save_archive(gateway, new_archive, archive)
         finally:
             _shut_down(gateway, output)
+    if archive and not archive.exists() and not cache.is_archive_maker():
+        cache.make_archive_in_background(archive)
 
 
 @contextlib.contextmanager

@@ -10,6 +10,7 @@ from sparkmr.step import Context, Snippet, Write
 from sparkmr.stock import STOCK_REDUCERS, StockReducer, parts_of
 from sparkmr.task.code import functions
 from sparkmr.task.code.conversion import converting, new_box
+from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
 from sparkmr.tracebacks import as_job_error, in_phase
 
@@ -41,16 +42,18 @@ class UserCode:
     Building it runs -setup.
     """
 
-    def __init__(self, task: Task, side: Literal["map", "reduce"], write: Write) -> None:
+    def __init__(self, task: Task, side: Literal["map", "reduce"], sink: Sink) -> None:
         self._task = task
         self._plan = task.plan
         self._side = side
-        self._unconverted_write = write
+        self._unconverted_write = write = sink.make_write()
         if side == "map":
             self._classes, flag_prefix = task.plan.map_classes, "-mapOutput"
         else:
             self._classes, flag_prefix = task.plan.reduce_classes, "-output"
         self._write = converting(write, self._classes, flag_prefix)
+        # A record that is to be converted must go through `write`, so it gets a batch of no use.
+        self._batch = sink.batch if self._write is write else []
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
         self.context = Context(self._uncatchable(self._write), task.count, task.plan.properties)
         self._namespace: Namespace | None = None
@@ -132,6 +135,7 @@ class UserCode:
                     self._plan.step.setup,
                     self.context,
                     emit=emit,
+                    batch=self._batch,
                     out_key=new_box(self._classes.key),
                     out_value=new_box(self._classes.value),
                 )

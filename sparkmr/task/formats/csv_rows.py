@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, repeat
 
 from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.errors import JobError, short_repr
@@ -31,15 +31,15 @@ _IF_UNQUOTED = {
 
 
 def read_rows(
-    lines: Iterable[str], input_format: InputFormat, limit: int, counts: Counts
+    blocks: Iterable[list[str]], input_format: InputFormat, limit: int, counts: Counts
 ) -> Iterator[Row]:
     """Yield each row of one file. Every line that is skipped, unless blank, is noted in `counts`.
 
-    `lines` keep their ends. Only the first few are held in memory.
+    `blocks` are lists of lines that keep their ends. One is held in memory, and the first lines.
     """
     csv.field_size_limit(min(limit, 2**31 - 1))  # Otherwise an open quote would take in the file.
     last_lines = deque[str](maxlen=1)
-    lines = _remembered(lines, last_lines)
+    lines = chain.from_iterable(_without_boms(blocks, last_lines))
     sample = read_sample(lines)
     columns = input_format.columns
     is_tsv = input_format.name == "tsv"
@@ -68,12 +68,11 @@ def read_rows(
         _check_end(last_rows, len(header), last_lines[0], counts)
 
 
-def _remembered(lines: Iterable[str], last_lines: deque[str]) -> Iterator[str]:
-    """Yield the lines without BOMs, which joining files leaves anywhere, and keep the last one."""
-    line = ""
-    for line in lines:
-        yield line.removeprefix("\ufeff")
-    last_lines.append(line)
+def _without_boms(blocks: Iterable[list[str]], last_lines: deque[str]) -> Iterator[Iterable[str]]:
+    """Take off the BOMs that joining files leaves at the start of any line. Keep the last line."""
+    for lines in blocks:
+        last_lines.extend(lines[-1:])
+        yield map(str.removeprefix, lines, repeat("\ufeff"))
 
 
 def _numbered_rows(

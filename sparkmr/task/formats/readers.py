@@ -48,16 +48,17 @@ def _read_table(text: TextInput) -> Iterator[PairBlock]:
     """Give each row of a CSV or TSV file as a dict, with the number of its line as the key."""
     blocks_read = 0
 
-    def lines() -> Iterator[str]:
+    def blocks_of_lines() -> Iterator[list[str]]:
         nonlocal blocks_read
         for block in text.lines_with_ends():
             blocks_read += 1
-            yield from map(decode, block)
+            yield list(map(decode, block))
 
     rows: list[tuple[int, dict[str, str]]] = []
     blocks_passed_on = 0
+    plan = text.plan
     with in_phase("input", file=text.split.file):
-        for row in read_rows(lines(), text.plan.input_format, text.plan.record_limit, text.counts):
+        for row in read_rows(blocks_of_lines(), plan.input_format, plan.record_limit, text.counts):
             rows.append(row)
             # Rows may be large, so no more of them are held than came in about one block.
             if len(rows) == _ROWS_PER_BLOCK or blocks_passed_on < blocks_read:

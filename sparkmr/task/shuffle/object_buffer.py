@@ -1,10 +1,12 @@
 """A task's buffer for Python objects. It groups values by key, combines them, and spills."""
 
+from collections import Counter
 from collections.abc import Callable
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
+from sparkmr.snippets.rewrite import BATCH_SIZE
 from sparkmr.step import Write
 from sparkmr.task.code.phases import Phase, combine_groups
 from sparkmr.task.shuffle import keys
@@ -19,6 +21,8 @@ _NUMBER_SIZE = 40
 _TEXT_SIZE = 64  # Besides its characters.
 _KEY_SIZE = 32  # For sorting it, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
+
+_SMALL_PART = 8  # One in this many bytes of the buffer is used while keys hardly repeat.
 
 
 class ObjectBuffer(Sink):
@@ -36,93 +40,130 @@ class ObjectBuffer(Sink):
         """Set it after the buffer is built, since a combiner writes back into the buffer."""
         self._spill_to = spill
         self._free = task.plan.buffer_size
-        # A key's values are a list or, while all of them are 1, only their number. Counting is
-        # the commonest job there is, and a list costs it two more cache misses for each record.
-        self._groups: dict[Any, Any] = {}
-        # When keys prove not to repeat, grouping is wasted work, and records go here instead.
-        # That changes only around a spill, so the buffer never holds both groups and singles.
+        self._combining = False
+        # The records are in one of three forms. While each is a word with a 1, which is the
+        # commonest job there is, they are counted, a batch at a time.
+        self._counting = keys_repeat
+        self._counts: Counter[str] = Counter()
+        # Then a key's values are a list or, while all of them are 1, still only their number.
         self._grouping = keys_repeat
+        self._groups: dict[Any, Any] = {}
+        # Where keys do not repeat, grouping is wasted work, and records stay single.
         self._single_keys: list[Any] = []
         self._single_values: list[Any] = []
-        self._combining = False
 
     def make_write(self) -> Write:
         # The common types are handled in line, because a call would double the time.
+        batch = self.batch
         groups = self._groups
-        find_group = groups.get
         one = 1  # It is compared by identity, so that True and 1.0 keep their types.
 
         def write(key: Any, value: Any) -> None:
+            if self._counting:
+                if value is one and type(key) is str:
+                    batch.append(key)
+                    if len(batch) > BATCH_SIZE:
+                        self.end_block()
+                    return
+                self._stop_counting()
+
+            kind = type(value)
+            if kind is int or kind is float:
+                size = _NUMBER_SIZE
+            elif kind is str:
+                size = _TEXT_SIZE + len(value)
+            else:
+                value, size = snapshot(value)
+
             try:
-                group = find_group(key)
+                group = groups.get(key)
             except TypeError:  # The key has no hash. `check_key` will say so below.
                 group = None
-            if value is one and type(group) is int:
+            if group is None:
+                if type(key) is str:
+                    size += _KEY_SIZE + _TEXT_SIZE + len(key)
+                else:
+                    key, key_size = snapshot(key)
+                    keys.check_key(key)
+                    size += _KEY_SIZE + key_size
+                    group = groups.get(key)
+
+            if not self._grouping:
+                self._single_keys.append(key)
+                self._single_values.append(value)
+            elif group is None:
+                groups[key] = 1 if value is one else [value]
+                size += _GROUP_SIZE
+            elif type(group) is list:
+                group.append(value)
+            elif value is one:
                 groups[key] = group + 1
-                self._free -= _POINTER_SIZE
+                size = _POINTER_SIZE
             else:
-                kind = type(value)
-                if kind is int or kind is float:
-                    size = _NUMBER_SIZE
-                elif kind is str:
-                    size = _TEXT_SIZE + len(value)
-                else:
-                    value, size = snapshot(value)
-
-                if group is None:
-                    if type(key) is str:
-                        size += _KEY_SIZE + _TEXT_SIZE + len(key)
-                    else:
-                        key, key_size = snapshot(key)
-                        keys.check_key(key)
-                        size += _KEY_SIZE + key_size
-                        group = find_group(key)
-
-                if type(group) is list:
-                    group.append(value)
-                elif group is not None:
-                    groups[key] = [*repeat(1, group), value]
-                elif self._grouping:
-                    groups[key] = 1 if value is one else [value]
-                    size += _GROUP_SIZE
-                else:
-                    self._single_keys.append(key)
-                    self._single_values.append(value)
-                self._free -= size
+                groups[key] = [*repeat(1, group), value]
+            self._free -= size
             if self._free < 0:
                 self._make_room()
 
         return write
 
+    def end_block(self) -> None:
+        self._count_batch()
+        if self._free < 0:
+            self._make_room()
+
     def close(self) -> None:
         self._make_room(is_last=True)
+
+    def _count_batch(self) -> None:
+        known = len(self._counts)
+        self._counts.update(self.batch)
+        new_keys = list(islice(reversed(self._counts), len(self._counts) - known))
+        self._free -= _POINTER_SIZE * len(self.batch) + sum(map(len, new_keys))
+        self._free -= (_KEY_SIZE + _TEXT_SIZE + _GROUP_SIZE) * len(new_keys)
+        self.batch.clear()
+
+    def _stop_counting(self) -> None:
+        """Turn the counts into groups."""
+        self._count_batch()
+        self._groups.update(self._counts)
+        self._counts.clear()
+        self._counting = False
 
     def _make_room(self, is_last: bool = False) -> None:
         """Empty the buffer."""
         with self.task.must_succeed("shuffle"):
+            self._stop_counting()
             if self._combining:
                 self._spill(self._take_records())
-            elif self.combiner:
-                self._combine(self.combiner, is_last)
+                return
+            records = self._take_records()
+            if self.combiner:
+                # If keys hardly repeat, a full buffer combines little more than a small part of
+                # it does, and that part fits the processor's cache.
+                size = self.task.plan.buffer_size
+                capacity = size if records.keys_repeat() else size // _SMALL_PART
+                self._combine(self.combiner, records, is_last)
+                self._free = capacity
             else:
-                records = self._take_records()
                 self._grouping = records.keys_repeat()
                 self._spill(records)
+            self._counting = self._grouping
 
-    def _combine(self, combiner: Phase, is_last: bool) -> None:
-        """Spill the combiner's output for the buffered records.
+    def _combine(self, combiner: Phase, records: RecordBatch, is_last: bool) -> None:
+        """Spill the combiner's output for the records.
 
         That output goes through `write` like any record, so a combiner may change or drop keys.
         """
+        self._combining = True
         for rounds_left in reversed(range(self.task.plan.combine_rounds)):
-            records = self._take_records()
             self.task.count(FRAMEWORK, "Combine input records", records.count_records())
-            self._combining = True
             self._grouping = rounds_left > 0
             combine_groups(combiner, records.keys, records.values or ())
-        if is_last:
-            combiner.close()
-        self._spill(self._take_records())
+            if is_last and not rounds_left:
+                combiner.close()
+            records = self._take_records()
+        self._spill(records)
         self._combining = False
         self._grouping = True
 

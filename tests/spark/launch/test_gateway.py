@@ -1,5 +1,6 @@
 """Whole processes, each with a JVM of its own."""
 
+import fcntl
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from sparkmr.spark.launch import cache
 from tests.conftest import ROOT
 
 SPARKMR = [sys.executable, "-m", "sparkmr"]
@@ -164,11 +166,44 @@ def test_no_java_or_an_old_one(process, here, java, said):
     assert len(result.err.splitlines()) == 3
 
 
+def cache_is_idle(folder):
+    with open(folder / cache.LOCK_NAME, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
+@linux
+def test_the_archive_is_made_after_the_first_run_and_used_with_a_hadoop_conf(process, here):
+    folder = here({"text": "a\n", "conf/core-site.xml": "<configuration/>"})
+    env = {"XDG_CACHE_HOME": str(folder / "cache"), "HADOOP_CONF_DIR": str(folder / "conf")}
+    mapped = "jvm = open(f'/proc/{os.getppid()}/stat').read().split()[3]\n"
+    mapped += "yield '/cache/sparkmr/' in open(f'/proc/{jvm}/maps').read(), None"
+    flags = ["-input", "text", "-map", mapped, "-quiet"]
+
+    first = process(*flags, env=env)
+    assert (first.lines, first.err) == (["False"], "")
+    assert not cache_is_idle(folder / "cache/sparkmr")
+    wait_for(lambda: cache_is_idle(folder / "cache/sparkmr"))
+    assert process(*flags, env=env).lines == ["True"]
+    assert cache_is_idle(folder / "cache/sparkmr")
+
+
+def test_pandas_is_not_imported(process, here):
+    folder = here({"text": "a\n", "site/pandas.py": "import os; os.write(2, b'pandas!')"})
+    flags = ["-input", "text", "-map", "yield 'pandas' in sys.modules, 1", "-reduce", "sum"]
+    result = process(*flags, "-quiet", env={"PYTHONPATH": str(folder / "site")})
+    assert (result.lines, result.err) == (["False\t1"], "")
+
+
 def test_a_damaged_or_unusable_cache_is_harmless(process, here, tmp_path):
     here(text="a\n")
     assert process("-input", "text", *COPY).lines == ["a"]
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sparkmr")
     assert usual.stat().st_mode & 0o077 == 0
+    wait_for(lambda: cache_is_idle(usual))
     copy = shutil.copytree(usual, tmp_path / "cache/sparkmr")
     for file in copy.iterdir():
         with open(file, "r+b") as damaged:

@@ -19,7 +19,8 @@ PLAIN = "name,age,city\nAnn,31,Oslo\nBo,4,Rome\n"
 
 def numbered(text, input_format=CSV, counts=None):
     lines = io.StringIO(text, newline="") if isinstance(text, str) else text
-    return list(read_rows(lines, input_format, 1 << 28, Counter() if counts is None else counts))
+    blocks = ([line] for line in lines)
+    return list(read_rows(blocks, input_format, 1 << 28, Counter() if counts is None else counts))
 
 
 def notes(text):
@@ -188,7 +189,7 @@ def test_errors_name_their_cause(text, cause, line):
 
 def test_it_streams():
     endless = chain(["a,b\n"], repeat("1,2\n"))
-    assert list(islice(read_rows(endless, CSV, 99, Counter()), 999, 1000)) == [
+    assert list(islice(read_rows(([line] for line in endless), CSV, 99, Counter()), 999, 1000)) == [
         (1001, {"a": "1", "b": "2"})
     ]
 

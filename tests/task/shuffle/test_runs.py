@@ -58,3 +58,12 @@ def test_forty_megabytes_pass_through_a_buffer_of_one(phases, key_of):
         tracemalloc.stop()
     assert lines == Counter(range(COUNT))
     assert peak < COUNT * SIZE / 3
+
+
+def test_a_piece_that_travels_apart_is_cut_up_and_comes_back_whole():
+    pairs = [(0, str(n) * 300_000) for n in range(3)]
+    plan = replace(plan_of_step(Step(combine=unchanged), {}), bucket_share=1000)
+    blocks = list(map_task(Task(plan, Bundle(), 0), [PairBlock(Split(), pairs)]))
+    assert len(blocks) == 5 and max(map(len, blocks)) < 300_000
+    (output,) = reduce_task(Task(plan, Bundle(), 0), by_key(reversed(blocks)))
+    assert pickle.loads(output) == pairs

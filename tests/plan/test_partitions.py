@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import pytest
+
+from sparkmr import Step
+from sparkmr.plan.make_plan import make_plan
+from sparkmr.plan.partitions import Load, with_partitions
+from sparkmr.settings.precedence import Settings
+from tests.conftest import plan_of
+
+SUM = ["-reduce", "sum"]
+MANY = Load(cores=8, map_tasks=100, auto_reducers=8)
+SHARED_STATE = ["-setup", "seen = {}", "-map", "seen[key] = 1", "-combine", "yield key, seen[key]"]
+
+
+@pytest.mark.parametrize(
+    ("words", "load", "combine_tasks"),
+    [
+        (SUM, MANY, 8),
+        ([*SUM, "-numReduceTasks", 3], MANY, 8),
+        ([*SUM, "-numReduceTasks", "auto"], MANY, 0),
+        (SUM, replace(MANY, cores=1), 0),
+        (SUM, replace(MANY, map_tasks=3), 0),
+        (SUM, replace(MANY, map_tasks=3, size=1 << 30), 3),
+        (SHARED_STATE, MANY, 0),
+        (["-reduce", "yield key, sum(values)"], MANY, 0),
+        (["-mapper", "cat", "-combine", "sum", *SUM], MANY, 0),
+    ],
+)
+def test_when_partial_results_meet_on_all_cores(words, load, combine_tasks):
+    (step,) = with_partitions(plan_of(*words, source="lines"), load).steps
+    assert step.combine_tasks == combine_tasks
+    assert step.buckets % (combine_tasks or step.reducers) == 0
+
+
+def test_a_later_step_has_a_map_task_for_each_reducer_before_it():
+    steps = [Step(reducers=50), Step(reduce="sum"), Step(reduce="sum")]
+    plan = make_plan(steps, None, Settings({}), source="pairs")
+    steps = with_partitions(plan, replace(MANY, map_tasks=1)).steps
+    assert [step.combine_tasks for step in steps] == [0, 8, 0]
+
+
+@pytest.mark.parametrize("map_tasks", [1, 300, 20_000])
+def test_a_bucket_fits_in_the_buffer(map_tasks):
+    load = replace(MANY, map_tasks=map_tasks)
+    (step,) = with_partitions(plan_of(*SUM, source="lines"), load).steps
+    assert 0 < map_tasks * step.bucket_share <= step.buffer_size
