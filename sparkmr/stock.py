@@ -37,17 +37,13 @@ class StockReducer:
     is_combiner: bool = False
     """Whether it can be the combiner of another reducer. A sum of sums is right; a mean is not."""
 
-    def partial_result(self, values: Iterator[Any]) -> Any:
-        """Return the partial result for some values. Holds only a batch of them at a time."""
-        batch = list(islice(values, _BATCH))
-        result = self.summarise(batch)
-        while len(batch) == _BATCH and (batch := list(islice(values, _BATCH))):
-            result = self.add(result, self.summarise(batch))
-        return result
-
     def reduce(self, values: Iterator[Any]) -> Any:
-        """Return the result for all of a key's values."""
-        return self.finish(self.partial_result(values))
+        """Return the result for all of a key's values. Holds only a batch of them at a time."""
+        batch = list(islice(values, _BATCH))
+        partial_result = self.summarise(batch)
+        while len(batch) == _BATCH and (batch := list(islice(values, _BATCH))):
+            partial_result = self.add(partial_result, self.summarise(batch))
+        return self.finish(partial_result)
 
     def reduce_partial_results(self, partial_results: Iterator[Any]) -> Any:
         """Return the result for all of a key's partial results."""

@@ -13,7 +13,7 @@ from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, JavaClass, Snippet, Step
-from sparkmr.stock import STOCK_COMBINERS
+from sparkmr.stock import STOCK_COMBINERS, STOCK_REDUCERS, StockReducer
 
 Combiner = Literal["command", "python", "fold", "stock"]
 """What combines: `step.combine` as a command or as Python, `step.fold`, or the stock reducer."""
@@ -105,6 +105,11 @@ class StepPlan:
         if self.combiner is None or self.shuffles_text:
             return None
         return "combineByKey" if self.combiner == "python" else "reduceByKey"
+
+    @property
+    def stock(self) -> StockReducer | None:
+        """The stock reducer whose partial results the map tasks send, if they send any."""
+        return STOCK_REDUCERS[str(self.step.reduce)] if self.combiner == "stock" else None
 
 
 def plan_step(

@@ -18,17 +18,18 @@ def combine_task(task: Task, buckets: Buckets) -> Iterator[bytes]:
     """Combine what all the map tasks have for each key, and yield the results as sorted runs."""
     with task.running():
         buffer = ObjectBuffer(task, partial(object_runs.send, task), keys_repeat=False)
-        combiner = UserCode(task, "map", buffer).combiner_of_partial_results()
-        records_in = 0
-        for groups in read_buckets(task, buckets):
-            combine_groups(combiner, groups.by_key, groups.by_key.values())
-            records_in += sum(map(len, groups.by_key.values()))
+        code = UserCode(task, "map", buffer)  # This runs -setup, whose classes the keys may have.
+        joined = read_buckets(task, buckets)
+        if task.plan.stock:  # Joining has added its partial results up.
+            yield from object_runs.sort_buckets(task, joined, task.plan.reducers)
+            return
+
+        combiner = code.combiner()
+        for records, _ in joined:
+            task.count(FRAMEWORK, "Combine input records", records.count_records())
+            combine_groups(combiner, records.keys, records.values or ())
             yield from task.finished_blocks()
         combiner.close()
         buffer.close()
-
-        # How much Spark has left for a stock reducer to join differs from run to run.
-        if task.plan.combiner != "stock":
-            task.count(FRAMEWORK, "Combine input records", records_in)
-            task.count(FRAMEWORK, "Combine output records", buffer.records_written)
+        task.count(FRAMEWORK, "Combine output records", buffer.records_written)
         yield from task.finished_blocks()

@@ -11,6 +11,7 @@ from sparkmr.errors import short_repr
 from sparkmr.hadoop.line_layout import command_bytes, refuse_line_break
 from sparkmr.hadoop.splits import Split
 from sparkmr.step import Command
+from sparkmr.stock import parts_of
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
 from sparkmr.task.formats.blocks import Block, Records
@@ -48,7 +49,7 @@ def _map_splits(
     """Run the user's code over some splits, from its -setup to its -cleanup."""
     plan = task.plan
     code = UserCode(task, "map", sink)
-    if isinstance(sink, ObjectBuffer) and plan.combiner:
+    if isinstance(sink, ObjectBuffer) and plan.combiner in ("python", "fold"):
         sink.combiner = code.combiner()
     mapper = plan.step.map if isinstance(plan.step.map, Command) else code.mapper()
 
@@ -99,10 +100,13 @@ class _CombiningLineBuffer(ObjectBuffer):
         self._lines.close()
 
     def _write_as_lines(self, records: RecordBatch) -> None:
-        keys, values, _ = records.ungrouped()
         write = self._lines.make_write()
-        for key, value in zip(keys, values or ()):
-            write(key, value)
+        for key, value in zip(records.keys, records.values or ()):
+            if self.task.plan.combiner == "stock":  # An exact sum has several parts.
+                for number in parts_of(value):
+                    write(key, number)
+            else:
+                write(key, value)
 
 
 def _map_with_python(

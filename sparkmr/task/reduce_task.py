@@ -25,7 +25,8 @@ def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
 
         blocks = shuffled
         if plan.aggregation and not plan.combine_tasks:
-            blocks = object_runs.sort_buckets(task, read_buckets(task, shuffled))
+            # All of these buckets are this reducer's own.
+            blocks = object_runs.sort_buckets(task, read_buckets(task, shuffled), reducers=1)
 
         task.count(FRAMEWORK, "Reduce input records", 0)  # It is shown for an empty input too.
         if isinstance(plan.step.reduce, Command):

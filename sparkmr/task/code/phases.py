@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from sparkmr.errors import short_repr
 from sparkmr.snippets.namespace import Namespace
 from sparkmr.step import Context, Snippet, Write
-from sparkmr.stock import STOCK_REDUCERS, StockReducer, parts_of
+from sparkmr.stock import STOCK_REDUCERS
 from sparkmr.task.code import functions
 from sparkmr.task.code.conversion import converting, new_box
 from sparkmr.task.sink import Sink
@@ -46,7 +46,7 @@ class UserCode:
         self._task = task
         self._plan = task.plan
         self._side = side
-        self._unconverted_write = write = sink.make_write()
+        write = sink.make_write()
         if side == "map":
             self._classes, flag_prefix = task.plan.map_classes, "-mapOutput"
         else:
@@ -70,18 +70,7 @@ class UserCode:
         step = self._plan.step
         if step.fold:
             return Phase(_folding(step.fold, self._write))
-        if self._plan.combiner != "stock":
-            return self._phase("combine", step.combine)
-        # Partial results are not the user's records, so no class flag applies to them.
-        if self._plan.shuffles_text:
-            return Phase(_stock_combining_for_text(self._stock(), self._unconverted_write))
-        return Phase(_writing_result(self._stock().partial_result, self._unconverted_write))
-
-    def combiner_of_partial_results(self) -> Phase:
-        """Return the combiner for a combine task, where each value is a combiner's output."""
-        if self._plan.combiner == "stock":
-            return Phase(_folding(self._stock().add, self._unconverted_write))
-        return self.combiner()
+        return self._phase("combine", step.combine)
 
     def reducer(self) -> Phase:
         step = self._plan.step
@@ -89,8 +78,8 @@ class UserCode:
             return Phase(_folding(step.fold, self._write))
         if step.reduce is None:
             return Phase(_writing_each_value(self._write))
-        if self._plan.aggregation and self._plan.combiner == "stock":
-            return Phase(_writing_result(self._stock().reduce_partial_results, self._write))
+        if self._plan.aggregation and self._plan.stock:
+            return Phase(_writing_result(self._plan.stock.reduce_partial_results, self._write))
         return self._phase("reduce", step.reduce)
 
     def cleanup(self) -> None:
@@ -101,9 +90,6 @@ class UserCode:
             with in_phase("cleanup"):
                 run_cleanup = self._snippet_namespace().function(snippet)
                 run_cleanup()
-
-    def _stock(self) -> StockReducer:
-        return STOCK_REDUCERS[str(self._plan.step.reduce)]
 
     def _phase(self, name: str, code: Any) -> Phase:
         """Return the Phase for a stock name, a snippet, a function or a class."""
@@ -188,13 +174,3 @@ def _writing_result(function: Callable[[Iterator[Any]], Any], write: Write) -> R
 
 def _folding(fold: Callable[[Any, Any], Any], write: Write) -> Reduce:
     return _writing_result(functools.partial(functools.reduce, fold), write)
-
-
-def _stock_combining_for_text(stock: StockReducer, write: Write) -> Reduce:
-    """Return a combiner that writes plain numbers: one for each part of an exact sum."""
-
-    def combine(key: Any, values: Iterator[Any]) -> None:
-        for number in parts_of(stock.partial_result(values)):
-            write(key, number)
-
-    return combine

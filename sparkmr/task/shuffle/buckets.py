@@ -13,8 +13,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from sparkmr.stock import StockReducer
 from sparkmr.task.shuffle import keys, runs
-from sparkmr.task.shuffle.partials import Piece
+from sparkmr.task.shuffle.partials import Piece, add_piece
 from sparkmr.task.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
 from sparkmr.task.spool import Extent
 from sparkmr.task.state import Task
@@ -38,9 +39,8 @@ class BucketWriter:
         self._share_used: dict[int, int] = defaultdict(int)
 
     def send(self, records: RecordBatch) -> None:
-        """Send one piece to each bucket that has any of these records."""
+        """Send one piece of a combiner's output to each bucket that has any of its keys."""
         plan = self._plan
-        records = records.ungrouped()
         is_plain = (
             plan.combiner == "stock"
             and not keys.has_custom_class(records.keys)
@@ -83,21 +83,25 @@ class BucketWriter:
         self._task.outbox.add(pickle.dumps((key, piece)))
 
 
-class Groups(NamedTuple):
-    """Some keys, each with its partial results in the input's order."""
+class Bucket(NamedTuple):
+    """The keys of one bucket, or of a part of one that is too large for the buffer."""
 
-    by_key: dict[Any, list[Any]]
+    records: RecordBatch
+    """Each key with a stock reducer's one partial result, or with a list in the input's order."""
     size: int
 
 
-def read_buckets(task: Task, buckets: Buckets) -> Iterator[Groups]:
-    """Yield the keys of each bucket. One that does not fit in the buffer comes in several parts."""
+def read_buckets(task: Task, buckets: Buckets) -> Iterator[Bucket]:
+    """Yield each bucket of one partition, with its pieces joined."""
+    plan = task.plan
     with task.must_succeed("shuffle"):
         for bucket, pieces in _whole_buckets(task, buckets):
-            if bucket == task.plan.buckets:
+            if bucket == plan.buckets:
                 keys.check_kinds([key for piece in pieces for key, _ in piece.pairs()])
-            else:
-                yield from _group_by_key(pieces, task.plan.buffer_size)
+                continue
+            for neighbours in _fit_in_buffer(pieces, plan.buffer_size):
+                size = sum(piece.size for piece in neighbours)
+                yield Bucket(_join(neighbours, plan.stock), size)
 
 
 def _whole_buckets(task: Task, buckets: Buckets) -> Iterator[tuple[int, Iterable[Piece]]]:
@@ -128,15 +132,28 @@ def _whole_buckets(task: Task, buckets: Buckets) -> Iterator[tuple[int, Iterable
         yield bucket, made_whole(bucket, pickle.loads(spool.read(extent)))
 
 
-def _group_by_key(pieces: Iterable[Piece], limit: int) -> Iterator[Groups]:
-    by_key: dict[Any, list[Any]] = defaultdict(list)
+def _fit_in_buffer(pieces: Iterable[Piece], buffer_size: int) -> Iterator[list[Piece]]:
+    """Divide pieces into lists of neighbours, each of which fits in the buffer."""
+    neighbours: list[Piece] = []
     size = 0
     for piece in pieces:
-        if by_key and size + piece.size > limit:
-            yield Groups(by_key, size)
-            by_key, size = defaultdict(list), 0
-        for key, value in piece.pairs():
-            by_key[key].append(value)
+        if neighbours and size + piece.size > buffer_size:
+            yield neighbours
+            neighbours, size = [], 0
+        neighbours.append(piece)
         size += piece.size
-    if by_key:
-        yield Groups(by_key, size)
+    yield neighbours
+
+
+def _join(pieces: list[Piece], stock: StockReducer | None) -> RecordBatch:
+    if stock:
+        results: dict[Any, Any] = {}
+        for piece in pieces:
+            add_piece(results, piece, stock.add)
+        return RecordBatch(list(results), list(results.values()))
+
+    groups = defaultdict(list)
+    for piece in pieces:
+        for key, value in piece.pairs():
+            groups[key].append(value)
+    return RecordBatch(list(groups), list(groups.values()), grouped=True)

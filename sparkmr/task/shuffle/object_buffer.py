@@ -6,14 +6,17 @@ from itertools import islice, repeat
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
+from sparkmr.errors import short_repr
 from sparkmr.snippets.rewrite import BATCH_SIZE
 from sparkmr.step import Write
+from sparkmr.stock import StockReducer
 from sparkmr.task.code.phases import Phase, combine_groups
 from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.sink import Sink
 from sparkmr.task.snapshot import snapshot
 from sparkmr.task.state import Task
+from sparkmr.tracebacks import as_job_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
 _POINTER_SIZE = 8
@@ -28,8 +31,8 @@ _SMALL_PART = 8  # One in this many bytes of the buffer is used while keys hardl
 class ObjectBuffer(Sink):
     """Holds about `plan.buffer_size` bytes of records.
 
-    When it is full, it hands them to `spill`. If it has a combiner, it hands over what that makes
-    of them.
+    When it is full, it hands them to `spill`. If the step has a combiner or a stock reducer, it
+    hands over what that makes of them.
     """
 
     def __init__(
@@ -139,16 +142,30 @@ class ObjectBuffer(Sink):
                 return
             records = self._take_records()
             if self.combiner:
-                # If keys hardly repeat, a full buffer combines little more than a small part of
-                # it does, and that part fits the processor's cache.
-                size = self.task.plan.buffer_size
-                capacity = size if records.keys_repeat() else size // _SMALL_PART
                 self._combine(self.combiner, records, is_last)
-                self._free = capacity
+            elif stock := self.task.plan.stock:
+                self._summarise(stock, records)
             else:
                 self._grouping = records.keys_repeat()
                 self._spill(records)
+
+            # If keys hardly repeat, a full buffer combines little more than a small part of it
+            # does, and that part fits the processor's cache.
+            if self._grouping and not records.keys_repeat():
+                self._free = self.task.plan.buffer_size // _SMALL_PART
             self._counting = self._grouping
+
+    def _summarise(self, stock: StockReducer, records: RecordBatch) -> None:
+        """Spill one partial result for each key of the records."""
+        partial_results = []
+        for key, values in zip(records.keys, records.values or ()):
+            try:
+                partial_results.append(stock.summarise(values))
+            except Exception as error:
+                raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
+        self.task.count(FRAMEWORK, "Combine input records", records.count_records())
+        self.task.count(FRAMEWORK, "Combine output records", len(partial_results))
+        self._spill(RecordBatch(records.keys, partial_results))
 
     def _combine(self, combiner: Phase, records: RecordBatch, is_last: bool) -> None:
         """Spill the combiner's output for the records.

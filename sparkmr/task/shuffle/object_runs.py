@@ -1,10 +1,10 @@
-"""Sort Python objects into runs: a buffer's records for each reducer, or a reducer's buckets."""
+"""Sort Python objects into runs: the records of a buffer, or buckets of partial results."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sparkmr.task.shuffle import keys, runs
-from sparkmr.task.shuffle.buckets import Groups
+from sparkmr.task.shuffle.buckets import Bucket
 from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.state import Task
 
@@ -18,19 +18,21 @@ def send(task: Task, records: RecordBatch) -> None:
         runs.send_key_sample(task, sample)
 
 
-def sort_buckets(task: Task, buckets: Iterable[Groups]) -> Iterator[bytes]:
-    """Yield the blocks of a sorted run for each buffer's worth of one reducer's buckets."""
-    group_keys: list[Any] = []
-    groups: list[list[Any]] = []
+def sort_buckets(task: Task, buckets: Iterable[Bucket], reducers: int) -> Iterator[bytes]:
+    """Yield the blocks of a sorted run for each reducer, from each buffer's worth of buckets."""
+    all_keys: list[Any] = []
+    values: list[Any] = []
+    grouped = False
     size = 0
     for bucket in buckets:
-        group_keys += bucket.by_key
-        groups += bucket.by_key.values()
+        all_keys += bucket.records.keys
+        values += bucket.records.values or ()
+        grouped = bucket.records.grouped
         size += bucket.size
         if size > task.plan.buffer_size:
-            yield from _sorted_runs(task, RecordBatch(group_keys, groups, grouped=True), reducers=1)
-            group_keys, groups, size = [], [], 0
-    yield from _sorted_runs(task, RecordBatch(group_keys, groups, grouped=True), reducers=1)
+            yield from _sorted_runs(task, RecordBatch(all_keys, values, grouped), reducers)
+            all_keys, values, size = [], [], 0
+    yield from _sorted_runs(task, RecordBatch(all_keys, values, grouped), reducers)
 
 
 def _sorted_runs(task: Task, records: RecordBatch, reducers: int) -> Iterator[bytes]:

@@ -15,7 +15,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sparkmr.plan.steps import StepPlan
-from sparkmr.stock import STOCK_REDUCERS
 
 Add = Callable[[Any, Any], Any]
 """Turns two partial results of one key into one."""
@@ -76,9 +75,18 @@ def reduce_function(plan: StepPlan) -> Merge:
     For a stock reducer it adds up partial results. A `fold` is the user's code, so its pieces are
     only put in order here, and are folded by the task that reads them.
     """
-    if plan.combiner == "stock":
-        return partial(_merge_and_join, STOCK_REDUCERS[str(plan.step.reduce)].add)
+    if plan.stock:
+        return partial(_merge_and_join, plan.stock.add)
     return merge_combiners
+
+
+def add_piece(results: dict[Any, Any], piece: Piece, add: Add) -> None:
+    """Add a piece's partial results to those that the input before it gave."""
+    for key, partial_result in piece.pairs():
+        if key in results:
+            results[key] = add(results[key], partial_result)
+        else:
+            results[key] = partial_result
 
 
 def _merge_and_join(add: Add, pieces: list[Piece], others: list[Piece]) -> list[Piece]:
@@ -111,10 +119,6 @@ def _join(first: Piece, second: Piece, add: Add) -> Piece:
 
     results = first.records if isinstance(first.records, dict) else dict(first.pairs())
     size_of_each = first.size / len(results)
-    for key, partial_result in second.pairs():
-        if key in results:
-            results[key] = add(results[key], partial_result)
-        else:
-            results[key] = partial_result
+    add_piece(results, second, add)
     size = min(round(size_of_each * len(results)), first.size + second.size)
     return Piece(first.start, second.end, results, size, is_plain=True)
