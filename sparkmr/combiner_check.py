@@ -65,6 +65,8 @@ def _trials(step_plan: StepPlan, record_count: int) -> list[tuple[str, StepPlan]
     # A small buffer makes the combiner see a key's values a few at a time. It must not be too
     # small for a command, which is started once for each full buffer.
     small = max(400, 50 * record_count) if step_plan.combiner == "command" else 400
+    # As on a cluster, it may then get its own outputs for a key together, in a combine task.
+    again = 1 if step_plan.aggregation and not step_plan.combiner_needs_map else 0
     return [
         ("never", replace(step_plan, combiner=None)),
         ("once", step_plan),
@@ -72,6 +74,7 @@ def _trials(step_plan: StepPlan, record_count: int) -> list[tuple[str, StepPlan]
         # There are two sizes, because parts of equal size would hide a mean of means.
         ("on a few records at a time", replace(step_plan, buffer_size=small)),
         ("on a few records at a time", replace(step_plan, buffer_size=small + small // 3)),
+        ("on its own outputs", replace(step_plan, buffer_size=4 * small, combine_tasks=again)),
     ]
 
 

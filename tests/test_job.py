@@ -96,6 +96,12 @@ def mean(key, values):
     yield key, sum(values) / len(values)
 
 
+def first_if_alone(key, values):
+    """It is right on raw values and on one output of its own, but not on several of those."""
+    values = list(values)
+    yield key, values[0] if isinstance(values[0], str) else str(sum(values))
+
+
 def count(key, values):
     yield key, len(list(values))
 
@@ -106,6 +112,7 @@ def count(key, values):
         {"combine": mean, "reduce": mean},
         {"combine": count, "reduce": "sum"},
         {"fold": operator.sub},
+        {"combine": first_if_alone, "reduce": "sum"},
     ],
 )
 def test_check_combiner_finds_a_combiner_that_changes_the_result(phases):

@@ -62,7 +62,6 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
             )
         )
     plan = replace(plan, steps=tuple(steps))
-    _advise(plan, listing)
     largest = max((sum(s.length for s in task) for task in listing.map_tasks), default=0)
     if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.
         largest = max((split.length for split in listing.splits), default=0)
@@ -73,7 +72,9 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
         size=listing.size,
         task_size=largest,
     )
-    return with_partitions(plan, load)
+    plan = with_partitions(plan, load)
+    _advise(plan, listing)
+    return plan
 
 
 def _advise(plan: Plan, listing: Listing) -> None:
@@ -81,6 +82,7 @@ def _advise(plan: Plan, listing: Listing) -> None:
     first = plan.steps[0]
     if (
         first.reducers_from == "default"
+        and not first.combine_tasks
         and listing.size > _LARGE_FOR_ONE_REDUCER
         and listing.cores > 1
     ):

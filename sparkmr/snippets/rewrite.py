@@ -26,7 +26,8 @@ if _sparkmr_type(_sparkmr_key) is _sparkmr_str and 0 < _sparkmr_len(_sparkmr_bat
 else:
     _sparkmr_write(_sparkmr_key, 1)
 """
-_GET = "({name} if _sparkmr_type({name}) is _sparkmr_int else _sparkmr_get({name}))"
+_RETURNED_AS_IS = {"get": "int", "toString": "str"}  # The type that each method leaves alone.
+_METHOD_CALL = "{name} if _sparkmr_type({name}) is _sparkmr_{type} else _sparkmr_{method}({name})"
 
 WRITABLE_METHODS: dict[str, Callable[[Any], Any]] = {
     "get": lambda value: value,
@@ -95,8 +96,11 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.Call(ast.Attribute(ast.Name(name), "get"), [], []):
-                (statement,) = _parse_template(_GET.format(name=name), node)
+            case ast.Call(ast.Attribute(ast.Name(name), method), [], []) if (
+                method in _RETURNED_AS_IS
+            ):
+                source = _METHOD_CALL.format(name=name, method=method, type=_RETURNED_AS_IS[method])
+                (statement,) = _parse_template(source, node)
                 expression: ast.expr = statement.value
                 return expression
             case ast.Call(ast.Attribute(receiver, method), [], []) if method in WRITABLE_METHODS:

@@ -18,7 +18,7 @@ class Sink(ABC):
         self.batch: list[str] = []
         """Keys that were written with the value 1, and wait to be counted. Most sinks keep none.
 
-        While it is neither empty nor full, a snippet appends to it in place of calling `write`.
+        While it is neither empty nor full, callers may append to it in place of calling `write`.
         """
 
     @abstractmethod

@@ -7,14 +7,15 @@ from sparkmr.dotted_names import find_class
 from sparkmr.errors import JobError
 from sparkmr.hadoop.writables import IntWritable, LongWritable, Text, Writable, unbox
 from sparkmr.plan.steps import RecordClasses
+from sparkmr.snippets.rewrite import BATCH_SIZE
 from sparkmr.step import Write
 
 # These check a value when it is set, so a box of the very class needs no conversion.
 _CHECKED_BOXES = (Text, IntWritable, LongWritable)
 
 
-def converting(write: Write, classes: RecordClasses, flag_prefix: str) -> Write:
-    """Return a function that converts a record, and passes it to `write`.
+def converting(write: Write, batch: list[str], classes: RecordClasses, flag_prefix: str) -> Write:
+    """Return a function that converts a record, and passes it to a sink's `write` or `batch`.
 
     `flag_prefix` is `-output` or `-mapOutput`, for the error when something does not fit.
     """
@@ -27,12 +28,15 @@ def converting(write: Write, classes: RecordClasses, flag_prefix: str) -> Write:
     )
     key_box = key_class if key_class in _CHECKED_BOXES else None
     value_box = value_class if value_class in _CHECKED_BOXES else None
+    one = 1  # It is compared by identity, so that True and 1.0 keep their types.
 
     def convert_and_write(key: Any, value: Any) -> None:
-        write(
-            key.value if type(key) is key_box else convert_key(key),
-            value.value if type(value) is value_box else convert_value(value),
-        )
+        key = key.value if type(key) is key_box else convert_key(key)
+        value = value.value if type(value) is value_box else convert_value(value)
+        if value is one and type(key) is str and 0 < len(batch) < BATCH_SIZE:
+            batch.append(key)
+        else:
+            write(key, value)
 
     return convert_and_write
 

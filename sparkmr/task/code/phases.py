@@ -51,7 +51,7 @@ class UserCode:
             self._classes, flag_prefix = task.plan.map_classes, "-mapOutput"
         else:
             self._classes, flag_prefix = task.plan.reduce_classes, "-output"
-        self._write = converting(write, self._classes, flag_prefix)
+        self._write = converting(write, sink.batch, self._classes, flag_prefix)
         # A record that is to be converted must go through `write`, so it gets a batch of no use.
         self._batch = sink.batch if self._write is write else []
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sparkmr.stock import StockReducer
-from sparkmr.task.shuffle import keys, runs
+from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.partials import Piece, add_piece
 from sparkmr.task.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
 from sparkmr.task.spool import Extent
@@ -46,9 +46,14 @@ class BucketWriter:
             and not keys.has_custom_class(records.keys)
             and not keys.has_custom_class(records.values or ())
         )
-        by_bucket = runs.partition(keys.partitions(plan, records.keys, plan.buckets))
-        for bucket, indexes in by_bucket.items():
-            self._send_piece(bucket, records.select(indexes), is_plain)
+        keys_of: dict[int, list[Any]] = defaultdict(list)
+        values_of: dict[int, list[Any]] = defaultdict(list)
+        buckets = keys.partitions(plan, records.keys, plan.buckets)
+        for bucket, key, value in zip(buckets, records.keys, records.values or ()):
+            keys_of[bucket].append(key)
+            values_of[bucket].append(value)
+        for bucket in keys_of:
+            self._send_piece(bucket, RecordBatch(keys_of[bucket], values_of[bucket]), is_plain)
         if sample := keys.sample_for_first_reducer(plan, records.keys):
             # The bucket after the last one goes to the first partition.
             self._send_piece(plan.buckets, RecordBatch(sample, sample), is_plain=False)

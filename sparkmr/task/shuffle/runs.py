@@ -86,14 +86,6 @@ def split_header(block: bytes) -> tuple[Header, memoryview]:
     return Header(*_HEADER.unpack_from(block)), memoryview(block)[_HEADER.size :]
 
 
-def partition(partitions: Iterable[int]) -> dict[int, list[int]]:
-    """Return the indexes of each partition's records, given the partition of each record."""
-    by_partition: dict[int, list[int]] = defaultdict(list)
-    for index, number in enumerate(partitions):
-        by_partition[number].append(index)
-    return by_partition
-
-
 def partition_and_sort(
     keys: list[Any], sort_key: SortKey, partitions: Iterable[int] | None
 ) -> dict[int, list[int]]:
@@ -101,9 +93,12 @@ def partition_and_sort(
 
     `partitions` gives the reducer of each key, and is None if there is only one reducer.
     """
-    if not keys:
-        return {}
-    by_reducer = {0: list(range(len(keys)))} if partitions is None else partition(partitions)
+    by_reducer: dict[int, list[int]] = defaultdict(list)
+    if partitions is not None:
+        for index, reducer in enumerate(partitions):
+            by_reducer[reducer].append(index)
+    elif keys:
+        by_reducer[0] = list(range(len(keys)))
     ranks = list(map(sort_key, keys)) if sort_key else keys
     for indexes in by_reducer.values():
         indexes.sort(key=ranks.__getitem__)
