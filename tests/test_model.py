@@ -157,9 +157,9 @@ def check_parts(parts, pairs, reduce):
     assert {key for part in parts for key, _ in part} == {key for key, _ in expected}
 
 
-def in_process(step, pairs, split, buffer, shape=None, counts=None):
+def in_process(step, pairs, split, buffer, shape=None, counts=None, conf=None):
     shape = shape or Shape()
-    plan = plan_of_step(step, {"mapreduce.task.io.sort.mb": buffer})
+    plan = plan_of_step(step, {"mapreduce.task.io.sort.mb": buffer, **(conf or {})})
     if plan.aggregation:
         buckets = shape.buckets_for_each_task * (shape.combine_tasks or plan.reducers)
         plan = replace(
@@ -205,6 +205,39 @@ def test_counters_do_not_depend_on_the_order_of_merging(name, pairs, buffer, sha
     in_process(Step(**PLANS[name].phases), pairs, 7, buffer, shape._replace(seed=0), other)
     assert one == other
     assert one[FRAMEWORK, "Map output records"] == len(pairs)
+
+
+@given(st.lists(st.tuples(st.tuples(*[st.sampled_from("abcdef")] * 2), st.just(1))), shapes)
+def test_buckets_leave_each_key_with_the_reducer_that_hadoops_partitioner_names(pairs, shape):
+    conf = {
+        "mapreduce.job.partitioner.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner",
+        "mapreduce.partition.keypartitioner.options": "-k1,1",
+    }
+    with_runs = Step(reduce=PLANS["combiner"].phases["reduce"], reducers=3)
+    expected = in_process(with_runs, pairs, 5, "128", conf=conf)
+    assert in_process(Step(reduce="sum", reducers=3), pairs, 5, "128", shape, conf=conf) == expected
+
+
+class AnyCase(str):
+    def __eq__(self, other):
+        return self.lower() == other.lower()
+
+    def __ne__(self, other):
+        return not self == other
+
+    def __hash__(self, *, salt=0):
+        return hash((self.lower(), salt))
+
+    def __lt__(self, other):
+        return self.lower() < other.lower()
+
+
+@pytest.mark.parametrize("reducers", [1, 3])
+def test_a_kind_of_text_with_its_own_equals_is_one_key(reducers):
+    pairs = [(AnyCase(key), str(n)) for n, key in enumerate(["ab", "AB", "aB", "ab", "Ab"])]
+    step = Step(fold=operator.add, reducers=reducers)
+    parts = in_process(step, pairs, 1, "128", Shape(buckets_for_each_task=16))
+    assert list(chain(*parts)) == [("ab", "01234")]
 
 
 @pytest.mark.parametrize("combine_tasks", [0, 2])

@@ -45,12 +45,13 @@ def map_needs_fresh_setup(step: Step, has_reducers: bool) -> bool:
     return bool(analysis.names_changed(step.map, step.setup))
 
 
-def combiner_reads_map_state(step: Step) -> bool:
-    """Tell whether -combine reads a variable of -setup's that -map changes."""
-    if not (step.setup and isinstance(step.map, Snippet) and isinstance(step.combine, Snippet)):
+def combiner_shares_state(step: Step) -> bool:
+    """Tell whether -combine uses a variable of -setup's that the map uses too, and so may fill."""
+    if step.setup is None or not isinstance(step.combine, Snippet):
         return False
-    changed = analysis.names_changed(step.map, step.setup)
-    return bool(changed & analysis.names_read(step.combine, step.setup))
+    shared = analysis.variables_defined(step.setup) & analysis.names_read(step.combine, step.setup)
+    map_side = [code for code in (step.map, step.cleanup) if isinstance(code, Snippet)]
+    return any(shared & analysis.names_read(code, step.setup) for code in map_side)
 
 
 def _refuse_reading_map_state(step: Step, setup: Snippet) -> None:

@@ -70,7 +70,7 @@ class StepPlan:
     combine_rounds: int = 1
     """How often the combiner runs over a full buffer. Only `check_combiner` changes it."""
     combiner_needs_map: bool
-    """Whether the combiner reads what the map keeps in -setup's names, and so runs only there."""
+    """Whether the combiner can run only in a map task, and not on the results of them all."""
     buffer_size: int
     partitioner: KeyFields | None
     names_partitioner: bool
@@ -157,7 +157,10 @@ def plan_step(
         shuffles_text=shuffles_text,
         typed_keys=has_java_mapper and input_format != PAIRS,
         combiner=combiner,
-        combiner_needs_map=snippets.combiner_reads_map_state(step),
+        combiner_needs_map=(
+            snippets.combiner_shares_state(step)
+            or (combiner != "stock" and _has_narrower_values(map_classes, reduce_classes))
+        ),
         buffer_size=settings[table.BUFFER_SIZE],
         partitioner=hadoop_classes.choose_partitioner(settings),
         names_partitioner=names_partitioner,
@@ -209,6 +212,12 @@ def _choose_combiner(step: Step, shuffles_text: bool) -> Combiner | None:
         # The partial results of `count` and `mean` would not survive as text.
         return "stock" if step.combine in STOCK_COMBINERS else None
     return "python" if step.combine else None
+
+
+def _has_narrower_values(map_classes: RecordClasses, reduce_classes: RecordClasses) -> bool:
+    """Tell whether the map's values have 32 bits, which the whole input's total may not fit."""
+    has_32_bits = str(map_classes.value).endswith("IntWritable")
+    return has_32_bits and reduce_classes.value != map_classes.value
 
 
 def _record_classes(settings: Settings, has_reducers: bool) -> tuple[RecordClasses, RecordClasses]:

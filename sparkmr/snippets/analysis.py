@@ -146,14 +146,16 @@ def _outer_names(tree: ast.AST) -> set[str]:
 
 
 def _helpers_used(snippet: Snippet, setup: Snippet) -> Iterator[ast.AST]:
-    """Yield the functions of -setup that the snippet names, and aliases such as `add = s.add`."""
+    """Yield the functions of -setup that the snippet reaches, and aliases such as `add = s.add`."""
+    helpers = [
+        (each.name if isinstance(each, ast.FunctionDef) else _method_alias(each), each)
+        for each in parse(setup).body
+    ]
     used = names_used(snippet)
-    for statement in parse(setup).body:
-        name = (
-            statement.name if isinstance(statement, ast.FunctionDef) else _method_alias(statement)
-        )
-        if name in used:
-            yield statement
+    while reached := [statement for name, statement in helpers if name in used]:
+        yield from reached
+        helpers = [(name, statement) for name, statement in helpers if name not in used]
+        used = {name for statement in reached for name in _names_in(statement)}
 
 
 def _method_alias(statement: ast.stmt) -> str | None:

@@ -10,7 +10,9 @@ from tests.conftest import plan_of
 
 SUM = ["-reduce", "sum"]
 MANY = Load(cores=8, map_tasks=100, auto_reducers=8)
-SHARED_STATE = ["-setup", "seen = {}", "-map", "seen[key] = 1", "-combine", "yield key, seen[key]"]
+SETUP = ["-setup", "seen = {}\ndef note(x): seen[x] = 1\ndef see(x): note(x)"]
+COMBINE = ["-combine", "yield key, seen[key]"]
+WIDER = ["-mapOutputValueClass", "IntWritable", "-outputValueClass", "LongWritable"]
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,11 @@ SHARED_STATE = ["-setup", "seen = {}", "-map", "seen[key] = 1", "-combine", "yie
         (SUM, replace(MANY, cores=1), 0),
         (SUM, replace(MANY, map_tasks=3), 0),
         (SUM, replace(MANY, map_tasks=3, size=1 << 30), 3),
-        (SHARED_STATE, MANY, 0),
+        ([*SETUP, *COMBINE, "-map", "see(key)"], MANY, 0),
+        ([*SETUP, *COMBINE, "-map", "yield key, 1"], MANY, 8),
+        (["-combine", "sum", *WIDER], MANY, 0),
+        (["-combine", "sum", "-outputValueClass", "IntWritable"], MANY, 8),
+        ([*SUM, *WIDER], MANY, 8),
         (["-reduce", "yield key, sum(values)"], MANY, 0),
         (["-mapper", "cat", "-combine", "sum", *SUM], MANY, 0),
     ],

@@ -79,6 +79,15 @@ def test_keys_of_a_class_from_setup(cli, here, files, phases):
     assert ("combine: 2 of 2 tasks done" in result.err) == (files == 16)
 
 
+def test_keys_that_hide_a_shipped_class(cli, here):
+    zone = "import datetime\nclass Zone(datetime.tzinfo):\n"
+    zone += "    def utcoffset(self, time): return datetime.timedelta(hours=1)"
+    here({"in/1": "1\n", "in/2": "1\n", "lib/zones.py": zone})
+    mapper = "yield datetime.time(int(value), tzinfo=zones.Zone()), 1"
+    flags = ["-libjars", "lib/zones.py", "-combinesplits", 0, "-reduce", "sum"]
+    assert cli("-input", "in", "-map", mapper, *flags).lines == ["01:00:00+01:00\t2"]
+
+
 def test_a_failure_while_spark_merges_is_a_short_error(sc, here):
     here({"in/1": "inf\n", "in/2": "-inf\n"})
     job = Job(Step(map=lambda _, line: [(0, float(line))], reduce="sum"))
@@ -87,7 +96,7 @@ def test_a_failure_while_spark_merges_is_a_short_error(sc, here):
     with pytest.raises(JobError) as failure:
         job.run("in", "out", conf={"mapred.max.split.size": 0})
     assert failure.value.message == in_one_task.value.message
-    assert (failure.value.step, failure.value.phase) == (1, "combine")
+    assert (failure.value.step, failure.value.phase, failure.value.key) == (1, "combine", "0")
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def make_archive_in_background(archive: Path) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         maker = subprocess.Popen(
             command,
-            env=environment | {_MAKER_VARIABLE: "1"},
+            env=environment | {"SPARK_HOME": str(spark_home()), _MAKER_VARIABLE: "1"},
             cwd=archive.parent,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -1,13 +1,15 @@
 """Both ends of `reduceByKey` and `combineByKey`: records are sent in buckets, and read back.
 
-Spark holds a bucket in memory whole, and looks at its memory only every thousand records or so,
-whatever their size. So a map task has a limited share of each bucket. What a combiner fails to
-shrink to that travels apart, in fragments under keys of their own, and leaves its place behind.
+Spark holds a bucket in memory whole. It looks at its memory after a thousand records, whatever
+their size, and then each time that their number has grown by half. So a map task has a limited
+share of each bucket. What a combiner fails to shrink to that travels apart, in small fragments
+under keys of their own, and leaves its place behind.
 
     (bucket,)                            -> a Piece
     (bucket, map task, piece, fragment)  -> a Piece with part of that piece's pickle
 """
 
+import datetime
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +19,7 @@ from sparkmr.stock import StockReducer
 from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.partials import Piece, add_piece
 from sparkmr.task.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
+from sparkmr.task.snapshot import IMMUTABLE_TYPES
 from sparkmr.task.spool import Extent
 from sparkmr.task.state import Task
 
@@ -26,7 +29,8 @@ BucketKey = tuple[int, ...]
 Buckets = Iterable[tuple[BucketKey, list[Piece]]]
 """One partition of what `reduceByKey` or `combineByKey` gives."""
 
-_FRAGMENT_SIZE = 256 << 10
+_FRAGMENT_SIZE = 64 << 10
+_PLAIN_TYPES = IMMUTABLE_TYPES - {datetime.datetime, datetime.time}  # A tzinfo may be the user's.
 
 
 class BucketWriter:
@@ -43,12 +47,15 @@ class BucketWriter:
         plan = self._plan
         is_plain = (
             plan.combiner == "stock"
-            and not keys.has_custom_class(records.keys)
-            and not keys.has_custom_class(records.values or ())
+            and keys.holds_only(_PLAIN_TYPES, records.keys)
+            and keys.holds_only(_PLAIN_TYPES, records.values or ())
         )
         keys_of: dict[int, list[Any]] = defaultdict(list)
         values_of: dict[int, list[Any]] = defaultdict(list)
-        buckets = keys.partitions(plan, records.keys, plan.buckets)
+        if plan.reducers > 1 and not plan.combine_tasks:  # A key's bucket decides its reducer.
+            buckets = keys.partitions(plan, records.keys, plan.buckets)
+        else:
+            buckets = keys.spread(records.keys, plan.buckets)
         for bucket, key, value in zip(buckets, records.keys, records.values or ()):
             keys_of[bucket].append(key)
             values_of[bucket].append(value)
@@ -59,13 +66,12 @@ class BucketWriter:
             self._send_piece(plan.buckets, RecordBatch(sample, sample), is_plain=False)
 
     def close(self) -> None:
-        """Send each bucket an empty piece that reaches to where the next task starts."""
+        """End the pieces of each bucket with an empty one, which reaches to the next task's."""
         if self._plan.combiner != "stock":  # No other pieces are joined while Spark merges.
             return
         index = self._task.index
-        for bucket in range(self._plan.buckets):
-            start = index, self._pieces_sent[bucket]
-            self._put((bucket,), Piece(start, (index + 1, 0), {}, size=0, is_plain=True))
+        for bucket, sent in self._pieces_sent.items():
+            self._put((bucket,), Piece((index, sent), (index + 1, 0), {}, size=0, is_plain=True))
 
     def _send_piece(self, bucket: int, records: RecordBatch, is_plain: bool) -> None:
         data = self._task.pickle_records((records.keys, records.values))

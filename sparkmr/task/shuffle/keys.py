@@ -86,12 +86,12 @@ def key_text(key: Any) -> bytes:
     return encode(to_text(key))
 
 
-def has_custom_class(keys: Collection[Any]) -> bool:
-    """Tell whether any key is, or holds, an object whose class has a `<` of its own making."""
-    types = set(map(type, keys))
-    if not types <= IMMUTABLE_TYPES | {tuple}:
-        return True
-    return tuple in types and has_custom_class(list(chain(*_instances(tuple, keys, types))))
+def holds_only(allowed: set[Any], items: Collection[Any]) -> bool:
+    """Tell whether every item has one of these types, or is a tuple of such items."""
+    types = set(map(type, items))
+    if not types <= allowed | {tuple}:
+        return False
+    return tuple not in types or holds_only(allowed, list(chain(*_instances(tuple, items, types))))
 
 
 def needs_sort_key(keys: Collection[Any]) -> bool:
@@ -150,20 +150,26 @@ def check_kinds(sample: list[Any]) -> None:
 
 
 def partitions(plan: StepPlan, keys: list[Any], count: int) -> Iterable[int]:
-    """Return which of `count` reducers, or buckets, each key belongs to."""
-    hashes: Iterable[int]
-    if plan.names_partitioner:
-        hashes = (hadoop_hash(plan.partitioner, key_text(key)) for key in keys)
-    else:
-        try:  # For text in UTF-8, this is `stable_hash`, but quicker.
+    """Return each key's reducer or, for a `count` that is a multiple of those, its bucket."""
+    if not plan.names_partitioner:
+        return spread(keys, count)
+    return (hadoop_hash(plan.partitioner, key_text(key)) % count for key in keys)
+
+
+def spread(keys: list[Any], count: int) -> Iterable[int]:
+    """Return which of `count` even shares each key belongs to."""
+    hashes: Iterable[int] = map(stable_hash, keys)
+    if set(map(type, keys)) == {str}:
+        with contextlib.suppress(UnicodeEncodeError):  # For UTF-8, this is the same but quicker.
             hashes = list(map(crc32, map(str.encode, keys)))
-        except (TypeError, UnicodeEncodeError):
-            hashes = map(stable_hash, keys)
     return map(mod, hashes, repeat(count))
 
 
 def stable_hash(key: Any) -> int:
     """Return a hash that is the same in every process, which `hash` is not for text or None."""
+    kind: Any = type(key)
+    if type(kind.__eq__) is type(kind.__hash__) is FunctionType and not isinstance(key, Number):
+        return _stable_hash_method(kind)(key)  # Even as a kind of text, it has its own equals.
     if isinstance(key, str):
         return crc32(encode(key))
     if isinstance(key, tuple):
@@ -180,8 +186,7 @@ def stable_hash(key: Any) -> int:
     if isinstance(key, Number):
         # The bits are mixed, so that keys in steps of ten do not all go to one of ten reducers.
         return ((hash(key) * 0x9E3779B1) >> 16) & 0xFFFFFFFF
-    custom_class: Any = type(key)
-    return _stable_hash_method(custom_class)(key)
+    return _stable_hash_method(kind)(key)
 
 
 @cache
@@ -195,4 +200,6 @@ def _stable_hash_method(custom_class: Any) -> Callable[[Any], int]:
     if not isinstance(method, FunctionType):
         return hash
     names = {**method.__globals__, "hash": stable_hash}
-    return FunctionType(method.__code__, names, None, method.__defaults__, method.__closure__)
+    changed = FunctionType(method.__code__, names, None, method.__defaults__, method.__closure__)
+    changed.__kwdefaults__ = method.__kwdefaults__
+    return changed

@@ -11,6 +11,7 @@ from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.merge import ReceivedRuns
 from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.shuffle.streamed_values import streamed_group
+from sparkmr.task.snapshot import IMMUTABLE_TYPES
 from sparkmr.task.state import Task
 
 _REMEMBERED_KEY_SIZE = 256
@@ -53,7 +54,7 @@ def _merged_batches(task: Task, blocks: Iterable[bytes]) -> Iterator[_Batch]:
         repeats = _RepeatCheck(task.plan.buffer_size // _REMEMBERED_KEY_SIZE)
         for records in received.merge(keys.choose_sort_key(task.plan, received.sort_order > 0)):
             batch = _group_by_key(task, records)
-            if keys.has_custom_class(batch.keys):
+            if not keys.holds_only(IMMUTABLE_TYPES, batch.keys):  # A class has its own `<`.
                 repeats.check(batch.keys)
             yield batch
 

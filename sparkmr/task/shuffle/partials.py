@@ -14,7 +14,9 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from sparkmr.errors import short_repr
 from sparkmr.plan.steps import StepPlan
+from sparkmr.tracebacks import as_job_error
 
 Add = Callable[[Any, Any], Any]
 """Turns two partial results of one key into one."""
@@ -83,10 +85,10 @@ def reduce_function(plan: StepPlan) -> Merge:
 def add_piece(results: dict[Any, Any], piece: Piece, add: Add) -> None:
     """Add a piece's partial results to those that the input before it gave."""
     for key, partial_result in piece.pairs():
-        if key in results:
-            results[key] = add(results[key], partial_result)
-        else:
-            results[key] = partial_result
+        try:
+            results[key] = add(results[key], partial_result) if key in results else partial_result
+        except Exception as error:
+            raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
 
 
 def _merge_and_join(add: Add, pieces: list[Piece], others: list[Piece]) -> list[Piece]:

@@ -64,6 +64,6 @@ def test_a_piece_that_travels_apart_is_cut_up_and_comes_back_whole():
     pairs = [(0, str(n) * 300_000) for n in range(3)]
     plan = replace(plan_of_step(Step(combine=unchanged), {}), bucket_share=1000)
     blocks = list(map_task(Task(plan, Bundle(), 0), [PairBlock(Split(), pairs)]))
-    assert len(blocks) == 5 and max(map(len, blocks)) < 300_000
+    assert len(blocks) == 15 and max(map(len, blocks)) < 70_000
     (output,) = reduce_task(Task(plan, Bundle(), 0), by_key(reversed(blocks)))
     assert pickle.loads(output) == pairs
