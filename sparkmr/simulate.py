@@ -145,7 +145,7 @@ def first_records(step_plan: StepPlan, blocks: Iterable[Block], count: int) -> P
 def aggregate(step_plan: StepPlan, map_outputs: list[list[bytes]]) -> list[Buckets]:
     """Merge the map tasks' pieces in a dict for each partition, with the functions Spark uses."""
     reduce = partials.reduce_function(step_plan)
-    count = step_plan.combine_tasks or step_plan.reducers
+    count = step_plan.bucket_partitions
     partitions: list[dict[BucketKey, list[Piece]]] = [{} for _ in range(count)]
     for key, piece in map(pickle.loads, chain.from_iterable(map_outputs)):
         buckets = partitions[key[0] % count]

@@ -28,7 +28,7 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
 def _input(plan: Plan, listing: Listing) -> Iterator[str]:
     files = len({split.uri for split in listing.splits})
     yield f"input: {files} file(s) of {plan.steps[0].input_format.name}, {listing.size:,} bytes"
-    task_sizes = [sum(split.length for split in task) for task in listing.map_tasks]
+    task_sizes = listing.task_sizes
     yield (
         f"  {len(listing.splits)} split(s) in {len(task_sizes)} task(s); "
         f"the largest reads {max(task_sizes, default=0):,} bytes"
@@ -48,7 +48,7 @@ def _stages(step_plan: StepPlan) -> Iterator[str]:
     reduce = f"reduce: {_name(step.reduce or step.fold)}"
     if step_plan.aggregation:
         buckets = f"  {step_plan.aggregation:13}  partial results in {step_plan.buckets:,} buckets"
-        if not step_plan.combine_tasks:
+        if step_plan.reducers_get_buckets:
             yield f"{buckets}, to {reducers}"
             yield f"  mapPartitions  sort, then {reduce}"
             return

@@ -35,6 +35,10 @@ class Listing:
         return [split for task in self.map_tasks for split in task]
 
     @property
+    def task_sizes(self) -> list[int]:
+        return [sum(split.length for split in task) for task in self.map_tasks]
+
+    @property
     def size(self) -> int:
         return sum(split.length for split in self.splits)
 
@@ -62,7 +66,7 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
             )
         )
     plan = replace(plan, steps=tuple(steps))
-    largest = max((sum(s.length for s in task) for task in listing.map_tasks), default=0)
+    largest = max(listing.task_sizes, default=0)
     if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.
         largest = max((split.length for split in listing.splits), default=0)
     load = Load(

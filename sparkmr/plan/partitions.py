@@ -46,15 +46,14 @@ def with_partitions(plan: Plan, load: Load) -> Plan:
 
 
 def _with_buckets(step_plan: StepPlan, load: Load) -> StepPlan:
-    combine_tasks = _count_combine_tasks(step_plan, load)
-    receivers = combine_tasks or step_plan.reducers
+    step_plan = replace(step_plan, combine_tasks=_count_combine_tasks(step_plan, load))
+    partitions = step_plan.bucket_partitions
     wanted = _MOST_BUCKETS
     if load.task_size is not None:
         wanted = min(max(load.task_size // _INPUT_FOR_EACH_BUCKET, _FEWEST_BUCKETS), _MOST_BUCKETS)
     return replace(
         step_plan,
-        combine_tasks=combine_tasks,
-        buckets=ceil(wanted / receivers) * receivers,
+        buckets=ceil(wanted / partitions) * partitions,
         # So a buffer would hold all that one task puts in buckets, and all that one bucket gets.
         bucket_share=step_plan.buffer_size // max(load.map_tasks, _MOST_BUCKETS),
     )

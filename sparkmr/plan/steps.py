@@ -107,6 +107,16 @@ class StepPlan:
         return "combineByKey" if self.combiner == "python" else "reduceByKey"
 
     @property
+    def bucket_partitions(self) -> int:
+        """How many partitions the aggregation has: one for each combine task, or else reducer."""
+        return self.combine_tasks or self.reducers
+
+    @property
+    def reducers_get_buckets(self) -> bool:
+        """Whether the reducers read buckets of partial results, and not sorted runs."""
+        return self.aggregation is not None and not self.combine_tasks
+
+    @property
     def stock(self) -> StockReducer | None:
         """The stock reducer whose partial results the map tasks send, if they send any."""
         return STOCK_REDUCERS[str(self.step.reduce)] if self.combiner == "stock" else None

@@ -45,7 +45,7 @@ def add_stages(
         if step_plan.combine_tasks:
             # Buckets of partial results become sorted runs.
             rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="combine"))
-        if step_plan.combine_tasks or not step_plan.aggregation:
+        if not step_plan.reducers_get_buckets:
             rdd = internals.partition_bytes(rdd, step_plan.reducers)
         # Each reducer's runs, or buckets, become blocks of output.
         rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="reduce"))
@@ -54,7 +54,7 @@ def add_stages(
 
 def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD[Any]:
     """Bring each bucket's pieces from all the map tasks together, in the input's order."""
-    partitions = step_plan.combine_tasks or step_plan.reducers
+    partitions = step_plan.bucket_partitions
     bucket_of = itemgetter(0)
     if step_plan.aggregation == "reduceByKey":
         reduce = failing_the_job(partials.reduce_function(step_plan), step_plan.number)

@@ -24,7 +24,7 @@ def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
         code = UserCode(task, "reduce", sink)
 
         blocks = shuffled
-        if plan.aggregation and not plan.combine_tasks:
+        if plan.reducers_get_buckets:
             # All of these buckets are this reducer's own.
             blocks = object_runs.sort_buckets(task, read_buckets(task, shuffled), reducers=1)
 

@@ -52,7 +52,7 @@ class BucketWriter:
         )
         keys_of: dict[int, list[Any]] = defaultdict(list)
         values_of: dict[int, list[Any]] = defaultdict(list)
-        if plan.reducers > 1 and not plan.combine_tasks:  # A key's bucket decides its reducer.
+        if plan.reducers > 1 and plan.reducers_get_buckets:  # A key's bucket decides its reducer.
             buckets = keys.partitions(plan, records.keys, plan.buckets)
         else:
             buckets = keys.spread(records.keys, plan.buckets)
