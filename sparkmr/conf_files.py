@@ -1,12 +1,19 @@
 """Where configuration is found: in our own conf/, and at the site.
 
-The site is the Hadoop and the Spark that an administrator has set up on this machine, if any.
+The site is the Hadoop and the Spark that an administrator has set up on this machine, if any. A
+sandbox stands in for such a Hadoop.
 """
 
 import os
 import shutil
 from importlib import resources
 from pathlib import Path
+
+from sparkmr.errors import UsageError
+from sparkmr.hadoop.properties import read_xml
+
+SANDBOX_JAR = "share/hadoop/hdfs/sparkmr-sandbox.jar"
+"""Where a sandbox has the class of its file system. A folder with this file is a sandbox."""
 
 
 def conf_text(name: str) -> str:
@@ -16,6 +23,23 @@ def conf_text(name: str) -> str:
 
 def hadoop_conf_dir() -> str | None:
     return os.environ.get("HADOOP_CONF_DIR") or os.environ.get("YARN_CONF_DIR")
+
+
+def sandbox_jar() -> Path | None:
+    """Return the jar of the sandbox that HADOOP_CONF_DIR lies in, or None if it lies in none."""
+    if not (conf_dir := hadoop_conf_dir()):
+        return None
+    home = Path(conf_dir).resolve().parent.parent
+    if not os.path.exists(home / SANDBOX_JAR):
+        return None
+    # Courses tell their students to write this file. With theirs, Hadoop would call a NameNode.
+    core_site = Path(conf_dir, "core-site.xml")
+    if not core_site.exists() or "fs.hdfs.impl" not in read_xml(str(core_site)):
+        raise UsageError(
+            f"{core_site} is no longer the sandbox's own, and it needs no other",
+            hint=f"this puts it back, and keeps the data: sparkmr sandbox {home}",
+        )
+    return home / SANDBOX_JAR
 
 
 def site_spark_submit() -> str | None:

@@ -1,4 +1,4 @@
-"""The manual's examples, page by page, in a folder that holds jobs/ as a checkout does.
+"""The manual's examples, page by page, in a folder that looks like a checkout.
 
 In a `console` block, `$` starts a command and what follows is its output. A `python` block is run,
 unless its first line is a comment that names a file, which it is then saved as.
@@ -7,6 +7,7 @@ unless its first line is a comment that names a file, which it is then saved as.
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,14 +21,27 @@ BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ ((?:[^'\\\n]|\\\n|\\.|'[^']*')*)\n((?:(?!\$ ).*\n)*)", re.M)
 
 
-def output_of(command, cli):
-    """A plain sparkmr command shares the tests' Spark. Anything else goes to a shell."""
-    unquoted = re.sub(r"'[^']*'", "", command)
-    if command.startswith("sparkmr ") and not re.search(r"[|<>$*;]", unquoted):
-        result = cli(*shlex.split(command.replace("\\\n", ""))[1:])
-        return result.out if result.code == 0 else result.err.replace(f"{os.getcwd()}/", "/.../")
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    return subprocess.check_output(["bash", "-ec", command], env=env, text=True)
+class Terminal:
+    """Runs a page's commands. The current folder is also its home."""
+
+    def __init__(self, cli):
+        self.cli = cli
+        self.sourced = ""
+
+    def output_of(self, command):
+        """A plain sparkmr command shares the tests' Spark. Anything else goes to a shell."""
+        unquoted = re.sub(r"'[^']*'", "", command)
+        needs_shell = self.sourced or re.search(r"[|<>$*;~]", unquoted)
+        if command.startswith("sparkmr ") and not needs_shell:
+            result = self.cli(*shlex.split(command.replace("\\\n", ""))[1:])
+            return result.err.replace(f"{os.getcwd()}/", "/.../") if result.code else result.out
+
+        env = {"XDG_CACHE_HOME": os.path.expanduser("~/.cache"), **os.environ, "HOME": os.getcwd()}
+        env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+        script = self.sourced + command
+        if command.startswith(". "):
+            self.sourced += f"{command}\n"
+        return subprocess.check_output(["bash", "-ec", script], env=env, text=True)
 
 
 @pytest.mark.parametrize(
@@ -36,13 +50,17 @@ def output_of(command, cli):
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_examples(page, cli, spark, here, monkeypatch):
-    os.symlink(ROOT / "jobs", "jobs")
+    if "$ javac " in page.read_text() and not shutil.which("javac"):
+        pytest.skip("javac is not installed")
+    for folder in ("jobs", "benchmarks"):
+        os.symlink(ROOT / folder, folder)
+    terminal = Terminal(cli)
     monkeypatch.syspath_prepend(here())
     names = {"__name__": "__main__", "spark": spark}
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):
-                assert output_of(command, cli).rstrip() == expected.rstrip(), command
+                assert terminal.output_of(command).rstrip() == expected.rstrip(), command
         elif file := re.match(r"# (\S+\.py)\n", text):
             here({file[1]: text})
         else:

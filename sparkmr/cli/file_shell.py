@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from sparkmr.cli.flags import parse_flags
+from sparkmr.cli.report import Report
+from sparkmr.conf_files import sandbox_jar
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.paths import has_scheme
+from sparkmr.hadoop.paths import has_scheme, local_path
 from sparkmr.settings import table
 from sparkmr.settings.defaults import hadoop_site_defaults
 from sparkmr.settings.precedence import Settings
@@ -21,15 +23,22 @@ _GENERIC_FLAGS = ("-D", "-fs", "-conf", "-jt", "-files", "-libjars", "-archives"
 _CHANGES_EVERY_PATH = ("-rm", "-rmr", "-rmdir", "-mv", "-concat", "-moveToLocal")
 _CHANGES_LAST_PATH = ("-moveFromLocal", "-appendToFile")
 _CHANGES_LAST_PATH_IF_FORCED = ("-put", "-copyFromLocal", "-cp")
+_IDLE_IN_SANDBOX = ("-chown", "-chgrp", "-setrep")
 
 
-def file_shell(arguments: Sequence[str]) -> int:
+def file_shell(arguments: Sequence[str], report: Report) -> int:
     """Run the shell, and return its exit status."""
     verb_index = _find_verb(arguments)
+    verb, *words = arguments[verb_index:] or [""]
     # Hadoop's shell reads its own site's files, and none of Spark's.
     settings = Settings(parse_flags(arguments[:verb_index]), site=hadoop_site_defaults())
-    if settings.get(table.DEFAULT_FS) is None and verb_index < len(arguments):
-        _refuse_local_changes(arguments[verb_index], arguments[verb_index + 1 :])
+    default_fs = settings.get(table.DEFAULT_FS)
+    if default_fs is None:
+        _refuse_local_changes(verb, words)
+    is_on_hdfs = not any(local_path(word, default_fs) for word in words)
+    if verb in _IDLE_IN_SANDBOX and is_on_hdfs and sandbox_jar():
+        report.note(f"nothing to do for {verb}: the sandbox's files have one owner and one copy")
+        return 0
     with scratch_folder() as scratch:
         command = tool_command(FILE_SHELL, arguments, scratch)
         return subprocess.run(command, env=os.environ | utf8_locale()).returncode
@@ -55,8 +64,8 @@ def _refuse_local_changes(verb: str, words: Sequence[str]) -> None:
             raise UsageError(
                 f"no file system is configured, so `fs {verb}` would change the local {path}",
                 hint=f"if you mean that, write file:{os.path.abspath(path)}\n"
-                "or put -fs local before the verb. For a cluster to learn on,\n"
-                "run `make cluster` in sparkmr's checkout.",
+                "or put -fs local before the verb. For a script that expects HDFS,\n"
+                "make one in a folder with `sparkmr sandbox DIR`.",
             )
 
 

@@ -2,21 +2,23 @@
 
 import contextlib
 import json
-import signal
+import shlex
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import resources
-from types import FrameType
 
 from sparkmr import __version__, loader
 from sparkmr.cli import streams
 from sparkmr.cli.code_flags import job_from_flags, refuse_code_flags
 from sparkmr.cli.file_shell import file_shell
 from sparkmr.cli.flags import parse_flags, parse_submit_options
+from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
 from sparkmr.cli.preview import preview
+from sparkmr.cli.process import exit_status, run_and_exit
 from sparkmr.cli.report import Report
 from sparkmr.counters import Counters
-from sparkmr.errors import JobError, SparkmrError, UsageError, disk_full, is_disk_full
+from sparkmr.errors import JobError, UsageError
 from sparkmr.plan.make_plan import Plan, make_plan
 from sparkmr.plan.shipping import libraries
 from sparkmr.settings import table
@@ -28,58 +30,22 @@ from sparkmr.spark.launch.hadoop_tools import hadoop_version
 from sparkmr.spark.outcome import Outcome
 
 
-class _Signalled(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or SIGHUP. All three stop a job in the same way."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-
-
 def main(arguments: Sequence[str] | None = None, submit_words: Sequence[str] | None = None) -> None:
     """Run a command line as a whole process, and exit."""
-    _stop_on_signals()
-    streams.replace_standard_streams()
-    sys.exit(run_command_line(sys.argv[1:] if arguments is None else arguments, submit_words))
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    run_and_exit(partial(dispatch, words, submit_words))
 
 
 def run_command_line(arguments: Sequence[str], submit_words: Sequence[str] | None = None) -> int:
-    """Carry out a command line, print any error, and return the exit status.
+    """Carry out a command line, print any error, and return the exit status."""
+    return exit_status(partial(dispatch, list(arguments), submit_words))
+
+
+def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Report) -> int:
+    """Carry out the command that the first word names, and return the exit status.
 
     `submit_words` are the options for spark-submit, if spark-submit.sh is the caller.
     """
-    report = Report()
-    try:
-        with report:
-            return _dispatch(list(arguments), submit_words, report)
-    except SparkmrError as error:
-        streams.discard_stdout()
-        report.failure(error)
-        return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt as interrupt:
-        print("sparkmr: interrupted", file=sys.stderr)
-        return 128 + (interrupt.number if isinstance(interrupt, _Signalled) else signal.SIGINT)
-    except OSError as error:
-        streams.discard_stdout()
-        report.failure(disk_full() if is_disk_full(error) else JobError(str(error)))
-        return 1
-
-
-def _stop_on_signals() -> None:
-    signals = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup it must stay ignored.
-        signals.append(signal.SIGHUP)
-
-    def stop(number: int, frame: FrameType | None) -> None:
-        for each in signals:  # A second signal must not cut the cleaning up short.
-            signal.signal(each, lambda *_: None)
-        raise _Signalled(number)
-
-    for number in signals:
-        signal.signal(number, stop)
-
-
-def _dispatch(words: list[str], submit_words: Sequence[str] | None, report: Report) -> int:
-    """Pick the command by the first word."""
     job_reference = None
     match words:
         case ["version" | "-version" | "--version", *_]:
@@ -87,7 +53,10 @@ def _dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repo
             print(f"Hadoop {hadoop_version()}\nsparkmr {__version__}")
             return 0
         case ["fs" | "dfs", *arguments]:
-            return file_shell(arguments)
+            return file_shell(arguments, report)
+        case ["sandbox", *arguments]:
+            _make_sandbox(arguments, report)
+            return 0
         case ["run" | "jar" as command, *rest] if not rest or rest[0].startswith("-"):
             if table.HELP not in parse_flags(rest):
                 missing = "job" if command == "run" else "jar"
@@ -96,9 +65,11 @@ def _dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repo
         case ["run", reference, *rest]:
             job_reference = reference
             flag_words = rest
+        case ["jar", jar, *rest] if is_java_program(jar, rest):
+            return run_jar(jar, rest, report)
         case ["jar", _, *rest] | ["streaming", *rest]:
             report.as_hadoop = True
-            flag_words = _without_main_class(rest)
+            flag_words = rest[1:] if rest and rest[0] in OUR_MAIN_CLASSES else rest
         case _:
             flag_words = words
 
@@ -111,16 +82,16 @@ def _dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repo
     return 0
 
 
-def _without_main_class(words: list[str]) -> list[str]:
-    """Return the flags that follow `jar ANY.jar`, and refuse a Java program."""
-    if words[:1] == ["streamjob"]:  # This is Streaming's own name for its main class.
-        words = words[1:]
-    if words and not words[0].startswith("-"):
+def _make_sandbox(words: list[str], report: Report) -> None:
+    from sparkmr.sandbox.create import create_sandbox
+
+    if len(words) != 1 or not words[0] or words[0].startswith("-"):
         raise UsageError(
-            f"{words[0]} would be a Java program, and those cannot run here",
-            hint="sparkmr stands in for the Streaming and groovy-hadoop jars",
+            "sparkmr sandbox needs one folder, which it makes look like a Hadoop installation",
+            hint="sparkmr sandbox ~/hadoop",
         )
-    return words
+    activate = shlex.quote(str(create_sandbox(words[0]) / "activate"))
+    report.note(f"the sandbox is ready. To use it in a terminal, run\n  . {activate}")
 
 
 def _run_job(

@@ -65,6 +65,12 @@ def plan_spark(
     elif may_submit and master == "yarn":
         submit_options = ()
 
+    if conf_files.sandbox_jar() and not masters.on_this_machine(master):
+        raise UsageError(
+            f"the sandbox's HDFS is on this machine alone, so a job cannot run on {master}",
+            hint="drop -master or -jt, or use a shell in which the sandbox is not active",
+        )
+
     properties, default_properties = settings.for_spark(master)
     properties["spark.master"] = _with_attempts(master, settings.get(table.MAX_FAILURES))
     if submit_options is None:
@@ -168,9 +174,13 @@ def _java_options(settings: Settings) -> str:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
+    variables = {}
     if token_file := settings.get(table.TOKEN_FILE):
-        return {"HADOOP_TOKEN_FILE_LOCATION": os.path.abspath(token_file)}
-    return {}
+        variables["HADOOP_TOKEN_FILE_LOCATION"] = os.path.abspath(token_file)
+    if jar := conf_files.sandbox_jar():
+        entries = [str(jar), os.environ.get("SPARK_DIST_CLASSPATH")]
+        variables["SPARK_DIST_CLASSPATH"] = os.pathsep.join(filter(None, entries))
+    return variables
 
 
 def _translations(settings: Settings, ours: Mapping[str, str]) -> tuple[Translation, ...]:

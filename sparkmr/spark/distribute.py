@@ -20,7 +20,7 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 from sparkmr.spark import internals
 from sparkmr.spark.context import QUICK_DAEMON
-from sparkmr.spark.launch import cache
+from sparkmr.spark.launch import cache, janino
 
 # Each is compiled after those that it uses.
 _BRIDGE_FILES = ("LocalDisk", "Listings", "Codecs", "BlockReader", "BlockWriter")
@@ -98,7 +98,7 @@ def _bridge_jar(sc: SparkContext) -> Path:
     cached = cache.file_for(".jar", sources, pyspark.__version__, sc.version)
     if cached and _copy_if_intact(cached, jar):
         return jar
-    _compile(sources, jar)
+    janino.compile_jar(internals.jvm(), sources, jar)
     if cached:
         cache.store(jar, cached)
     return jar
@@ -111,18 +111,3 @@ def _copy_if_intact(source: Path, target: Path) -> bool:
             return archive.testzip() is None
     except (OSError, zipfile.BadZipFile):
         return False
-
-
-def _compile(sources: list[str], jar: Path) -> None:
-    """Compile with the Janino that Spark brings, so that no JDK is needed."""
-    java = internals.jvm()
-    class_loader = java.java.lang.Thread.currentThread().getContextClassLoader()
-    with zipfile.ZipFile(jar, "w") as archive:
-        for source in sources:
-            compiler = java.org.codehaus.janino.SimpleCompiler()
-            compiler.setParentClassLoader(class_loader)
-            compiler.setTargetVersion(8)
-            compiler.cook(source)
-            for name, bytecode in compiler.getBytecodes().items():
-                archive.writestr(name.replace(".", "/") + ".class", bytes(bytecode))
-            class_loader = compiler.getClassLoader()  # The next file may use this one's classes.

@@ -1,5 +1,7 @@
 """List a job's input through Hadoop's own InputFormat, and read it as an RDD of blocks."""
 
+import os
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
@@ -44,7 +46,7 @@ class Input:
             all_splits = self._make_splits(cores)
             matches, hidden_in_folders = file_systems.match_inputs(uris)
         except Py4JJavaError as error:
-            raise _listing_error(error) from error
+            raise _listing_error(error, plan.paths) from error
 
         ordered = [
             split._replace(uri=plan.saved_pipes.get(split.uri, split.uri))
@@ -94,10 +96,17 @@ class Input:
         return made
 
 
-def _listing_error(error: Py4JJavaError) -> UsageError:
+def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:
     kind, message = root_cause(error)
     if message.startswith("Not a file: "):
         return paths.nested_folder_error(message.removeprefix("Not a file: "))
     if "does not exist" in message or "matches 0 files" in message:
-        return UsageError(message.replace("Input path", "the input path", 1))
+        hint = None
+        for path in filter(os.path.exists, inputs):
+            if message.endswith(os.path.normpath(path)):
+                hint = (
+                    f"{path} is on local disk: copy it with `fs -put`,\n"
+                    f"or name it as {paths.file_uri(path)}"
+                )
+        return UsageError(message.replace("Input path", "the input path", 1), hint=hint)
     return UsageError(f"cannot list the input: {kind}: {message}")

@@ -26,6 +26,7 @@ def test_with_no_file_system_a_bare_path_is_not_destroyed(offline, here, words):
     folder = here({"input/data": "kept", "other": ""})
     result = offline("fs", *words.split())
     assert result.code == 2 and "file:" in result.err and "-fs local" in result.err
+    assert "sparkmr sandbox" in result.err
     assert (folder / "input/data").read_text() == "kept"
 
 

@@ -234,6 +234,22 @@ def test_jt_and_fs_name_a_cluster_that_is_not_configured(on, cluster, here):
     assert any(line.startswith("the\t") for line in result.lines)
 
 
+def test_the_manuals_hadoop_script_sends_a_streaming_job_to_yarn(on, cluster, here):
+    manual = (ROOT / "docs/sandbox.md").read_text()
+    folder = here(
+        {
+            "hadoop": re.search(r"^#!/bin/sh\n.*?^esac\n", manual, re.M | re.S)[0],
+            "real/bin/hadoop": '#!/bin/sh\necho "real $*"\n',
+        }
+    )
+    (folder / "real/bin/hadoop").chmod(0o755)
+    env = cluster.env | {"HADOOP_HOME": str(folder / "real")}
+    assert on("sh", "hadoop", "jar", "wc.jar", "Main", env=env).lines == ["real jar wc.jar Main"]
+    flags = ["-input", "books", "-mapper", "cat", "-reducer", "wc -l"]
+    result = on("sh", "hadoop", "jar", "/opt/hadoop-streaming-3.3.6.jar", *flags, env=env)
+    assert int(result.lines[0]) > 3 and "application_" in result.err
+
+
 def test_a_local_run_reads_and_writes_hdfs(on, here):
     here()
     flags = ["-input", "books/*orchard*", "-output", "from-laptop", *WORDS]

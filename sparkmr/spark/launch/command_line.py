@@ -92,8 +92,13 @@ def unless_overridden(ours: Sequence[str], plan: SparkPlan | None = None) -> lis
 
 def quiet_logging(scratch: str) -> str:
     """Return the JVM option that turns Spark's and Hadoop's logging off."""
-    file = Path(scratch, "log4j2.properties")
-    file.write_text(conf_text(file.name))
+    return logging_option("log4j2.properties", scratch)
+
+
+def logging_option(name: str, scratch: str) -> str:
+    """Return the JVM option that sets up logging by the file of this name in our conf/."""
+    file = Path(scratch, name)
+    file.write_text(conf_text(name))
     return f"-Dlog4j2.configurationFile={file.as_uri()}"
 
 

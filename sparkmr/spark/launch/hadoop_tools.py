@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from sparkmr.conf_files import hadoop_conf_dir
+from sparkmr.conf_files import hadoop_conf_dir, sandbox_jar
 from sparkmr.spark.launch import command_line
 from sparkmr.spark.launch.installation import find_java, spark_home
 
@@ -12,30 +12,57 @@ from sparkmr.spark.launch.installation import find_java, spark_home
 FILE_SHELL = ("org.apache.hadoop.fs.FsShell",)
 YARN_APPLICATION = ("org.apache.hadoop.yarn.client.cli.ApplicationCLI", "application")
 
+RUN_JAR = "org.apache.hadoop.util.RunJar"
+CLASS_PATH = "org.apache.hadoop.util.Classpath"
+
 
 def hadoop_version() -> str:
     jar = next((spark_home() / "jars").glob("hadoop-client-api-*.jar"))
     return jar.stem.removeprefix("hadoop-client-api-")
 
 
+def class_path() -> str:
+    """Return the Java class path that has Hadoop, and its configuration if there is any."""
+    jars = spark_home() / "jars"
+    entries = [
+        hadoop_conf_dir(),
+        sandbox_jar(),
+        *jars.glob("hadoop-client-*"),  # These come early, as most classes are in them.
+        f"{jars}/*",
+        os.environ.get("HADOOP_CLASSPATH"),
+    ]
+    return os.pathsep.join(str(entry) for entry in entries if entry)
+
+
 def tool_command(tool: Sequence[str], arguments: Sequence[str], scratch: str) -> list[str]:
     """Return the command line that runs one of Hadoop's tools."""
     # FsShell insists on a core-site.xml. This one is last on the class path, so any other wins.
     Path(scratch, "core-site.xml").write_text("<configuration/>")
-    jars = spark_home() / "jars"
-    class_path = [
-        hadoop_conf_dir(),
-        *map(str, jars.glob("hadoop-client-*")),  # These come early, as most classes are in them.
-        f"{jars}/*",
-        os.environ.get("HADOOP_CLASSPATH"),
-        scratch,
-    ]
     options = [*command_line.QUICK_START, command_line.quiet_logging(scratch)]
     return [
         find_java(),
         *command_line.unless_overridden(options),
         "-cp",
-        os.pathsep.join(entry for entry in class_path if entry),
+        class_path() + os.pathsep + scratch,
         *tool,
+        *arguments,
+    ]
+
+
+def program_command(main_class: str, arguments: Sequence[str], scratch: str) -> list[str]:
+    """Return the command line that runs a user's Java program, with its temporary files in scratch.
+
+    It may run for long, so it does not get the options for a quick start.
+    """
+    return [
+        find_java(),
+        f"-Djava.io.tmpdir={scratch}",
+        f"-Dhadoop.tmp.dir={scratch}",
+        command_line.logging_option("java-job-log4j2.properties", scratch),
+        *os.environ.get("HADOOP_OPTS", "").split(),
+        *os.environ.get("HADOOP_CLIENT_OPTS", "").split(),
+        "-cp",
+        class_path(),
+        main_class,
         *arguments,
     ]

@@ -1,0 +1,85 @@
+"""The programs of a sandbox: hadoop, hdfs, mapred and yarn, and those that start and stop daemons.
+
+It is given the path of the program that was called, and then that program's arguments.
+"""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, run_class
+from sparkmr.cli.main import dispatch
+from sparkmr.cli.process import run_and_exit
+from sparkmr.cli.report import Report
+from sparkmr.errors import UsageError
+from sparkmr.spark.launch.hadoop_tools import CLASS_PATH, class_path
+
+_USAGE = """\
+This is a sparkmr sandbox, in {home}. Its HDFS is the folder hdfs/ there.
+
+  hadoop fs ARGS, hdfs dfs ARGS       Hadoop's file shell; -help lists its verbs
+  hadoop jar STREAMING.jar FLAGS      a Streaming job, on Spark; also `mapred streaming FLAGS`
+  hadoop jar JOB.jar [CLASS] ARGS     a Java job, on Hadoop's local runner; also `yarn jar`
+  hadoop classpath                    what `javac -cp` needs to compile one
+  hadoop PACKAGE.CLASS ARGS           any Java class, such as com.sun.tools.javac.Main
+  hadoop version"""
+
+
+def run_program(program: Path, words: list[str], report: Report) -> int:
+    """Carry out a command line in the sandbox that `program` belongs to."""
+    home = program.parent.parent
+    _enter(home)
+    if program.parent.name == "sbin":
+        return _nothing_to_do(report)
+    if words[:1] == ["--config"]:
+        _check_conf_dir(words[1:2])
+        words = words[2:]
+
+    match words:
+        case [] | ["help" | "-help" | "--help" | "-h", *_]:
+            print(_USAGE.format(home=home))
+            return 0 if words else 2
+        case ["fs" | "dfs" | "jar" | "streaming" | "version" | "-version" | "--version", *_]:
+            return dispatch(words, None, report)
+        case ["classpath"]:
+            print(class_path())
+            return 0
+        case ["classpath", *options]:
+            return run_class(CLASS_PATH, options)
+        case ["namenode" | "datanode", "-format", *_] | ["--daemon", "start" | "stop", _]:
+            return _nothing_to_do(report)
+        case ["dfsadmin", "-safemode", "get" | "leave" | "wait" | "forceExit"]:
+            print("Safe mode is OFF")
+            return 0
+        case [name, *rest] if name in OUR_MAIN_CLASSES:
+            return dispatch(["streaming", *rest], None, report)
+        case [name, *rest] if "." in name and not name.startswith("-"):
+            return run_class(name, rest)
+    command = " ".join([program.name, *words[:2]])
+    raise UsageError(
+        f"the sandbox runs no cluster, and has no `{command}`",
+        hint=f"{program.name} -help lists what it has",
+    )
+
+
+def _enter(home: Path) -> None:
+    """Make this process and its tasks use the sandbox, whether or not it was activated."""
+    os.environ["HADOOP_HOME"] = str(home)
+    os.environ["HADOOP_CONF_DIR"] = str(home / "etc/hadoop")
+    os.environ["PATH"] = os.pathsep.join([str(home / "bin"), *os.get_exec_path()])
+
+
+def _check_conf_dir(given: list[str]) -> None:
+    own = os.environ["HADOOP_CONF_DIR"]
+    if [os.path.realpath(folder) for folder in given] != [own]:
+        raise UsageError(f"--config can only name the sandbox's own {own}")
+
+
+def _nothing_to_do(report: Report) -> int:
+    report.note("nothing to do: the sandbox has no daemons to start, stop or format")
+    return 0
+
+
+if __name__ == "__main__":
+    run_and_exit(partial(run_program, Path(sys.argv[1]).resolve(), sys.argv[2:]))

@@ -1,0 +1,61 @@
+"""What every command does as a process: stop on signals, print its error, and give a status."""
+
+import signal
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import NoReturn
+
+from sparkmr.cli import streams
+from sparkmr.cli.report import Report
+from sparkmr.errors import JobError, SparkmrError, UsageError, disk_full, is_disk_full
+
+Action = Callable[[Report], int]
+"""Carries out a command line, and returns the exit status."""
+
+
+class _Signalled(KeyboardInterrupt):
+    """Ctrl-C, SIGTERM or SIGHUP. All three stop a job in the same way."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def run_and_exit(action: Action) -> NoReturn:
+    """Run an action as the whole process."""
+    _stop_on_signals()
+    streams.replace_standard_streams()
+    sys.exit(exit_status(action))
+
+
+def exit_status(action: Action) -> int:
+    """Run an action, print any error, and return the exit status."""
+    report = Report()
+    try:
+        with report:
+            return action(report)
+    except SparkmrError as error:
+        streams.discard_stdout()
+        report.failure(error)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt as interrupt:
+        print("sparkmr: interrupted", file=sys.stderr)
+        return 128 + (interrupt.number if isinstance(interrupt, _Signalled) else signal.SIGINT)
+    except OSError as error:
+        streams.discard_stdout()
+        report.failure(disk_full() if is_disk_full(error) else JobError(str(error)))
+        return 1
+
+
+def _stop_on_signals() -> None:
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup it must stay ignored.
+        signals.append(signal.SIGHUP)
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        for each in signals:  # A second signal must not cut the cleaning up short.
+            signal.signal(each, lambda *_: None)
+        raise _Signalled(number)
+
+    for number in signals:
+        signal.signal(number, stop)
