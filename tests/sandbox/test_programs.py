@@ -103,6 +103,7 @@ def test_a_java_job_is_compiled_and_runs_on_hadoops_local_runner(home, script, h
         yarn jar wc.jar WordCount /tmp/text out || echo $?
     """)
     assert result.lines == ["1"] and "already exists" in result.err
+    assert "final parameter" not in result.err
     assert "not on Spark" in result.err and "Map output records=3" in result.err
     assert (home / "hdfs/user/me/out/part-r-00000").read_text() == "a\t1\nb\t2\n"
     assert len(list(folder.iterdir())) == 3

@@ -16,19 +16,9 @@
   </property>
   <property><name>mapreduce.framework.name</name><value>local</value><final>true</final></property>
 
-  <!-- A Java job keeps its temporary files with the run's own, and is asked often if it is done. -->
+  <!-- A Java job keeps its temporary files with the run's own. -->
   <property>
     <name>mapreduce.jobtracker.staging.root.dir</name>
     <value>${hadoop.tmp.dir}/staging</value>
-  </property>
-  <property>
-    <name>mapreduce.client.completion.pollinterval</name>
-    <value>100</value>
-    <final>true</final>
-  </property>
-  <property>
-    <name>mapreduce.client.progressmonitor.pollinterval</name>
-    <value>100</value>
-    <final>true</final>
   </property>
 </configuration>
