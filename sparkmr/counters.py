@@ -7,6 +7,8 @@ JOB = "Job Counters"
 SKIPPED_INPUT = "Skipped input"
 WORTH_CHECKING = "Worth checking"
 """What was done by the rules, but may not be what the user meant. Each name is a sentence."""
+FIRST_BAD_RECORDS = "First bad records"
+"""Each name says where a bad record is, and what went wrong with it."""
 
 Counts = Counter[tuple[str, str]]
 """Amounts by group and name, which are easy to add up."""
@@ -16,8 +18,12 @@ Counters = dict[str, dict[str, int]]
 
 
 def by_group(counts: Counts) -> Counters:
-    """Return counts as users get them, in alphabetical order."""
+    """Return counts as users get them, in alphabetical order. Bad records keep the input's."""
+
+    def place(counter: tuple[str, str]) -> tuple[str, ...]:
+        return counter[:1] if counter[0] == FIRST_BAD_RECORDS else counter
+
     counters: Counters = {}
-    for (group, name), amount in sorted(counts.items()):
-        counters.setdefault(group, {})[name] = amount
+    for group, name in sorted(counts, key=place):
+        counters.setdefault(group, {})[name] = counts[group, name]
     return counters

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sparkmr.combiner_check import check_combiners
-from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counters
+from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT, WORTH_CHECKING, Counters
 from sparkmr.errors import UsageError
 from sparkmr.plan.make_plan import Plan, Source, make_plan
 from sparkmr.settings import table
@@ -61,6 +61,7 @@ class Job:
         archives: Iterable[Path] = (),
         libjars: Iterable[Path] = (),
         overwrite: bool = False,
+        max_bad_records: int | str | None = None,
     ) -> Counters:
         """Run from files to a new folder, and return the counters.
 
@@ -78,6 +79,8 @@ class Job:
         flags[table.ARCHIVES] = [_paths(archives)]
         flags[table.LIBJARS] = [_paths(libjars)]
         flags[table.OVERWRITE] = overwrite
+        if max_bad_records is not None:
+            flags[table.MAX_BAD_RECORDS] = max_bad_records
         settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
         plan = self._plan(settings, "files")
         _log_notes(plan)
@@ -86,6 +89,8 @@ class Job:
         for group in (SKIPPED_INPUT, WORTH_CHECKING):
             for name, amount in counters.get(group, {}).items():
                 log.warning(f"{group}: {name}: {amount:,}")
+        for description in counters.get(FIRST_BAD_RECORDS, {}):
+            log.warning(f"A bad record: {description}")
         return counters
 
     def transform(
@@ -96,6 +101,8 @@ class Job:
 
         pairs = as_pairs(source)
         plan = self._plan(Settings(_flags(conf, pairs.context.master)), "pairs")
+        if plan.steps[0].bad_record_limit:
+            raise UsageError("transform has nowhere to keep or count bad records", hint="use run")
         _log_notes(plan)
         return transform(plan, pairs)
 

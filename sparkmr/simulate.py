@@ -11,7 +11,7 @@ from sparkmr.counters import Counters, Counts, by_group
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode, encode
-from sparkmr.plan.input_formats import PAIRS
+from sparkmr.plan.input_formats import PAIRS, WHOLE_FILE
 from sparkmr.plan.make_plan import Plan, Source
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
@@ -71,6 +71,8 @@ def simulate(plan: Plan, records: list[Any]) -> Simulation:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
             partitions = run_step(step_plan, bundle, partitions, counts)
+            if step_plan.bad_record_limit:
+                step_plan.bad_record_limit.check(counts, is_all_input=True)
     result = Simulation(pairs_of(partitions))
     result.counters = by_group(counts)
     return result
@@ -83,7 +85,8 @@ def as_partition(step_plan: StepPlan, records: list[Any]) -> Partition:
         return [PairBlock(Split(), records)]
     lines = [decode(line) if isinstance(line, bytes) else line for line in records]
     ended = [line if line.endswith(("\n", "\r")) else line + "\n" for line in lines]
-    if input_format.delimiter:  # A line end that we add would become part of the last record.
+    # In these, a line end that we add would become part of the last record.
+    if input_format.delimiter or input_format.name == WHOLE_FILE.name:
         ended[-1:] = lines[-1:]
     if not input_format.encoding:
         data = encode("".join(ended))
@@ -135,8 +138,10 @@ def first_records(step_plan: StepPlan, blocks: Iterable[Block], count: int) -> P
     for split, split_blocks in groupby(blocks, attrgetter("split")):
         for block in read_records(step_plan, split, split_blocks, Counter()):
             pairs = list(islice(block.pairs(), count))
-            taken.append(PairBlock(split, pairs))
-            count -= len(pairs)
+            bad = block.then_bad if isinstance(block, PairBlock) and len(pairs) < count else None
+            first = PairBlock(split, pairs, then_bad=bad)
+            taken.append(first)
+            count -= len(first)
             if count == 0:
                 return taken
     return taken

@@ -46,20 +46,25 @@ def as_job_error(error: BaseException, phase: str | None, **location: str | None
     return result
 
 
+def error_line(error: BaseException) -> str:
+    """Return an exception's class and the start of its message, as one line."""
+    text = traceback.format_exception_only(error)[-1].strip()
+    return text.split("\n")[0][:300]
+
+
 def _describe(error: BaseException, phase: str | None) -> JobError:
     """Return a one-line JobError for an exception of Python's, with a hint for common ones."""
     if is_disk_full(error):
         full = disk_full()
         full.phase = phase  # Set now, so that the record at hand is not shown as the cause.
         return full
-    text = traceback.format_exception_only(error)[-1].strip()
+    text = error_line(error)
     hint = None
     if isinstance(error, TypeError) and phase != "map" and _ITERATOR_USED_AS_LIST.search(text):
         hint = "`values` is an iterator: start with `values = list(values)`"
     elif isinstance(error, UnicodeEncodeError):
         hint = "the text holds half of a surrogate pair, which UTF-8 cannot write"
-    first_line = text.split("\n")[0]
-    return JobError(first_line[:300], hint=hint)
+    return JobError(text, hint=hint)
 
 
 def _user_lines(error: BaseException) -> str | None:

@@ -4,11 +4,14 @@ import contextlib
 import io
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from sparkmr.combiner_check import find_combiner_fault
+from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
 from sparkmr.errors import SparkmrError, shorten
+from sparkmr.plan.bad_records import BAD_RECORDS
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
@@ -46,9 +49,10 @@ def _preview_step(
     step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], label: str, max_rows: int
 ) -> list[Partition]:
     """Print one step's tables, and return its output."""
+    counts: Counts = Counter()
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            output = run_step(step_plan, bundle, partitions)
+            output = run_step(step_plan, bundle, partitions, counts)
     finally:  # If the step fails, what its earlier phases emitted is the best clue.
         for phase, partial_plan in _plans_that_stop_early(step_plan):
             with contextlib.suppress(SparkmrError):
@@ -56,6 +60,11 @@ def _preview_step(
                     emitted = run_step(partial_plan, bundle, partitions)
                 _print_table(label + phase, emitted, max_rows)
     _print_table(label + ("reduce" if step_plan.reducers else "map"), output, max_rows)
+    if counts[BAD_RECORDS]:
+        print(f"bad: {_records(counts[BAD_RECORDS])}")
+        for description in by_group(counts)[FIRST_BAD_RECORDS]:
+            print(f"  {description}")
+        print()
 
     with _silenced():
         fault = find_combiner_fault(step_plan, bundle, partitions)
@@ -93,12 +102,16 @@ def _silenced() -> Iterator[None]:
         yield
 
 
+def _records(count: int) -> str:
+    return "1 record" if count == 1 else f"{count:,} records"
+
+
 def _print_table(title: str, partitions: list[Partition], max_rows: int) -> None:
     pairs = pairs_of(partitions)
     with in_phase("output"):  # A custom class's __repr__ may fail.
         rows = [(repr(key), repr(value)) for key, value in pairs[:max_rows]]
 
-    print(f"{title}: {len(pairs):,} {'record' if len(pairs) == 1 else 'records'}")
+    print(f"{title}: {_records(len(pairs))}")
     if rows:
         rows.insert(0, ("key", "value"))
         width = (

@@ -8,7 +8,14 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from sparkmr.counters import FRAMEWORK, JOB, SKIPPED_INPUT, WORTH_CHECKING, Counters
+from sparkmr.counters import (
+    FIRST_BAD_RECORDS,
+    FRAMEWORK,
+    JOB,
+    SKIPPED_INPUT,
+    WORTH_CHECKING,
+    Counters,
+)
 from sparkmr.errors import SparkmrError
 from sparkmr.spark.outcome import StageProgress
 
@@ -98,6 +105,8 @@ class Report(logging.Handler):
         print(text, file=sys.stderr)
 
     def _group_lines(self, group: str, amounts: dict[str, int]) -> list[str]:
+        if group == FIRST_BAD_RECORDS:
+            return [f"  {group}", *(f"    {description}" for description in amounts)]
         lines = [f"    {name}: {amount:,}" for name, amount in amounts.items()]
         # These two can have a line for each input file.
         if (

@@ -9,7 +9,7 @@ from sparkmr.errors import JobError
 _ENCODED_SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]?")
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes | bytearray) -> str:
     """Decode UTF-8. Other bytes become lone surrogates, which `encode` turns back."""
     return data.decode("utf-8", "surrogateescape")
 

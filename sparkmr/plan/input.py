@@ -140,8 +140,10 @@ def _split_rules(settings: Settings, step_plan: StepPlan) -> SplitRules:
 def _may_use_offsets(step_plan: StepPlan) -> bool:
     """Tell whether the map's keys are byte offsets, and Python code might look at them."""
     step = step_plan.step
-    if not step_plan.input_format.is_plain_text or isinstance(step.map, Command):
+    if step_plan.input_format.key_unit != "byte" or isinstance(step.map, Command):
         return False
+    if step_plan.bad_record_limit:  # Each one is kept with its offset.
+        return True
     return not isinstance(step.map, Snippet) or "key" in analysis.names_used(step.map)
 
 

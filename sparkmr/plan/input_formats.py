@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.lines import needs_whole_file
 from sparkmr.hadoop.mapred_lib import short_name
+from sparkmr.plan.shipping import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 
@@ -38,6 +39,10 @@ class InputFormat:
     xml_begin: str | None = None
     """For `xml`, the mark that starts a record. The mark that ends it is the delimiter."""
 
+    def position(self, key: object) -> str | None:
+        """Return where in its file the record with this key is, if the key tells."""
+        return f"{self.key_unit} {key}" if self.key_unit else None
+
     @property
     def is_plain_text(self) -> bool:
         return self.name == "text"
@@ -57,6 +62,8 @@ KEY_VALUE = InputFormat("keyvalue")
 # Only a file's start has its header, and a quoted cell may hold line breaks.
 CSV = InputFormat("csv", whole_files=True, key_unit="line", gives_objects=True)
 TSV = replace(CSV, name="tsv")
+JSON_LINES = InputFormat("jsonl", key_unit="byte", gives_objects=True)
+WHOLE_FILE = InputFormat("wholefile", whole_files=True, gives_objects=True)
 N_LINE = InputFormat("NLineInputFormat", "org.apache.hadoop.mapred.lib.NLineInputFormat")
 PAIRS = InputFormat("pairs")
 """Records that are Python objects already, from an earlier step or from the caller."""
@@ -74,12 +81,18 @@ _BY_NAME = {
     "keyvaluetextinputformat": KEY_VALUE,
     "csv": CSV,
     "tsv": TSV,
+    "jsonl": JSON_LINES,
+    "wholefile": WHOLE_FILE,
     "nlineinputformat": N_LINE,
     "sequencefileinputformat": _java_format("org.apache.hadoop.mapred.SequenceFileInputFormat"),
     "sequencefileastextinputformat": _java_format(
         "org.apache.hadoop.mapred.SequenceFileAsTextInputFormat"
     ),
 }
+_KNOWN_NAMES = (
+    "give text, csv, tsv, jsonl, parquet, orc, wholefile, KeyValueTextInputFormat,\n"
+    "NLineInputFormat, SequenceFileInputFormat, or the full name of a Java class"
+)
 
 
 def choose_input_format(settings: Settings, job_format: str | None) -> InputFormat:
@@ -122,6 +135,8 @@ def _named_format(settings: Settings, job_format: str | None) -> InputFormat:
             f"{short_name(name)} is one of Streaming's own classes, and is not supported",
             hint="name the files' format: text, SequenceFileInputFormat, or -inputreader for XML",
         )
+    if known is None and "." not in name and not has_jars(settings):
+        raise UsageError(f"there is no input format {name}", hint=_KNOWN_NAMES)
     return known or _java_format(name.strip())
 
 

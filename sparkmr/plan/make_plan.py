@@ -109,7 +109,7 @@ def make_plan(
         manifest=manifest,
         spark=spark,
         properties=settings.properties,
-        notes=notes_on(step_plans, settings, manifest),
+        notes=notes_on(step_plans, settings),
         preview=preview,
         explain=settings[table.EXPLAIN],
         counters_file=_counters_file(settings) if writes_files else None,

@@ -4,11 +4,11 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 
+from sparkmr.plan.shipping import has_jars
 from sparkmr.plan.steps import StepPlan
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Need
-from sparkmr.shipping.manifest import Manifest
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, Snippet
 
@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _SHELL_OPERATOR = re.compile(r"(?<!\S)(\|\|?|&&|2?>>?|<)(?!\S)")
 
 
-def notes_on(steps: Sequence[StepPlan], settings: Settings, manifest: Manifest) -> tuple[str, ...]:
+def notes_on(steps: Sequence[StepPlan], settings: Settings) -> tuple[str, ...]:
     """Return each note once."""
     needs_met = _needs_met(steps, settings)
     notes = list(_on_flags(steps, settings, needs_met))
@@ -26,7 +26,7 @@ def notes_on(steps: Sequence[StepPlan], settings: Settings, manifest: Manifest) 
         notes.append(f"{old_name} is an old name of {new_name}, and loses to that one's value")
     for step_plan in steps:
         notes += _on_step(step_plan)
-    if not manifest.has_jars:  # A jar's classes may read any property.
+    if not has_jars(settings):  # A jar's classes may read any property.
         notes += _on_properties(settings, needs_met)
     return tuple(dict.fromkeys(notes))
 
@@ -63,7 +63,7 @@ def _on_step(step_plan: StepPlan) -> Iterator[str]:
 def _on_properties(settings: Settings, needs_met: set[Need]) -> Iterator[str]:
     for name in settings.properties:
         row = table.find(name)
-        if row and row.needs and row.needs not in needs_met:
+        if row and row.needs and row.needs not in needs_met and row not in settings.flags:
             yield f"{name} has no effect {row.needs.value}"
         elif not row and name.startswith(_HADOOP_PREFIXES):
             similar = difflib.get_close_matches(name, table.BY_NAME, 1, cutoff=0.9)
@@ -75,6 +75,7 @@ def _needs_met(steps: Sequence[StepPlan], settings: Settings) -> set[Need]:
     is_met = {
         Need.COMMAND: any(step_plan.step.commands for step_plan in steps),
         Need.MAPPER_COMMAND: any(isinstance(step_plan.step.map, Command) for step_plan in steps),
+        Need.PYTHON_MAP: not isinstance(steps[0].step.map, Command),
         Need.TEXT_INPUT: steps[0].input_format.is_plain_text,
         Need.COMPRESSION: settings[table.COMPRESS],
         Need.COMPARATOR: steps[0].comparator is not None,

@@ -52,6 +52,11 @@ def libraries(settings: Settings) -> list[ShippedFile]:
     return list(_shipped("libjars", settings, [table.LIBJARS]))
 
 
+def has_jars(settings: Settings) -> bool:
+    """Tell whether -libjars brings Java classes, which only the JVM can tell the names of."""
+    return any(file.source.endswith(".jar") for file in libraries(settings))
+
+
 def _shipped(
     kind: Kind, settings: Settings, rows: list[Setting[tuple[str, ...]]]
 ) -> Iterator[ShippedFile]:

@@ -7,6 +7,7 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop.key_fields import KeyFields
 from sparkmr.hadoop.properties import Properties
 from sparkmr.plan import hadoop_classes, snippets
+from sparkmr.plan.bad_records import BadRecordLimit, parse_limit
 from sparkmr.plan.commands import CommandPlan, plan_commands
 from sparkmr.plan.input_formats import PAIRS, InputFormat
 from sparkmr.settings import table
@@ -50,6 +51,8 @@ class StepPlan:
     """The size of the largest record that is read, in bytes."""
     checks_text: bool
     """Whether input that is binary is refused, and input that is not UTF-8 is counted."""
+    bad_record_limit: BadRecordLimit | None
+    """None if the first bad record fails the job, as it always does after the first step."""
     map_classes: RecordClasses
     setup_for_each_split: bool
     """Whether the map starts afresh, from -setup, for each of Hadoop's splits."""
@@ -89,7 +92,7 @@ class StepPlan:
     job_id: str = "job_local_0001"
     output_uri: str = ""
     side_files_uri: str | None = None
-    """Where commands put files that are to be committed with the parts."""
+    """Where tasks put files that are to be committed with the parts."""
 
     # These are for a step with an `aggregation`. On Spark, plan/partitions.py chooses them.
     buckets: int
@@ -140,7 +143,9 @@ def plan_step(
     reducers, reducers_from = _choose_reducers(step, settings)
     snippets.check_snippets(step, has_reducers=reducers > 0)
     # Commands and Hadoop's own classes exchange text. Where only Python meets, types are kept.
-    shuffles_text = any(map(_is_hadoops, step.all_code)) or (step.streaming and not step.all_code)
+    only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
+    shuffles_text = only_sorts_text or any(map(_is_hadoops, step.all_code))
+    reads_input = number == 1 and not isinstance(step.map, Command)
     checks_text = _reads_as_text(step, input_format)
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
     step = hadoop_classes.with_python_twins(step, settings, input_format)
@@ -157,6 +162,7 @@ def plan_step(
         input_format=input_format,
         record_limit=settings[table.MAX_RECORD_SIZE],
         checks_text=checks_text,
+        bad_record_limit=parse_limit(settings[table.MAX_BAD_RECORDS]) if reads_input else None,
         map_classes=map_classes,
         setup_for_each_split=snippets.map_needs_fresh_setup(step, has_reducers=reducers > 0),
         may_catch_errors=any(map(_may_catch_errors, step.all_code)),

@@ -17,6 +17,7 @@ class Need(Enum):
     REAL_HADOOP = "here"  # No job has this, so such a setting always gets its note.
     COMMAND = "without a command"
     MAPPER_COMMAND = "without a mapper command"
+    PYTHON_MAP = "on a mapper command"
     TEXT_INPUT = "on an input format other than text"
     COMPRESSION = "without mapreduce.output.fileoutputformat.compress=true"
     COMPARATOR = "without KeyFieldBasedComparator in mapreduce.job.output.key.comparator.class"

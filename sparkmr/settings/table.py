@@ -13,6 +13,7 @@ from sparkmr.settings.value_types import (
     CLASS_NAME,
     CODEC_NAME,
     COLUMN_NAMES,
+    COUNT_OR_PERCENTAGE,
     FIELD_SPEC,
     FILE_SYSTEM,
     INTEGER,
@@ -110,6 +111,13 @@ MAX_LINE_LENGTH = Setting(
     old_names=("mapred.linerecordreader.maxlength",),
 )
 MAX_RECORD_SIZE = Setting(SIZE, name="sparkmr.record.maxsize", default="256M")
+MAX_BAD_RECORDS = Setting(
+    COUNT_OR_PERCENTAGE,
+    flag="maxBadRecords",
+    name="sparkmr.input.bad.records.max",
+    default="0",
+    needs=Need.PYTHON_MAP,
+)
 INPUT_READER = Setting(TEXT, flag="inputreader", implies=_record_reader)
 RECORD_READER = Setting(CLASS_NAME, name="stream.recordreader.class")
 XML_BEGIN = Setting(TEXT, name="stream.recordreader.begin")
@@ -520,7 +528,7 @@ _REFUSED: list[Setting[Any]] = [
         TEXT,
         name="mapreduce.map.skip.maxrecords",
         old_names=("mapred.skip.map.max.skip.records",),
-        refused="catch the error in your own code to skip a bad record",
+        refused="a Python map can pass over bad records with -maxBadRecords",
     ),
     Setting(
         TEXT,

@@ -102,6 +102,14 @@ def _column_names(text: str) -> str:
     return ",".join(names)
 
 
+def _count_or_percentage(text: str) -> str:
+    text = text.strip()
+    is_percentage = re.fullmatch(r"(\d+\.?\d*|\.\d+)%", text) and float(text[:-1]) <= 100
+    if not is_percentage and not text.isdecimal():
+        raise ValueError
+    return text
+
+
 def _java_pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text, re.ASCII)  # In Java, \w and \d match only ASCII.
@@ -119,6 +127,7 @@ POSITIVE = ValueType("a whole number from 1", _positive)
 REDUCER_COUNT = ValueType("a whole number from 0, or auto", _reducer_count)
 SIZE = ValueType("a size", _size, _SIZE_HINT)
 MEGABYTES = ValueType("a size", lambda text: _size(text, default_unit="m"), _SIZE_HINT)
+COUNT_OR_PERCENTAGE = ValueType("a count or a percentage, as in 10 or 0.5%", _count_or_percentage)
 NAME_AND_VALUE = ValueType("NAME=VALUE", _name_and_value)
 PATH_LIST = ValueType("a list of paths", _path_list)
 FILE_SYSTEM = ValueType("a file system", _file_system)

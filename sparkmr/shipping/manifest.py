@@ -35,7 +35,3 @@ class Manifest:
     """The job's inputs, which need not be in a working folder even if they lie beside it."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """Variables that the flags add to this machine's environment."""
-
-    @property
-    def has_jars(self) -> bool:
-        return any(file.kind == "libjars" and file.source.endswith(".jar") for file in self.files)

@@ -23,7 +23,15 @@ from sparkmr.spark.context import QUICK_DAEMON
 from sparkmr.spark.launch import cache, janino
 
 # Each is compiled after those that it uses.
-_BRIDGE_FILES = ("LocalDisk", "Listings", "Codecs", "BlockReader", "BlockWriter")
+_BRIDGE_FILES = (
+    "LocalDisk",
+    "Listings",
+    "Codecs",
+    "Confs",
+    "BlockReader",
+    "BlockWriter",
+    "SideFile",
+)
 
 # A caller's context may run many jobs, and gets each of these only once.
 _has_sparkmr: weakref.WeakSet[SparkContext] = weakref.WeakSet()

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pyspark import SparkContext
+from pyspark import RDD, SparkContext
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
@@ -88,6 +88,14 @@ class FileSystems:
             delete_source,
             self._conf,
         )
+
+    def take_out_side_files(self, blocks: RDD[bytes]) -> RDD[bytes]:
+        """Write the file that each task sends after its blocks, and return those blocks alone."""
+        sc = blocks.context
+        rest = internals.jvm().sparkmr.SideFile.takeOut(
+            internals.java_context(sc), internals.to_java_bytes(blocks), self._conf
+        )
+        return internals.from_java_bytes(rest, sc)
 
     @contextlib.contextmanager
     def shared_folder(self) -> Iterator[str]:

@@ -99,7 +99,10 @@ def from_java_bytes(java_rdd: Any, sc: SparkContext) -> RDD[bytes]:
 
 
 def to_java_bytes(rdd: Any) -> Any:
-    """Return the result of `mapPartitions` as a JavaRDD of the very bytes that it yields."""
+    """Return the result of `mapPartitions` as a JavaRDD of the very bytes that it yields.
+
+    What `from_java_bytes` returned goes back as it is.
+    """
     rdd._bypass_serializer = True
     return rdd._jrdd
 

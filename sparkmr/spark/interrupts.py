@@ -21,7 +21,7 @@ def interruptibly(
     while_waiting: Callable[[], None] = lambda: None,
     cancel: Callable[[], None] = lambda: None,
 ) -> T:
-    """Return the result of `work`. On Ctrl-C, cancel it, and wait a while for it to end."""
+    """Return the result of `work`. If Ctrl-C or `while_waiting` raises, cancel it first."""
     future: Future[T] = Future()
 
     def fill_future() -> None:
@@ -35,7 +35,7 @@ def interruptibly(
     try:
         while not wait([future], timeout=0.25).done:
             while_waiting()
-    except KeyboardInterrupt:
+    except BaseException:
         deadline = time.monotonic() + _SECONDS_TO_CANCEL
         while not future.done() and time.monotonic() < deadline:
             cancel()  # It is repeated, since Spark may not have started the job yet.

@@ -37,7 +37,7 @@ class OutputFolder:
         self._staging_uri = self._hidden_sibling()
         self._staging = file_systems.path(self._staging_uri)
         self.side_files_uri = f"{self._staging_uri}/{_SIDE_FILES}"
-        """Where commands put other files, under TASK ID/RUN ID/."""
+        """Where tasks put other files, under TASK ID/RUN ID/."""
 
     def check(self, inputs: Iterable[str] = ()) -> None:
         """Raise UsageError if the folder exists and must not be replaced."""

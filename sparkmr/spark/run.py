@@ -3,21 +3,22 @@
 import contextlib
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO
 
-from pyspark import RDD, SparkContext
+from pyspark import RDD, Accumulator, SparkContext
 
 from sparkmr import masters
 from sparkmr.counters import JOB, WORTH_CHECKING, Counters, Counts, by_group
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
+from sparkmr.plan.bad_records import keep_first_few
 from sparkmr.plan.explain import explain
 from sparkmr.plan.input import InputPlan
-from sparkmr.plan.listing import complete_plan, doubts
+from sparkmr.plan.listing import Listing, complete_plan, doubts
 from sparkmr.plan.make_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
@@ -74,14 +75,15 @@ def run(
             results = sc.accumulator({}, LastAttemptWins())
             shipped = distribute.ship_python(sc, started.bundle)
             blocks = stages.add_stages(
-                started.input.blocks(), plan, pickled_steps, shipped, results
+                started.input.blocks(), plan, pickled_steps, shipped, results, started.file_systems
             )
             counts = doubts(plan, listing)
             # A cancelled task may make the hidden folder again, until Spark has stopped.
             after_spark.callback(folder.delete_local_staging)
             try:
                 with java_errors.translated(), folder.staging():
-                    _write(blocks, folder, plan, show_progress)
+                    check = partial(_check_limits, plan, listing, results)
+                    _write(blocks, folder, plan, show_progress, check)
                     _deliver(folder, results.value, stdout, scratch, counts)
             except JobError as error:
                 error.counters = _add_up(results.value, counts)
@@ -147,9 +149,13 @@ def _upload_pipes(plan: InputPlan, file_systems: FileSystems, folder_uri: str) -
 
 
 def _write(
-    blocks: RDD[bytes], folder: OutputFolder, plan: Plan, show_progress: ShowProgress
+    blocks: RDD[bytes],
+    folder: OutputFolder,
+    plan: Plan,
+    show_progress: ShowProgress,
+    check: Callable[[], None],
 ) -> None:
-    """Have Spark compute the blocks into the folder, and show its progress meanwhile."""
+    """Have Spark compute the blocks into the folder. Meanwhile, show its progress and `check`."""
     sc = blocks.context
     job_group = uuid.uuid4().hex
 
@@ -159,12 +165,21 @@ def _write(
 
     def update_progress() -> None:
         show_progress(stages.progress(sc, job_group, plan))
+        check()
 
     interruptibly(
         write, while_waiting=update_progress, cancel=partial(sc.cancelJobGroup, job_group)
     )
     update_progress()
     show_progress(None)
+
+
+def _check_limits(plan: Plan, listing: Listing, results: Accumulator[ResultsByTask]) -> None:
+    """Raise JobError if the tasks that have finished pass, together, a limit on the whole job."""
+    finished = dict(results.value)  # Another thread adds to it.
+    if limit := plan.steps[0].bad_record_limit:
+        maps = {task: result for task, result in finished.items() if task[:2] == (1, "map")}
+        limit.check(_total(maps), is_all_input=len(maps) >= len(listing.map_tasks))
 
 
 def _deliver(
@@ -188,11 +203,18 @@ def _deliver(
 
 
 def _add_up(results: ResultsByTask, driver_counts: Counts) -> Counters:
-    total = Counter(driver_counts)
-    for (_, side, _), result in results.items():
+    total = _total(results)
+    total.update(driver_counts)
+    keep_first_few(total)
+    return by_group(total)
+
+
+def _total(results: ResultsByTask) -> Counts:
+    total: Counts = Counter()
+    for (_, side, _), result in sorted(results.items()):
         total.update(result.counts)
         total[JOB, f"Launched {side} tasks"] += 1
-    return by_group(total)
+    return total
 
 
 @contextlib.contextmanager

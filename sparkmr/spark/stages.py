@@ -1,5 +1,6 @@
 """A plan's steps as RDD stages, and those stages' progress."""
 
+import pickle
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
@@ -10,6 +11,7 @@ from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
+from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.outcome import StageProgress
 from sparkmr.spark.pickling import PickledStep
 from sparkmr.spark.worker import ResultsByTask, TaskFunction, failing_the_job
@@ -24,9 +26,10 @@ def add_stages(
     plan: Plan,
     pickled_steps: list[PickledStep],
     bundle: Bundle,
-    accumulator: Accumulator[ResultsByTask] | None,
-) -> RDD[Any]:
-    """Return the last step's output, for an RDD of the input's blocks or of a caller's pairs."""
+    accumulator: Accumulator[ResultsByTask] | None = None,
+    file_systems: FileSystems | None = None,
+) -> RDD[bytes]:
+    """Return the last step's blocks, for an RDD of the input's blocks or of a caller's pairs."""
     for step_plan, pickled_step in zip(plan.steps, pickled_steps):
         map_function = TaskFunction(
             side="map",
@@ -38,18 +41,26 @@ def add_stages(
         )
         # Blocks of records become partial results, sorted runs or, with no reducers, output.
         rdd = rdd.mapPartitionsWithIndex(map_function)
+        if step_plan.bad_record_limit:
+            assert file_systems
+            rdd = file_systems.take_out_side_files(rdd)
         if not step_plan.reducers:
             continue
         if step_plan.aggregation:
-            rdd = _aggregate(rdd, step_plan)
+            rdd = _aggregate(rdd.map(pickle.loads), step_plan)
         if step_plan.combine_tasks:
             # Buckets of partial results become sorted runs.
             rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="combine"))
         if not step_plan.reducers_get_buckets:
-            rdd = internals.partition_bytes(rdd, step_plan.reducers)
+            rdd = internals.partition_bytes(rdd.flatMap(_with_reducer), step_plan.reducers)
         # Each reducer's runs, or buckets, become blocks of output.
         rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="reduce"))
     return rdd
+
+
+def _with_reducer(block: bytes) -> tuple[bytes, bytes]:
+    """Return the eight bytes of a block's header that name its reducer, and then the block."""
+    return block[:8], block
 
 
 def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD[Any]:

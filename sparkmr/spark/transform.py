@@ -1,5 +1,6 @@
 """Execute a plan on a caller's RDD or DataFrame, as more stages of the caller's own Spark job."""
 
+import pickle
 from typing import Any
 
 from pyspark import RDD
@@ -26,4 +27,4 @@ def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     load = Load(cores=cores, map_tasks=pairs.getNumPartitions(), auto_reducers=cores)
     plan = with_partitions(plan, load)
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
-    return stages.add_stages(pairs, plan, pickle_steps(plan), bundle, accumulator=None)
+    return stages.add_stages(pairs, plan, pickle_steps(plan), bundle).flatMap(pickle.loads)

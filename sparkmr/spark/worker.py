@@ -39,7 +39,6 @@ ResultsByTask = dict[tuple[int, Side, int], TaskResult]
 """The result of each task, by its step, its side and its partition."""
 
 _FAILURE_MARK = "sparkmr-failure:"
-_PARTITION_BYTES = 8
 
 
 class LastAttemptWins(AccumulatorParam[ResultsByTask]):
@@ -100,7 +99,7 @@ class TaskFunction:
     accumulator: Accumulator[ResultsByTask] | None
     """Where the task's counts go, if anyone wants them."""
 
-    def __call__(self, index: int, items: Iterable[Any]) -> Iterator[Any]:
+    def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
         bundle = self._find_bundle()
         try:
             with _printing_to_stderr(), bundle.importable():
@@ -130,25 +129,14 @@ class TaskFunction:
         attempt = context.attemptNumber() if context else 0
         return Task(plan, bundle, index, attempt, internals.pickle_by_value, _spill_folder(index))
 
-    def _run(self, task: Task, items: Iterable[Any]) -> Iterator[Any]:
-        if self.side == "map":
-            output = map_task(task, self._as_blocks(items))
-        elif self.side == "combine":
-            output = combine_task(task, items)
-        else:
-            output = reduce_task(task, items)
-
-        if self.side == "map" and self.plan.aggregation:
-            yield from map(pickle.loads, output)
-        elif self.side != "reduce" and self.plan.reducers:
-            for block in output:  # The shuffle takes a partition, and then what goes there.
-                yield block[:_PARTITION_BYTES]
-                yield block
-        elif self.plan.is_last and self.plan.writer == "pairs":
-            for block in output:
-                yield from pickle.loads(block)
-        else:
-            yield from output
+    def _run(self, task: Task, items: Iterable[Any]) -> Iterator[bytes]:
+        match self.side:
+            case "map":
+                return map_task(task, self._as_blocks(items))
+            case "combine":
+                return combine_task(task, items)
+            case "reduce":
+                return reduce_task(task, items)
 
     def _as_blocks(self, items: Iterable[Any]) -> Iterator[blocks.Block]:
         if self.plan.number > 1:

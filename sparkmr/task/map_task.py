@@ -1,20 +1,23 @@
 """The map task: blocks of input in, blocks for the shuffle or of output out."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.errors import short_repr
+from sparkmr.errors import JobError, SparkmrError, short_repr
 from sparkmr.hadoop.line_layout import command_bytes, refuse_line_break
 from sparkmr.hadoop.splits import Split
+from sparkmr.plan.input_formats import PAIRS
 from sparkmr.step import Command
 from sparkmr.stock import parts_of
+from sparkmr.task.bad_records import BadRecords
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
-from sparkmr.task.formats.blocks import Block, Records
+from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, Records
 from sparkmr.task.formats.readers import read_records
 from sparkmr.task.formats.writers import output_writer
 from sparkmr.task.shuffle import object_runs
@@ -30,25 +33,38 @@ from sparkmr.tracebacks import as_job_error
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
     """Map and combine a task's input. Yield what the shuffle takes or, with none, the output."""
     with task.running():
-        task.count(FRAMEWORK, "Map input records", 0)  # It is shown for an empty input too.
-        splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
-        buckets = BucketWriter(task) if task.plan.aggregation else None
-        if task.plan.setup_for_each_split:
-            for split in splits:
-                yield from _map_splits(task, [split], _map_sink(task, buckets))
+        if limit := task.plan.bad_record_limit:
+            bad_records = BadRecords(task, limit)
+            yield from bad_records.around(_map_blocks(task, blocks, bad_records))
         else:
-            yield from _map_splits(task, splits, _map_sink(task, buckets))
-        if buckets:
-            buckets.close()
-            yield from task.finished_blocks()
+            yield from _map_blocks(task, blocks, bad_records=None)
+
+
+def _map_blocks(
+    task: Task, blocks: Iterable[Block], bad_records: BadRecords | None
+) -> Iterator[bytes]:
+    task.count(FRAMEWORK, "Map input records", 0)  # It is shown for an empty input too.
+    splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
+    buckets = BucketWriter(task) if task.plan.aggregation else None
+    if task.plan.setup_for_each_split:
+        for split in splits:
+            yield from _map_splits(task, [split], _map_sink(task, buckets), bad_records)
+    else:
+        yield from _map_splits(task, splits, _map_sink(task, buckets), bad_records)
+    if buckets:
+        buckets.close()
+        yield from task.finished_blocks()
 
 
 def _map_splits(
-    task: Task, splits: Iterable[tuple[Split, Iterator[Block]]], sink: Sink
+    task: Task,
+    splits: Iterable[tuple[Split, Iterator[Block]]],
+    sink: Sink,
+    bad_records: BadRecords | None,
 ) -> Iterator[bytes]:
     """Run the user's code over some splits, from its -setup to its -cleanup."""
     plan = task.plan
-    code = UserCode(task, "map", sink)
+    code = UserCode(task, "map", bad_records.holding_back(sink) if bad_records else sink)
     if isinstance(sink, ObjectBuffer) and plan.combiner in ("python", "fold"):
         sink.combiner = code.combiner()
     mapper = plan.step.map if isinstance(plan.step.map, Command) else code.mapper()
@@ -59,7 +75,7 @@ def _map_splits(
         if isinstance(mapper, Command):
             yield from _map_with_command(task, mapper, split, records, sink)
         else:
-            yield from _map_with_python(task, mapper, records, sink)
+            yield from _map_with_python(task, mapper, records, sink, bad_records)
         sink.end_split()
 
     if isinstance(mapper, Phase):
@@ -110,27 +126,51 @@ class _CombiningLineBuffer(ObjectBuffer):
 
 
 def _map_with_python(
-    task: Task, mapper: Phase, blocks: Iterable[Records], sink: Sink
+    task: Task, mapper: Phase, blocks: Iterable[Records], sink: Sink, bad_records: BadRecords | None
 ) -> Iterator[bytes]:
-    call = mapper.call
     for block in blocks:
+        call = bad_records.passing_over(mapper.call, block) if bad_records else mapper.call
         pairs = block.pairs()
         try:
             for key, value in pairs:
                 call(key, value)
         except (Exception, SystemExit) as error:
-            location = _record_location(task, block.split, key, value)
-            raise as_job_error(error, "map", **location)  # noqa: B904
+            raise _map_error(task, error, block.split, key, value)  # noqa: B904
+        if isinstance(block, PairBlock) and block.then_bad:
+            if not bad_records:
+                raise _parse_error(block.then_bad, block.split)
+            bad_records.add_unparsed(block.split, block.then_bad)
+        if bad_records:
+            bad_records.end_block()
         sink.end_block()
         yield from task.finished_blocks()
 
 
-def _record_location(task: Task, split: Split, key: Any, value: Any) -> dict[str, str | None]:
-    """Return the fields of an error that say which record the map failed on."""
-    unit = task.plan.input_format.key_unit
-    if unit:
-        return {"file": split.file, "position": f"{unit} {key}", "record": short_repr(value)}
-    return {"file": split.file, "key": short_repr(key), "record": short_repr(value)}
+def _map_error(
+    task: Task, error: BaseException, split: Split, key: Any, value: Any
+) -> SparkmrError:
+    """Return the error for a record that the map failed on, which says where that record is."""
+    plan = task.plan
+    position = plan.input_format.position(key)
+    shown_key = None if position or key == split.file else short_repr(key)
+    failure = as_job_error(
+        error, "map", file=split.file, position=position, key=shown_key, record=short_repr(value)
+    )
+    could_pass_over = plan.input_format != PAIRS and not plan.bad_record_limit
+    if could_pass_over and failure.phase == "map" and isinstance(error, Exception):
+        _name_the_flag(failure)
+    return failure
+
+
+def _parse_error(bad: BadRecord, split: Split) -> JobError:
+    error = replace(bad.error, phase="input", file=split.file, record=short_repr(bad.record))
+    _name_the_flag(error)
+    return error
+
+
+def _name_the_flag(error: SparkmrError) -> None:
+    hint = "to pass over records that fail, give -maxBadRecords N"
+    error.hint = f"{error.hint}\n{hint}" if error.hint else hint
 
 
 def _map_with_command(

@@ -83,6 +83,9 @@ class Task:
         """Remember an error that ends the task, whoever catches it. The first one counts."""
         self._fatal_error = self._fatal_error or error
 
+    def forget_failure(self) -> None:
+        self._fatal_error = None
+
     def raise_if_failed(self) -> None:
         if self._fatal_error:
             raise self._fatal_error

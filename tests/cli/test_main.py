@@ -84,6 +84,7 @@ def test_a_failure_shows_the_line_and_the_record_and_no_frames(cli, here):
         "  code:    -map, line 2: yield int(value), n",
         f"  input:   {folder}/text, byte 2",
         "  record:  'x'",
+        "  hint:    to pass over records that fail, give -maxBadRecords N",
     ]
     assert "key:     'x'" in cli("-input", "text", *COPY, "-reduce", "yield int(key), 0").err
 

@@ -79,7 +79,7 @@ def test_a_custom_class_is_looked_for_in_the_libraries(here):
             ["-encoding", "cp1252", "-inputformat", "SequenceFileInputFormat"],
             "decodes text and CSV",
         ),
-        (["-inputColumns", "a,b"], "needs -inputformat csv or tsv"),
+        (["-inputColumns", "a,b"], "needs -inputformat csv, tsv"),
         (["-inputColumns", "a,a", "-inputformat", "csv"], "not a list of different names"),
         (["-output", ""], "-output is empty"),
     ],

@@ -114,25 +114,15 @@ public class BlockReader implements FlatMapFunction {
             Arrays.copyOf(out.getData(), out.getLength()),
             JavaConverters.asScalaBuffer(new ArrayList(hosts)).toList()));
       }
-      // A plain map is much quicker to send than a Configuration, which gzips every entry.
-      HashMap properties = new HashMap();
-      for (Iterator entries = conf.iterator(); entries.hasNext(); ) {
-        Map.Entry entry = (Map.Entry) entries.next();
-        properties.put(entry.getKey(), entry.getValue());
-      }
       scala.reflect.ClassTag bytes = ClassTag$.MODULE$.apply(byte[].class);
       return new JavaRDD(
               spark.sc().makeRDD(JavaConverters.asScalaBuffer(partitions).toList(), bytes), bytes)
-          .flatMap(new BlockReader(spark.broadcast(properties)));
+          .flatMap(new BlockReader(Confs.send(spark, conf)));
     }
   }
 
   public Iterator call(Object splits) {
-    JobConf conf = new JobConf(false);
-    for (Object entry : ((Map) properties.value()).entrySet()) {
-      conf.set((String) ((Map.Entry) entry).getKey(), (String) ((Map.Entry) entry).getValue());
-    }
-    Blocks blocks = new Blocks(conf, (byte[]) splits);
+    Blocks blocks = new Blocks(Confs.receive(properties), (byte[]) splits);
     TaskContext.get().addTaskCompletionListener(blocks);
     return blocks;
   }

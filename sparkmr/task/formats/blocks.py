@@ -4,6 +4,7 @@ PySpark pays for each item that crosses between the JVM and Python. So BlockRead
 a megabyte of records at a time, as a column of keys and a column of values.
 """
 
+import copy
 import pickle
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -84,6 +85,10 @@ class TextBlock:
     def pairs(self) -> Iterable[tuple[Any, Any]]:
         return zip(self.keys.as_objects(), self.values.as_objects())
 
+    def originals(self) -> Iterable[Any]:
+        """Return each value in a form that the map cannot change, to keep if it proves bad."""
+        return self.values.as_objects()
+
     def lines(self, layout: LineLayout | None) -> bytes:
         """Return the records as a mapper command reads them. With no layout, the values alone."""
         if layout is None and self.values.kind != _BYTES:
@@ -94,18 +99,33 @@ class TextBlock:
         return b"\n".join([*lines, b""])
 
 
+class BadRecord(NamedTuple):
+    """A record that its reader could not parse."""
+
+    error: JobError
+    """What the job fails with, unless it may pass over the record."""
+    record: Any
+
+
 @dataclass
 class PairBlock:
     """Records as Python objects. It has the same methods as TextBlock."""
 
     split: Split
     records: Sequence[tuple[Any, Any]]
+    texts: Sequence[str] | None = None
+    """The line that each record was parsed from, if its reader keeps those."""
+    then_bad: BadRecord | None = None
+    """What follows these records in the file, if that is a bad one."""
 
     def __len__(self) -> int:
-        return len(self.records)
+        return len(self.records) + (1 if self.then_bad else 0)
 
     def pairs(self) -> Iterable[tuple[Any, Any]]:
         return self.records
+
+    def originals(self) -> Iterable[Any]:
+        return self.texts or (copy.copy(value) for _, value in self.records)
 
     def lines(self, layout: LineLayout | None) -> bytes:
         separator = decode(layout.separator) if layout else "\t"

@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 
 from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.errors import JobError, short_repr
 from sparkmr.plan.input_formats import InputFormat
+from sparkmr.task.formats.blocks import BadRecord
 from sparkmr.task.formats.csv_header import (
     Dialect,
     find_table,
@@ -22,6 +23,7 @@ Row = tuple[int, dict[str, str]]
 """The number of the line where a row starts, and its cells by name."""
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
+_CLOSE_THE_QUOTE = 'close the quote, and write a quote inside a quoted cell as ""'
 # Files with these separators are often written with no quoting, so a quote may be only text.
 _IF_UNQUOTED = {
     "\t": "if quotes are only text in this file, give -inputformat tsv",
@@ -32,7 +34,7 @@ _IF_UNQUOTED = {
 
 def read_rows(
     blocks: Iterable[list[str]], input_format: InputFormat, limit: int, counts: Counts
-) -> Iterator[Row]:
+) -> Iterator[Row | BadRecord]:
     """Yield each row of one file. Every line that is skipped, unless blank, is noted in `counts`.
 
     `blocks` are lists of lines that keep their ends. One is held in memory, and the first lines.
@@ -48,7 +50,10 @@ def read_rows(
         return
 
     rows = _numbered_rows(chain(sample[start:], lines), dialect, first_line=start + 1)
-    line, first_cells = next(rows)
+    first_row = next(rows)
+    if isinstance(first_row, BadRecord):  # Without it, the columns are not known.
+        raise first_row.error
+    line, first_cells = first_row
     header: list[str] | None
     skips_repeats = True
     if columns is None:
@@ -77,29 +82,37 @@ def _without_boms(blocks: Iterable[list[str]], last_lines: deque[str]) -> Iterat
 
 def _numbered_rows(
     lines: Iterable[str], dialect: Dialect, first_line: int
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, list[str]] | BadRecord]:
     """Yield each row's cells, with the number of the line where it starts."""
     unquoted_hint = None if dialect.is_declared else _IF_UNQUOTED.get(dialect.separator)
-    reader = dialect.reader(lines, strict=True)
+    last_line = deque[str](maxlen=1)
+    # `append` returns None, so every line passes. It is much quicker than a generator.
+    reader = dialect.reader(filterfalse(last_line.append, lines), strict=True)
     line = first_line
-    try:
-        for cells in reader:
-            next_line = first_line + reader.line_num
-            if unquoted_hint and next_line > line + 1 and _swallows_rows(cells, dialect.separator):
-                raise JobError(
-                    f"a quoted cell takes in whole rows, up to line {next_line - 1}",
-                    position=f"line {line}",
-                    hint=unquoted_hint,
-                )
-            yield line, cells
-            line = next_line
-    except csv.Error as error:
-        hint = 'close the quote, and write a quote inside a quoted cell as ""'
-        raise JobError(
-            f"a quote in this row is not closed where its cell ends ({error})",
-            position=f"line {line}",
-            hint=unquoted_hint or hint,
-        ) from None
+    while True:
+        try:
+            for cells in reader:
+                next_line = first_line + reader.line_num
+                is_long = unquoted_hint and next_line > line + 1
+                if is_long and _swallows_rows(cells, dialect.separator):
+                    raise JobError(
+                        f"a quoted cell takes in whole rows, up to line {next_line - 1}",
+                        position=f"line {line}",
+                        hint=unquoted_hint,
+                    )
+                yield line, cells
+                line = next_line
+            return
+        except csv.Error as reason:
+            error = JobError(
+                f"a quote in this row is not closed where its cell ends ({reason})",
+                position=f"line {line}",
+                hint=unquoted_hint or _CLOSE_THE_QUOTE,
+            )
+        if first_line + reader.line_num > line + 1:  # It has taken in lines that may be rows.
+            raise error
+        yield BadRecord(error, last_line[0].rstrip("\r\n"))
+        line += 1
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
@@ -147,14 +160,14 @@ def _given_header(cells: list[str], columns: list[str], line: int) -> list[str] 
 
 
 def _as_dicts(
-    rows: Iterable[tuple[int, list[str]]],
+    rows: Iterable[tuple[int, list[str]] | BadRecord],
     header: list[str],
     titles: list[list[str]],
     last_rows: deque[tuple[int, list[str]]],
     counts: Counts,
     *,
     skips_repeats: bool,
-) -> Iterator[Row]:
+) -> Iterator[Row | BadRecord]:
     """Yield the rows that are data, and keep the last few of them in `last_rows`."""
     names = _column_names(header)
     width = len(names)
@@ -162,6 +175,9 @@ def _as_dicts(
     # Blank rows, titles and headers all start with one of these, so other rows pay one lookup.
     suspects = {"", *header, *(title[0] for title in titles if title)}
     for numbered in rows:
+        if isinstance(numbered, BadRecord):
+            yield numbered
+            continue
         line, cells = numbered
         if len(cells) != width or cells[0].strip() in suspects:
             filled = trim(cells)
@@ -176,12 +192,14 @@ def _as_dicts(
                 _note_title(filled, counts)
                 continue
             if len(filled) > width:
-                raise JobError(
+                error = JobError(
                     f"the row has more cells than the header: {len(filled)} against {width}",
                     position=f"line {line}",
                     hint=f"quote any cell that holds the separator. {short_repr(header)} was read "
                     "as the header; if that is a title, delete it",
                 )
+                yield BadRecord(error, cells)
+                continue
         # Filling a copy is quicker than growing a new dict, and pads a short row.
         row = empty_row.copy()
         row.update(zip(names, cells))

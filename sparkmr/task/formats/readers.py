@@ -8,8 +8,9 @@ from sparkmr.counters import Counts
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode
 from sparkmr.plan.steps import StepPlan
-from sparkmr.task.formats.blocks import Block, PairBlock, Records, TextBlock
+from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, Records, TextBlock
 from sparkmr.task.formats.csv_rows import read_rows
+from sparkmr.task.formats.json_lines import read_json_lines
 from sparkmr.task.formats.text_input import TextInput
 from sparkmr.tracebacks import in_phase
 
@@ -59,6 +60,10 @@ def _read_table(text: TextInput) -> Iterator[PairBlock]:
     plan = text.plan
     with in_phase("input", file=text.split.file):
         for row in read_rows(blocks_of_lines(), plan.input_format, plan.record_limit, text.counts):
+            if isinstance(row, BadRecord):
+                yield PairBlock(text.split, rows, then_bad=row)
+                rows = []
+                continue
             rows.append(row)
             # Rows may be large, so no more of them are held than came in about one block.
             if len(rows) == _ROWS_PER_BLOCK or blocks_passed_on < blocks_read:
@@ -68,11 +73,18 @@ def _read_table(text: TextInput) -> Iterator[PairBlock]:
     yield PairBlock(text.split, rows)
 
 
+def _read_whole_file(text: TextInput) -> Iterator[PairBlock]:
+    """Give the file's path with all of its text."""
+    yield PairBlock(text.split, [(text.split.file, text.whole_text())])
+
+
 _READERS: dict[str, Callable[[TextInput], Iterator[Records]]] = {
     "text": _read_text,
     "xml": _read_text,
     "keyvalue": _read_key_value,
     "csv": _read_table,
     "tsv": _read_table,
+    "jsonl": read_json_lines,
+    "wholefile": _read_whole_file,
 }
 """The reader of each format in plan/input_formats.py that has no Java class, by its name."""

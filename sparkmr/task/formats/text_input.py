@@ -12,7 +12,7 @@ from sparkmr.errors import JobError, UsageError, record_too_large
 from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.lines import LineTooLong, read_lines, whole_lines
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.text import decode, encode
 from sparkmr.plan.steps import StepPlan
 from sparkmr.task.formats import blocks
 from sparkmr.task.formats.blocks import RawBlock, TextBlock
@@ -64,6 +64,16 @@ class TextInput:
         except LineTooLong as error:
             raise self._too_long(error) from None
 
+    def whole_text(self) -> str:
+        """Return a whole file as it stands, but for a BOM."""
+        data = bytearray()
+        for chunk in self._chunks():
+            data += chunk
+            if len(data) > self.plan.record_limit:
+                raise record_too_large(self.plan.record_limit, file=self.split.file)
+        self._count_undecodable(data)
+        return decode(data).removeprefix("\ufeff")
+
     def _cut_into_lines(self) -> Iterator[TextBlock]:
         delimiter = encode(self._format.delimiter) if self._format.delimiter else None
         skip_from = self._format.max_line_length
@@ -112,7 +122,7 @@ class TextInput:
                 "If the NUL is data, -encoding utf-8 lifts this check.",
             )
 
-    def _count_undecodable(self, data: bytes) -> None:
+    def _count_undecodable(self, data: bytes | bytearray) -> None:
         if not self.plan.checks_text or _is_utf8(data):
             return
         lines = sum(1 for line in data.splitlines() if not _is_utf8(line))
@@ -135,7 +145,7 @@ class TextInput:
         )
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_utf8(data: bytes | bytearray) -> bool:
     if data.isascii():
         return True
     try:

@@ -1,0 +1,90 @@
+"""Read JSON Lines: one JSON value on each line that is not blank."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from sparkmr.errors import JobError, UsageError
+from sparkmr.task.formats.blocks import BadRecord, PairBlock
+from sparkmr.task.formats.text_input import TextInput
+
+_LINES_PER_BLOCK = 256  # So few are still in the processor's cache when the map gets them.
+_LINES_TO_TELL = 3  # With so many, a document cannot be taken for a record that was cut off.
+_ONE_DOCUMENT = (
+    "jsonl has one JSON value on each line. For a file that is one JSON document,\n"
+    "give -inputformat wholefile, and use json.loads(value)"
+)
+_parse_start = json.JSONDecoder().raw_decode
+
+
+def read_json_lines(text: TextInput) -> Iterator[PairBlock]:
+    """Give each line's value, with its byte offset as the key."""
+    blocks = text.line_blocks()
+    first_blocks = []
+    if text.split.start == 0:
+        first_lines: list[str] = []
+        while len(first_lines) < _LINES_TO_TELL and (block := next(blocks, None)) is not None:
+            first_blocks.append(block)
+            first_lines += [line for _, line in block.pairs() if line.strip()]
+        _refuse_document(first_lines, text.split.file)
+    for block in chain(first_blocks, blocks):
+        lines = iter(block.pairs())
+        while some := list(islice(lines, _LINES_PER_BLOCK)):
+            yield from _parse_lines(text, some)
+    yield PairBlock(text.split, [])
+
+
+def _parse_lines(text: TextInput, lines: list[tuple[int, str]]) -> Iterator[PairBlock]:
+    """Yield the lines' values in one block, or in one more after each line that is not JSON."""
+    records: list[tuple[int, Any]] = []
+    texts: list[str] = []
+    for offset, line in lines:
+        try:
+            # This is twice as quick as json.loads, but knows nothing of blanks around the value.
+            value, end = _parse_start(line)
+        except (ValueError, RecursionError):
+            end = -1
+        if end != len(line):
+            bare = line.removeprefix("\ufeff")  # Joining files leaves their BOMs.
+            if not bare.strip():
+                continue
+            try:
+                value = json.loads(bare)
+            except (ValueError, RecursionError) as error:
+                bad = BadRecord(_not_json(error, offset), line)
+                yield PairBlock(text.split, records, texts, then_bad=bad)
+                records, texts = [], []
+                continue
+        records.append((offset, value))
+        texts.append(line)
+    yield PairBlock(text.split, records, texts)
+
+
+def _not_json(error: Exception, offset: int) -> JobError:
+    reason = str(error)
+    if isinstance(error, json.JSONDecodeError):
+        reason = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    message = f"the line is not JSON: {reason:.100}"
+    return JobError(message, position=f"byte {offset}", hint=_ONE_DOCUMENT)
+
+
+def _refuse_document(lines: list[str], file: str | None) -> None:
+    """Refuse a file whose first value spans lines, or whose only line is an array of objects."""
+    text = "\n".join(lines).strip()
+    try:
+        value, end = _parse_start(text)
+    except json.JSONDecodeError as error:
+        # The value may go on in the next block. A record that was cut off fails much sooner.
+        is_document = len(lines) >= _LINES_TO_TELL and error.pos == len(text)
+    except (ValueError, RecursionError):
+        is_document = False
+    else:
+        is_table = type(value) is list and set(map(type, value)) == {dict}
+        is_document = "\n" in text[:end] or (is_table and len(lines) == 1)
+    if is_document:
+        raise UsageError(
+            "the input is one JSON document, and not JSON Lines",
+            file=file,
+            hint=_ONE_DOCUMENT,
+        )

@@ -1,0 +1,167 @@
+import json
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparkmr import Job, JobError, Step, UsageError
+from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT
+
+LIMIT = "sparkmr.input.bad.records.max"
+# It emits before it fails.
+HALF_DONE = "for word in value.split(): yield word, 1\nassert 'x' not in value"
+TOTAL = "yield key, sum(values)"
+REDUCERS = [
+    ["-reduce", "sum"],
+    ["-combine", TOTAL, "-reduce", TOTAL, "-Dio.sort.mb=1k"],
+    ["-reduce", TOTAL, "-outputKeyClass", "Text"],
+    ["-reducer", "cat"],
+    ["-numReduceTasks", 0],
+]
+
+
+def kept(folder):
+    parts = sorted((folder / "_bad").iterdir())
+    return [json.loads(line) for part in parts for line in part.read_text().splitlines()]
+
+
+@pytest.mark.parametrize("rest", REDUCERS)
+def test_a_bad_record_leaves_no_trace_in_the_result(simulated, rest):
+    @given(st.lists(st.text("abx ", max_size=12), max_size=12))
+    def check(lines):
+        good = ["a", *(line for line in lines if "x" not in line)]
+        with_bad = simulated(["a", *lines], "-map", HALF_DONE, *rest, "-maxBadRecords", 12)
+        assert with_bad == simulated(good, "-map", HALF_DONE, *rest)
+
+    check()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-map", "yield 'a', 1\nyield json.loads(value), 1"],
+        ["-map", "yield 'a', 1\ntry: yield json.loads(value), 1\nexcept Exception: pass"],
+        [
+            "-map",
+            "yield 'a', 1\nyield 'b', len(value) * 10**9 // 2",
+            "-mapOutputValueClass=IntWritable",
+        ],
+    ],
+)
+def test_a_record_whose_output_is_refused_is_bad(simulated, words):
+    lines = simulated(['"b"', "[1, 2]"], *words, "-reduce", "count", "-maxBadRecords", 1)
+    assert lines == ["a\t1", "b\t1"]
+
+
+def numbers(lines, limit):
+    job = Job(Step(map=lambda _, line: [(0, int(line))], reduce="sum"))
+    return job.simulate(lines, conf={LIMIT: limit})
+
+
+@pytest.mark.parametrize(("enough", "too_few"), [(2, 1), ("20%", "19.9%")])
+def test_the_limit_is_exact(enough, too_few):
+    lines = ["x", "y", *"11111111"]
+    assert numbers(lines, enough).counters[SKIPPED_INPUT] == {"Bad records": 2}
+    with pytest.raises(JobError, match="-maxBadRecords") as failure:
+        numbers(lines, too_few)
+    assert "byte 0: ValueError" in failure.value.record
+
+
+def test_a_job_whose_every_record_is_bad_fails_and_does_so_soon():
+    with pytest.raises(JobError, match="every record is bad"):
+        numbers(["x"], 5)
+    with pytest.raises(JobError, match="first 10,000 records"):
+        numbers(["x"] * 20_000, "100%")
+
+
+@pytest.mark.parametrize("limit", ["-1", "1.5", "101%", "%", "ten"])
+def test_what_is_no_limit(limit):
+    with pytest.raises(UsageError, match="count or a percentage"):
+        numbers(["1"], limit)
+
+
+@pytest.mark.parametrize("code", ["sys.exit(3)", "raise MemoryError", "raise OSError(28, '')"])
+def test_what_is_not_the_records_fault_still_fails_the_job(simulated, code):
+    with pytest.raises(JobError):
+        simulated(["a", "b"], "-map", f"if value == 'b': {code}", "-maxBadRecords", 5)
+
+
+def test_csv_rows_that_cannot_be_parsed(cli, here):
+    folder = here(table='a,b\n1,2\n3,4,5\n"6"7,8\n9,10\n')
+    flags = ["-inputformat", "csv", "-map", "yield value['a'], None", "-maxBadRecords", 2]
+    assert cli("-input", "table", "-output", "out", *flags).code == 0
+    assert (folder / "out/part-r-00000").read_text() == "1\n9\n"
+    found = [(bad["position"], bad["record"]) for bad in kept(folder / "out")]
+    assert found == [("line 3", ["3", "4", "5"]), ("line 4", '"6"7,8')]
+
+
+def test_an_open_quote_that_takes_in_other_rows_is_never_passed_over():
+    job = Job(Step(), input_format="csv")
+    with pytest.raises(JobError, match="quote"):
+        job.simulate(["a,b", "0,0", '"1,2', "3,4"], conf={LIMIT: 9})
+
+
+@pytest.mark.parametrize("rest", REDUCERS)
+def test_they_are_kept_as_they_came_and_the_first_are_shown(cli, here, rest):
+    lines = '{"n": 1}\n{"n": 0}\n{"n": \n'
+    folder = here({f"in/{name}": lines for name in "abc"})
+    flags = ["-input", "in", "-inputformat", "jsonl", "-output", "out", "-combinesplits", 0]
+    flags += ["-map", "yield 'n', 1 // value.pop('n')", *rest, "-maxBadRecords", 6, "-overwrite"]
+    assert cli(*flags).code == 0
+    result = cli(*flags)
+    assert "Bad records: 6" in result.err and result.err.count(", byte ") == 3
+    assert f"{folder}/in/a, byte 9: ZeroDivisionError" in result.err
+    assert kept(folder / "out")[2:4] == [
+        {
+            "file": f"{folder}/in/b",
+            "position": "byte 9",
+            "error": "ZeroDivisionError: integer division or modulo by zero",
+            "record": '{"n": 0}',
+        },
+        {
+            "file": f"{folder}/in/b",
+            "position": "byte 18",
+            "error": "the line is not JSON: Expecting value at column 7",
+            "record": '{"n": ',
+        },
+    ]
+    assert len(kept(folder / "out")) == 6
+
+
+@pytest.mark.parametrize("limit", [2, "49%"])
+def test_the_limit_is_on_the_whole_job(sc, here, limit):
+    here({f"in/{name}": "1\nx\n" for name in "abc"})
+    job = Job(Step(map=lambda _, line: [(int(line), 1)]))
+    with pytest.raises(JobError, match="-maxBadRecords"):
+        job.run("in", "out", max_bad_records=limit, conf={"mapred.max.split.size": 0})
+    assert os.listdir() == ["in"]
+    counters = job.run("in", "out", max_bad_records="50%", conf={"mapred.max.split.size": 0})
+    assert len(counters[FIRST_BAD_RECORDS]) == counters[SKIPPED_INPUT]["Bad records"] == 3
+
+
+FAILS_ONCE = "if pyspark.TaskContext.get().attemptNumber() == 0: raise OSError('once')"
+
+
+def test_each_is_kept_once_when_its_task_runs_again(process, here):
+    """The second step fails in the same Spark task, after the first has written its file."""
+    job = "import pyspark\nfrom sparkmr import Job, Step\nclass Last:\n"
+    job += "    def __call__(self, key, value): yield key, value\n"
+    job += f"    def close(self):\n        {FAILS_ONCE}\n"
+    job += "job = Job(Step(map=lambda _, line: [(int(line), 1)], reducers=0), Step(map=Last))"
+    folder = here({"job.py": job, "in": "1\nx\n"})
+    flags = ["-maxBadRecords", 1, "-Dmapred.map.max.attempts=2"]
+    assert process("run", "job.py", "-input", "in", "-output", "out", *flags).code == 0
+    assert [bad["record"] for bad in kept(folder / "out")] == ["x"]
+
+
+def test_preview_shows_those_among_its_records(offline, here):
+    here(data="1\n{\n2\n}\n")
+    flags = ["-inputformat", "jsonl", "-map", "yield value, 1", "-maxBadRecords", "1%"]
+    lines = offline("-input", "data", *flags, "-preview", 3).lines
+    assert "map: 2 records" in lines and "bad: 1 record" in lines
+
+
+def test_transform_refuses_the_limit(sc):
+    with pytest.raises(UsageError, match="bad records"):
+        Job(Step()).transform(sc.parallelize([(1, 1)]), conf={LIMIT: 1})
