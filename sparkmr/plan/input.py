@@ -47,8 +47,7 @@ def plan_input(settings: Settings, first_step: StepPlan, default_fs: str | None)
     if "-" in given and sys.stdin is None:
         raise UsageError("standard input is closed, so there is nothing for -input - to read")
     input_format = first_step.input_format
-    # A Java format may take a folder for one file, as that of a MapFile does.
-    subfolders = "ignore" if input_format.java_class else _subfolders(settings)
+    subfolders = _subfolders(settings, input_format)
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
 
     is_readable_here = files is not None and not any(map(codecs.needs_jvm, files))
@@ -68,6 +67,7 @@ def plan_input(settings: Settings, first_step: StepPlan, default_fs: str | None)
             "sparkmr.input.raw": property_text(cut_in_python),
             "sparkmr.record.maxsize": str(first_step.record_limit),
             **_line_properties(input_format),
+            **({str(table.RECURSIVE.name): "true"} if input_format.is_columnar else {}),
         },
     )
 
@@ -104,8 +104,10 @@ def _local_files(
     return tuple(files) if all_local else None
 
 
-def _subfolders(settings: Settings) -> paths.Subfolders:
-    if settings[table.RECURSIVE]:
+def _subfolders(settings: Settings, input_format: InputFormat) -> paths.Subfolders:
+    if input_format.java_class:  # It may take a folder for one file, as that of a MapFile does.
+        return "ignore"
+    if settings[table.RECURSIVE] or input_format.is_columnar:
         return "read"
     return "ignore" if settings[table.IGNORE_SUBFOLDERS] else "refuse"
 

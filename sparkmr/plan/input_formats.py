@@ -29,7 +29,9 @@ class InputFormat:
     max_line_length: int | None = None
     """A line of this many bytes or more, with its end, is skipped."""
     columns: tuple[str, ...] | None = None
-    """For `csv` and `tsv`, the names of the columns of files that have no header."""
+    """The columns to read or, for `csv` and `tsv`, the names of those of files with no header."""
+    is_columnar: bool = False
+    """Whether Spark SQL reads it, and there are no lines."""
     key_unit: str | None = None
     """What the key counts, if it is the record's place in its file: `byte` or `line`."""
     gives_objects: bool = False
@@ -50,11 +52,11 @@ class InputFormat:
     @property
     def reads_lines(self) -> bool:
         """Whether its records are made from lines, so that the limit on a line's length applies."""
-        return self.java_class is None or self.name == N_LINE.name
+        return (self.java_class is None and not self.is_columnar) or self.name == N_LINE.name
 
     @property
     def needs_jvm(self) -> bool:
-        return self.java_class is not None or self.xml_begin is not None
+        return self.java_class is not None or self.xml_begin is not None or self.is_columnar
 
 
 TEXT = InputFormat("text", key_unit="byte")
@@ -64,6 +66,8 @@ CSV = InputFormat("csv", whole_files=True, key_unit="line", gives_objects=True)
 TSV = replace(CSV, name="tsv")
 JSON_LINES = InputFormat("jsonl", key_unit="byte", gives_objects=True)
 WHOLE_FILE = InputFormat("wholefile", whole_files=True, gives_objects=True)
+PARQUET = InputFormat("parquet", gives_objects=True, is_columnar=True)
+ORC = replace(PARQUET, name="orc")
 N_LINE = InputFormat("NLineInputFormat", "org.apache.hadoop.mapred.lib.NLineInputFormat")
 PAIRS = InputFormat("pairs")
 """Records that are Python objects already, from an earlier step or from the caller."""
@@ -82,6 +86,8 @@ _BY_NAME = {
     "csv": CSV,
     "tsv": TSV,
     "jsonl": JSON_LINES,
+    "parquet": PARQUET,
+    "orc": ORC,
     "wholefile": WHOLE_FILE,
     "nlineinputformat": N_LINE,
     "sequencefileinputformat": _java_format("org.apache.hadoop.mapred.SequenceFileInputFormat"),
@@ -101,14 +107,22 @@ def choose_input_format(settings: Settings, job_format: str | None) -> InputForm
     if input_format.reads_lines:
         input_format = replace(input_format, max_line_length=settings.get(table.MAX_LINE_LENGTH))
     if columns := settings.get(table.INPUT_COLUMNS):
-        if input_format.name not in (CSV.name, TSV.name):
-            raise UsageError("-inputColumns needs -inputformat csv or tsv")
+        if input_format.name not in (CSV.name, TSV.name) and not input_format.is_columnar:
+            raise UsageError("-inputColumns needs -inputformat csv, tsv, parquet or orc")
         input_format = replace(input_format, columns=tuple(columns.split(",")))
     if encoding := settings.get(table.ENCODING):
         if input_format.needs_jvm:
             raise UsageError(f"-encoding decodes text and CSV, not {input_format.name}")
         input_format = replace(input_format, encoding=encoding)
     return replace(input_format, whole_files=_needs_whole_files(input_format))
+
+
+def not_lines(name: str, file: str | None) -> UsageError:
+    """Return the error for a `parquet` or an `orc` file that was to be read as text."""
+    title = "Parquet" if name == PARQUET.name else "ORC"
+    return UsageError(
+        f"the input is {title}, and not text", file=file, hint=f"give -inputformat {name}"
+    )
 
 
 def _needs_whole_files(input_format: InputFormat) -> bool:

@@ -31,6 +31,7 @@ _BRIDGE_FILES = (
     "BlockReader",
     "BlockWriter",
     "SideFile",
+    "Pieces",
 )
 
 # A caller's context may run many jobs, and gets each of these only once.

@@ -10,6 +10,9 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.spark import internals
 
+# Hadoop's cache may hold its own local file system already.
+_LOCAL_DISK = {"fs.file.impl": "sparkmr.LocalDisk", "fs.file.impl.disable.cache": "true"}
+
 
 class FileSystems:
     """The cluster's Hadoop configuration, with a job's properties and the bridge's classes."""
@@ -19,9 +22,9 @@ class FileSystems:
         self._hadoop = java.org.apache.hadoop
         conf = self._hadoop.mapred.JobConf(internals.java_context(sc).hadoopConfiguration())
         conf.setClassLoader(java.java.lang.Thread.currentThread().getContextClassLoader())
-        conf.set("fs.file.impl", "sparkmr.LocalDisk")
-        conf.set("fs.file.impl.disable.cache", "true")  # The cache may hold Hadoop's own already.
-        for name, value in properties.items():
+        self.properties = {**_LOCAL_DISK, **properties}
+        """What the job adds to the cluster's configuration."""
+        for name, value in self.properties.items():
             conf.set(name, value)
         java.sparkmr.Codecs.register(conf)
         self._conf = conf
@@ -59,9 +62,9 @@ class FileSystems:
         text = internals.jvm().sparkmr.Listings.contents(self.holding(uri), self.path(uri))
         return list(text.split("\0")[:-1])
 
-    def match_inputs(self, patterns: list[str]) -> tuple[list[str], list[str]]:
+    def match_inputs(self, patterns: list[str], conf: Any) -> tuple[list[str], list[str]]:
         """Return the URIs that the patterns match, in order, and the hidden ones that they skip."""
-        text = internals.jvm().sparkmr.Listings.inputs(self._conf, "\0".join(patterns))
+        text = internals.jvm().sparkmr.Listings.inputs(conf, "\0".join(patterns))
         entries = text.split("\0")[:-1]
         matches = [entry[1:] for entry in entries if entry.startswith("+")]
         hidden = [entry[1:] for entry in entries if entry.startswith("-")]

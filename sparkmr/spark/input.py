@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
@@ -17,6 +17,10 @@ from sparkmr.plan.steps import StepPlan
 from sparkmr.spark import executors, internals
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.java_errors import root_cause
+from sparkmr.task.formats.blocks import from_jvm
+
+if TYPE_CHECKING:
+    from sparkmr.spark.sql.input import Scan
 
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
 
@@ -40,45 +44,61 @@ class Input:
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
         cores = executors.total_cores(sc)
+        self._scan: Scan | None = None
         try:
             java_splits = getattr(internals.jvm().sparkmr, "BlockReader$Splits")
             self._java_splits: Any = java_splits(conf, "\0".join(uris))
-            all_splits = self._make_splits(cores)
-            matches, hidden_in_folders = file_systems.match_inputs(uris)
+            matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
+            files = self._cut(_WHOLE_FILES, count=1)
+            size = splits.split_size(plan.splits, sum(file.length for file in files), cores)
+            if first_step.input_format.is_columnar:
+                ordered = self._scan_splits(
+                    splits.in_input_order(files, matches), size, file_systems
+                )
+            else:
+                ordered = splits.in_input_order(self._make_splits(files, size), matches)
         except Py4JJavaError as error:
             raise _listing_error(error, plan.paths) from error
 
-        ordered = [
-            split._replace(uri=plan.saved_pipes.get(split.uri, split.uri))
-            for split in splits.in_input_order(all_splits, matches)
+        named = [
+            split._replace(uri=plan.saved_pipes.get(split.uri, split.uri)) for split in ordered
         ]
         self.listing = Listing(
             input_uris=uris,
             hidden_uris=sorted({*hidden, *hidden_in_folders}),
-            map_tasks=splits.pack(plan.splits, ordered, cores),
+            map_tasks=splits.pack(plan.splits, named, cores),
             cores=cores,
         )
 
-    def blocks(self) -> RDD[bytes]:
-        """Return the messages that task/formats/blocks.py reads, with a partition for each task."""
-        context = internals.java_context(self._sc)
+    def blocks(self) -> RDD[Any]:
+        """Return the blocks of task/formats/blocks.py, with a partition for each task."""
         map_tasks = self.listing.map_tasks
+        if self._scan:
+            return self._scan.blocks(map_tasks)
+        context = internals.java_context(self._sc)
         # No split gives one idle map task, unless that task would write a part file.
         if not map_tasks and not self._first_step.reducers:
-            return internals.from_java_bytes(context.emptyRDD(), self._sc)
-        lines = [" ".join(str(split.number) for split in task) for task in map_tasks]
-        return internals.from_java_bytes(
-            self._java_splits.read(context, "\n".join(lines)), self._sc
-        )
+            messages = context.emptyRDD()
+        else:
+            lines = [" ".join(str(split.number) for split in task) for task in map_tasks]
+            messages = self._java_splits.read(context, "\n".join(lines))
+        return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
 
-    def _make_splits(self, cores: int) -> list[Split]:
-        """Ask Hadoop for whole files to learn the total size, then for splits if any is large."""
-        files = self._cut(_WHOLE_FILES, count=1)
-        total_size = sum(file.length for file in files)
-        size = splits.split_size(self._plan.splits, total_size, cores)
+    def _scan_splits(self, files: list[Split], size: int, file_systems: FileSystems) -> list[Split]:
+        """Have Spark SQL cut the files into splits of this size."""
+        from sparkmr.spark.sql.input import Scan
+
+        if not files:
+            return []
+        input_format = self._first_step.input_format
+        self._scan = Scan(self._sc, input_format, files, size, file_systems.properties)
+        return self._scan.splits
+
+    def _make_splits(self, files: list[Split], size: int) -> list[Split]:
+        """Ask Hadoop for splits of this size, if any of the whole files is larger."""
         if not any(file.length > size and self._may_split(file) for file in files):
             return files
-        pieces = self._cut(size, count=ceil(total_size / size))
+        pieces = self._cut(size, count=ceil(sum(file.length for file in files) / size))
         kept_whole = [file for file in files if not self._may_split(file)]
         return kept_whole + [piece for piece in pieces if self._may_split(piece)]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark.errors import PySparkException
 
 from sparkmr.errors import JobError, SparkmrError, disk_full, record_too_large
 from sparkmr.hadoop import codecs
@@ -25,6 +26,12 @@ def translated() -> Iterator[None]:
     except Py4JJavaError as error:
         report = str(error)
         short = TaskFailed.find_in(report) or _describe(error, report)
+        short.detail = short.detail or report
+        raise short from error
+    except PySparkException as error:  # With a SparkSession, some of Java's errors become these.
+        report = str(error).strip()
+        first_line = report.split("\n")[0]
+        short = TaskFailed.find_in(report) or JobError(f"Spark failed: {first_line:.400}")
         short.detail = short.detail or report
         raise short from error
     except (Py4JError, ConnectionError) as error:

@@ -32,7 +32,7 @@ from sparkmr.spark.outcome import Outcome, ShowProgress
 from sparkmr.spark.output import OutputFolder
 from sparkmr.spark.pickling import pickle_steps
 from sparkmr.spark.worker import LastAttemptWins, ResultsByTask
-from sparkmr.task.formats.blocks import MESSAGES_PER_BLOCK, from_jvm
+from sparkmr.task.formats.blocks import Block
 from sparkmr.tracebacks import as_job_error
 
 
@@ -94,14 +94,14 @@ def run(
 def read_first_records(plan: Plan, bundle: Bundle, scratch: str, count: int) -> Partition:
     """Return the input's first records, for a preview of files that only Hadoop can read."""
     with _secrets_hidden(plan), _start(plan, bundle, scratch) as started:
-        messages = _take_lazily(started.input.blocks())
-        return first_records(plan.steps[0], from_jvm(messages), count)
+        distribute.ship_python(started.sc, started.bundle)
+        return first_records(plan.steps[0], _take_lazily(started.input.blocks()), count)
 
 
-def _take_lazily(rdd: RDD[bytes]) -> Iterator[bytes]:
+def _take_lazily(rdd: RDD[Block]) -> Iterator[Block]:
     """Yield an RDD's items, and have Spark read little more than is asked for."""
     taken = 0
-    wanted = MESSAGES_PER_BLOCK
+    wanted = 2
     while True:
         with java_errors.translated():
             items = interruptibly(partial(rdd.take, wanted))

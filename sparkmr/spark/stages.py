@@ -29,7 +29,7 @@ def add_stages(
     accumulator: Accumulator[ResultsByTask] | None = None,
     file_systems: FileSystems | None = None,
 ) -> RDD[bytes]:
-    """Return the last step's blocks, for an RDD of the input's blocks or of a caller's pairs."""
+    """Return the last step's blocks, for an RDD of the input's."""
     for step_plan, pickled_step in zip(plan.steps, pickled_steps):
         map_function = TaskFunction(
             side="map",

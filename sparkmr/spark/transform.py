@@ -10,6 +10,7 @@ from sparkmr.plan.partitions import Load, with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, stages
 from sparkmr.spark.pickling import pickle_steps
+from sparkmr.task.formats.blocks import from_pairs
 
 
 def as_pairs(source: Any) -> RDD[Any]:
@@ -27,4 +28,5 @@ def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     load = Load(cores=cores, map_tasks=pairs.getNumPartitions(), auto_reducers=cores)
     plan = with_partitions(plan, load)
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
-    return stages.add_stages(pairs, plan, pickle_steps(plan), bundle).flatMap(pickle.loads)
+    blocks = pairs.mapPartitions(from_pairs)
+    return stages.add_stages(blocks, plan, pickle_steps(plan), bundle).flatMap(pickle.loads)

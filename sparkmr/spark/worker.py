@@ -20,7 +20,7 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.pickling import PickledStep
 from sparkmr.task.combine_task import combine_task
-from sparkmr.task.formats import blocks
+from sparkmr.task.formats.blocks import from_step
 from sparkmr.task.map_task import map_task
 from sparkmr.task.reduce_task import reduce_task
 from sparkmr.task.shuffle.partials import Merge, Piece
@@ -132,18 +132,11 @@ class TaskFunction:
     def _run(self, task: Task, items: Iterable[Any]) -> Iterator[bytes]:
         match self.side:
             case "map":
-                return map_task(task, self._as_blocks(items))
+                return map_task(task, from_step(items) if self.plan.number > 1 else items)
             case "combine":
                 return combine_task(task, items)
             case "reduce":
                 return reduce_task(task, items)
-
-    def _as_blocks(self, items: Iterable[Any]) -> Iterator[blocks.Block]:
-        if self.plan.number > 1:
-            return blocks.from_step(items)
-        if self.in_transform:
-            return blocks.from_pairs(items)
-        return blocks.from_jvm(items)
 
 
 def _spill_folder(index: int) -> str | None:

@@ -74,7 +74,7 @@ class BadRecords:
         return self._sink
 
     def passing_over(self, call: Write, block: Records) -> Write:
-        """Return the map, changed to pass over its failures. Call it for each of a block's pairs."""
+        """Return the map for a block's pairs, changed to pass over those that it fails on."""
         task, sink = self._task, self._sink
         assert sink
         originals = iter(block.originals())

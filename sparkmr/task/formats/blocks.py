@@ -20,7 +20,6 @@ from sparkmr.hadoop.text import decode
 from sparkmr.hadoop.writables import FROM_JAVA_TEXT
 
 BLOCK_SIZE = 1 << 20
-MESSAGES_PER_BLOCK = 5
 
 _OFFSETS = "offset"
 _BYTES = "BytesWritable"

@@ -13,11 +13,13 @@ from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.lines import LineTooLong, read_lines, whole_lines
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode, encode
+from sparkmr.plan.input_formats import not_lines
 from sparkmr.plan.steps import StepPlan
 from sparkmr.task.formats import blocks
 from sparkmr.task.formats.blocks import RawBlock, TextBlock
 
 _CHECKED_FOR_NUL = 8 << 10
+_MAGIC_NUMBERS = {b"PAR1": "parquet", b"ORC": "orc"}
 
 
 class TextInput:
@@ -113,12 +115,15 @@ class TextInput:
         start = data[: self._left_to_check]
         self._left_to_check -= len(data)
         if b"\0" in start and "\0" not in (self._format.delimiter or ""):
+            for magic, name in _MAGIC_NUMBERS.items():
+                if data.startswith(magic):
+                    raise not_lines(name, self.split.file)
             raise UsageError(
                 "the input is not text: it holds a NUL byte",
                 file=self.split.file,
                 hint="for UTF-16, give -encoding utf-16, and for a SequenceFile, -inputformat.\n"
                 f"Unpack an archive, or give it its codec's suffix: {' '.join(SUFFIXES)}\n"
-                "Parquet files and spreadsheets are not lines.\n"
+                "A spreadsheet must be saved as CSV.\n"
                 "If the NUL is data, -encoding utf-8 lifts this check.",
             )
 

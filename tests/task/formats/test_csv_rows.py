@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step
 from sparkmr.plan.input_formats import CSV, TSV
+from sparkmr.task.formats.blocks import BadRecord
 from sparkmr.task.formats.csv_rows import read_rows
 
 PEOPLE = [{"name": "Ann", "age": "31", "city": "Oslo"}, {"name": "Bo", "age": "4", "city": "Rome"}]
@@ -20,7 +21,12 @@ PLAIN = "name,age,city\nAnn,31,Oslo\nBo,4,Rome\n"
 def numbered(text, input_format=CSV, counts=None):
     lines = io.StringIO(text, newline="") if isinstance(text, str) else text
     blocks = ([line] for line in lines)
-    return list(read_rows(blocks, input_format, 1 << 28, Counter() if counts is None else counts))
+    found = []
+    for row in read_rows(blocks, input_format, 1 << 28, Counter() if counts is None else counts):
+        if isinstance(row, BadRecord):
+            raise row.error
+        found.append(row)
+    return found
 
 
 def notes(text):

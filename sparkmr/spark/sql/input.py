@@ -1,0 +1,151 @@
+"""Read Parquet or ORC with Spark's reader, in our own splits and so in the input's order."""
+
+import pickle
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, types
+
+from sparkmr.errors import UsageError, shorten
+from sparkmr.hadoop.partition_folders import folder_cells
+from sparkmr.hadoop.splits import Split
+from sparkmr.plan.input_formats import InputFormat
+from sparkmr.spark import internals
+from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.sql.session import as_options, new_session
+from sparkmr.task.formats.blocks import PairBlock
+
+_ROWS_PER_BLOCK = 256
+
+
+class Scan:
+    """Some files' rows. Spark would pack the files into tasks by their sizes, in no fixed order."""
+
+    def __init__(
+        self,
+        sc: SparkContext,
+        input_format: InputFormat,
+        files: Sequence[Split],
+        split_size: int,
+        hadoop_properties: Mapping[str, str],
+    ) -> None:
+        self._sc = sc
+        uris = list(dict.fromkeys(file.uri for file in files))
+        frame = _load(sc, input_format.name, uris, split_size, hadoop_properties)
+        frame, self._folder_cells = _select(frame, folder_cells(uris), input_format.columns)
+        self._schema = frame.schema
+        self._pieces = internals.jvm().sparkmr.Pieces(internals.to_java_bytes(frame.rdd))
+
+        by_file: dict[str, list[Split]] = defaultdict(list)
+        for number, description in enumerate(self._pieces.describe().split("\0")[:-1]):
+            start, length, uri = description.split(" ", 2)
+            by_file[uri].append(Split(uri, int(start), int(length), number))
+        if unread := [file.file for file in files if file.uri not in by_file]:
+            raise UsageError(f"Spark does not read {unread[0]} as {input_format.name}")
+        self.splits = [split for file in files for split in sorted(by_file[file.uri])]
+        """The pieces of the files, in order."""
+
+    def blocks(self, map_tasks: list[list[Split]]) -> RDD[PairBlock]:
+        """Return the rows, with a partition for each task."""
+        lines = [" ".join(str(split.number) for split in task) for task in map_tasks]
+        messages = internals.from_java_bytes(self._pieces.read("\n".join(lines)), self._sc)
+        splits = {split.number: split for task in map_tasks for split in task}
+        cells = {split.number: self._folder_cells[split.uri] for split in self.splits}
+        return messages.mapPartitions(_RowReader(self._schema, splits, cells))
+
+
+def _load(
+    sc: SparkContext, name: str, uris: list[str], split_size: int, properties: Mapping[str, str]
+) -> DataFrame:
+    session = new_session(sc)
+    # Where opening a file costs as much as a whole partition, each piece gets one of its own.
+    session.conf.set("spark.sql.files.maxPartitionBytes", str(split_size))
+    session.conf.set("spark.sql.files.openCostInBytes", str(split_size))
+    # Unmerged, the columns would be those of any one file. Folders' columns are added later.
+    reader = session.read.options(
+        **as_options(properties), mergeSchema=True, recursiveFileLookup=True
+    )
+    try:
+        return reader.load([re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri) for uri in uris], name)
+    except Py4JJavaError as error:
+        raise UsageError(f"cannot read the input as {name}: {root_cause(error)[1]}") from error
+    except PySparkException as error:
+        raise UsageError(f"cannot read the input as {name}: {shorten(str(error), 400)}") from error
+
+
+def _select(
+    frame: DataFrame, cells: dict[str, dict[str, Any]], wanted: Sequence[str] | None
+) -> tuple[DataFrame, dict[str, dict[str, Any]]]:
+    """Return the files' columns and the folders' cells, without those that are not wanted."""
+    if wanted is None:
+        return frame, cells
+    in_folders = [name for each in cells.values() for name in each]
+    known = dict.fromkeys([*frame.columns, *in_folders])
+    if unknown := [name for name in wanted if name not in known]:
+        raise UsageError(
+            f"-inputColumns names {unknown[0]}, which the input does not have",
+            hint=f"it has {shorten(', '.join(known), 300)}",
+        )
+    quoted = [f"`{name.replace('`', '``')}`" for name in wanted if name in frame.columns]
+    kept = {uri: {n: each[n] for n in wanted if n in each} for uri, each in cells.items()}
+    return frame.select(quoted), kept
+
+
+@dataclass(frozen=True)
+class _RowReader:
+    """Turns what Pieces.java sends, a piece's number and then its pickled Rows, into blocks."""
+
+    schema: types.StructType
+    splits: Mapping[int, Split]
+    folder_cells: Mapping[int, dict[str, Any]]
+
+    def __call__(self, messages: Iterable[bytes]) -> Iterator[PairBlock]:
+        as_dict = _struct_converter(self.schema)
+        for place, message in enumerate(messages):
+            if message.isdigit():
+                split = self.splits[int(message)]._replace(number=place)
+                cells = self.folder_cells[int(message)]
+                yield PairBlock(split, [])
+                continue
+            rows = pickle.loads(message)
+            for start in range(0, len(rows), _ROWS_PER_BLOCK):
+                dicts = map(as_dict, rows[start : start + _ROWS_PER_BLOCK])
+                yield PairBlock(split, [(None, row | cells if cells else row) for row in dicts])
+
+
+def _struct_converter(struct: types.StructType) -> Callable[[Any], dict[str, Any]]:
+    names = struct.names
+    converters = {field.name: _converter(field.dataType) for field in struct.fields}
+    changed = [(name, convert) for name, convert in converters.items() if convert]
+
+    def as_dict(row: Any) -> dict[str, Any]:
+        cells = dict(zip(names, row))
+        for name, convert in changed:
+            if cells[name] is not None:
+                cells[name] = convert(cells[name])
+        return cells
+
+    return as_dict
+
+
+def _converter(kind: types.DataType) -> Callable[[Any], Any] | None:
+    """Return what makes one of PySpark's values a plain one, or None if it is plain already."""
+    match kind:
+        case types.StructType():
+            return _struct_converter(kind)
+        case types.TimestampType():  # PySpark gives the worker's local time, with no zone.
+            return lambda moment: moment.astimezone(UTC)
+        case types.BinaryType():
+            return bytes
+        case types.ArrayType() if of_item := _converter(kind.elementType):
+            return lambda items: [None if item is None else of_item(item) for item in items]
+        case types.MapType() if of_value := _converter(kind.valueType):
+            return lambda items: {n: None if x is None else of_value(x) for n, x in items.items()}
+    return None

@@ -1,0 +1,107 @@
+import json
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pytest
+
+from sparkmr import Job, Step
+
+SHOW = ["-map", "yield repr(key), repr(value)", "-numReduceTasks", 0]
+FORMATS = ["parquet", "orc"]
+
+
+def rows_of(result):
+    assert {line.split("\t")[0] for line in result.lines} == {"None"}
+    names = {"datetime": sys.modules["datetime"], "Decimal": Decimal}
+    return [eval(line.split("\t")[1], names) for line in result.lines]
+
+
+def write(spark, name, folder, rows, schema, **options):
+    frame = spark.createDataFrame(rows, schema).coalesce(1)
+    frame.write.save(f"file:{folder}", name, mode="append", **options)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_row_is_a_dict_of_plain_values(cli, spark, here, name):
+    row = {
+        "a b.c": "é\n",
+        "n": 2**62,
+        "price": Decimal("1.50"),
+        "raw": b"\xff",
+        "day": date(2024, 2, 29),
+        "at": datetime(2024, 11, 3, 6, 30, 0, 5, UTC),
+        "points": [{"x": 1.5}, None],
+        "by": {"k": {"x": 2.0}},
+    }
+    schema = "`a b.c` string, n long, price decimal(5,2), raw binary, day date, at timestamp, "
+    schema += "points array<struct<x:double>>, by map<string,struct<x:double>>"
+    write(spark, name, here() / "in", [row, {}], schema)
+    assert rows_of(cli("-input", "in", "-inputformat", name, *SHOW)) == [row, dict.fromkeys(row)]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_folders_give_columns_and_files_may_differ_in_theirs(cli, spark, here, name):
+    folder = here()
+    write(spark, name, folder / "in/day=2024-01-02/zip=007", [(1,)], "n long")
+    write(spark, name, folder / "in/old [1]", [(2, "x")], "n long, note string")
+    write(spark, name, folder / "more/day=2024-01-01/zip=a%2Fb", [(3,)], "n long")
+    flags = ["-input", "more/day=*", "in", "-inputformat", name, *SHOW]
+    assert rows_of(cli(*flags)) == [
+        {"n": 3, "note": None, "day": date(2024, 1, 1), "zip": "a/b"},
+        {"n": 1, "note": None, "day": date(2024, 1, 2), "zip": "007"},
+        {"n": 2, "note": "x", "day": None, "zip": None},
+    ]
+    assert rows_of(cli(*flags, "-inputColumns", "zip,n"))[0] == {"n": 3, "zip": "a/b"}
+    assert rows_of(cli(*flags, "-inputColumns", "zip"))[1] == {"zip": "007"}
+    unknown = cli(*flags, "-inputColumns", "N")
+    assert unknown.code == 2 and "it has n, note, day, zip" in unknown.err
+
+
+def test_rows_come_in_the_inputs_order_however_it_is_split(spark, here):
+    folder = here()
+    sizes = [10, 30_000, 0, 300]
+    for number, size in enumerate(sizes):
+        options = {"parquet.block.size": 10_000}
+        write(
+            spark,
+            "parquet",
+            folder / f"in/{number}",
+            [(n,) for n in range(size)],
+            "n long",
+            **options,
+        )
+    job = Job(Step(map=lambda _, row: [(0, row["n"])]), input_format="parquet")
+    counters = job.run(["in", "in/0"], "out", conf={"mapred.map.tasks": 4})
+    assert counters["Job Counters"]["Launched map tasks"] > 2
+    expected = [f"0\t{n}" for size in [*sizes, 10] for n in range(size)]
+    assert (folder / "out/part-r-00000").read_text().splitlines() == expected
+
+
+def test_preview_and_bad_records(cli, spark, here):
+    folder = here()
+    write(spark, "parquet", folder / "in", [(1,), (0,), (2,)], "n long")
+    flags = ["-input", "in", "-inputformat", "parquet", "-map", "yield 1 / value.pop('n'), None"]
+    assert "  None  {'n': 1}" in cli(*flags, "-preview", 1).lines
+    assert cli(*flags, "-maxBadRecords", 1, "-output", "out").code == 0
+    bad = json.loads((folder / "out/_bad/part-m-00000.jsonl").read_text())
+    assert bad["record"] == {"n": 0} and bad["file"].startswith(f"{folder}/in/part-")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_wrong_format_is_named(cli, spark, here, name):
+    folder = here(text="not a table\n")
+    result = cli("-input", "text", "-inputformat", name)
+    assert result.code == 2 and f"as {name}" in result.err and len(result.err) < 600
+
+    write(spark, name, folder / "in", [(1,)], "n long")
+    (part,) = folder.glob("in/part-*")
+    (folder / "bare").write_bytes(part.read_bytes())
+    for path in ("in", "bare"):
+        result = cli("-input", path, "-map", "yield value, 1")
+        assert result.code == 2 and f"-inputformat {name}" in result.err
+
+
+def test_an_empty_folder_gives_no_rows(cli, here):
+    (here() / "in").mkdir()
+    assert cli("-input", "in", "-inputformat", "parquet").lines == []
