@@ -62,6 +62,9 @@ class Job:
         libjars: Iterable[Path] = (),
         overwrite: bool = False,
         max_bad_records: int | str | None = None,
+        output_format: str | None = None,
+        output_columns: str | None = None,
+        output_by_key: bool | None = None,
     ) -> Counters:
         """Run from files to a new folder, and return the counters.
 
@@ -79,8 +82,13 @@ class Job:
         flags[table.ARCHIVES] = [_paths(archives)]
         flags[table.LIBJARS] = [_paths(libjars)]
         flags[table.OVERWRITE] = overwrite
-        if max_bad_records is not None:
-            flags[table.MAX_BAD_RECORDS] = max_bad_records
+        optional: dict[Setting[Any], Any] = {
+            table.MAX_BAD_RECORDS: max_bad_records,
+            table.OUTPUT_FORMAT: output_format,
+            table.OUTPUT_COLUMNS: output_columns,
+            table.OUTPUT_BY_KEY: output_by_key,
+        }
+        flags |= {setting: value for setting, value in optional.items() if value is not None}
         settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
         plan = self._plan(settings, "files")
         _log_notes(plan)

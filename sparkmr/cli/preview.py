@@ -11,16 +11,23 @@ from dataclasses import replace
 from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
 from sparkmr.errors import SparkmrError, shorten
+from sparkmr.hadoop.text import decode
 from sparkmr.plan.bad_records import BAD_RECORDS
+from sparkmr.plan.columns import Schema
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Partition, first_records, pairs_of, run_step
 from sparkmr.stock import STOCK_COMBINERS
+from sparkmr.task.formats.key_folders import split_folder
 from sparkmr.task.formats.local_files import read_files
+from sparkmr.task.output import output_writer
+from sparkmr.task.state import Task
+from sparkmr.task.tables.row_writer import read_columns
 from sparkmr.tracebacks import in_phase
 
 _LEAST_ROWS = 20
+_NARROWEST_COLUMN = 16
 _WIDTH_WITHOUT_TERMINAL = 400
 
 
@@ -34,6 +41,36 @@ def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
         for step_plan in plan.steps:
             label = f"step {step_plan.number}, " if len(plan.steps) > 1 else ""
             partitions = _preview_step(step_plan, bundle, partitions, label, max_rows)
+        if plan.steps[-1].table or plan.steps[-1].by_key:
+            _preview_output(plan.steps[-1], bundle, partitions, max_rows)
+
+
+def _preview_output(
+    step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], max_rows: int
+) -> None:
+    """Print the rows or the lines that the last step's records become, with their folders."""
+    table = step_plan.table
+    task = Task(replace(step_plan, writer="rows" if table else "text"), bundle, index=0)
+    with task.running(), in_phase("output"):
+        sink = output_writer(task)
+        write = sink.make_write()
+        for key, value in pairs_of(partitions):
+            write(key, value)
+        sink.close()
+        schema = table.schema([task.schema]) if table else {}
+        rows = [row for block in task.finished_blocks() for row in _rows(block, step_plan, schema)]
+    heading = [f"{name} {kind}" for name, kind in schema.items()] or ["line"]
+    _print_rows("output", ["folder", *heading] if step_plan.by_key else heading, rows, max_rows)
+
+
+def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[str]]:
+    folder_cell = []
+    if step_plan.by_key:
+        folder, block = split_folder(block)
+        folder_cell = [f"{decode(folder[:-1])}/"]
+    rows = zip(*read_columns(block, list(schema)).values()) if schema else None
+    for cells in rows or ([line] for line in decode(block).split("\n")[:-1]):
+        yield [*folder_cell, *map(repr, cells)]
 
 
 def _read_input(plan: Plan, bundle: Bundle, scratch: str, count: int) -> Partition:
@@ -107,20 +144,23 @@ def _records(count: int) -> str:
 
 
 def _print_table(title: str, partitions: list[Partition], max_rows: int) -> None:
-    pairs = pairs_of(partitions)
     with in_phase("output"):  # A custom class's __repr__ may fail.
-        rows = [(repr(key), repr(value)) for key, value in pairs[:max_rows]]
+        rows = [[repr(key), repr(value)] for key, value in pairs_of(partitions)]
+    _print_rows(title, ["key", "value"], rows, max_rows)
 
-    print(f"{title}: {_records(len(pairs))}")
+
+def _print_rows(title: str, heading: list[str], rows: list[list[str]], max_rows: int) -> None:
+    print(f"{title}: {_records(len(rows))}")
     if rows:
-        rows.insert(0, ("key", "value"))
+        shown = [heading, *rows[:max_rows]]
         width = (
             shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL
         )
-        key_width = min(max(len(key) for key, _ in rows), width // 2)
-        value_width = width - key_width - 5
-        for key, value in rows:
-            print(f"  {shorten(key, key_width):{key_width}}  {shorten(value, value_width)}")
-    if len(pairs) > max_rows:
-        print(f"  ... and {len(pairs) - max_rows:,} more")
+        widest = max(width // len(heading), _NARROWEST_COLUMN)
+        widths = [min(max(map(len, column)), widest) for column in zip(*shown)][:-1]
+        for *cells, last in shown:
+            padded = [f"{shorten(cell, size):{size}}" for cell, size in zip(cells, widths)]
+            print(shorten("  ".join(["", *padded, last]), width - 1))
+    if len(rows) > max_rows:
+        print(f"  ... and {len(rows) - max_rows:,} more")
     print()

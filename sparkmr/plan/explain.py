@@ -19,6 +19,7 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
         lines += _stages(step_plan)
     to_folder = plan.output and plan.output.path
     lines.append(f"output: {plan.steps[-1].output_uri if to_folder else 'standard output'}")
+    lines += _output_form(plan.steps[-1])
     lines.append("")
     lines += _settings(plan)
     lines += [f"  {name}={value}" for name, value in executor_sizes.items()]
@@ -56,6 +57,13 @@ def _stages(step_plan: StepPlan) -> Iterator[str]:
         yield "  mapPartitions  combine again, then sort"
     yield f"  partitionBy    sorted runs, to {reducers}"
     yield f"  mapPartitions  merge, then {reduce}"
+
+
+def _output_form(last_step: StepPlan) -> Iterator[str]:
+    if last_step.table:
+        yield f"  {last_step.table.format}, once all the rows are there to give their schema"
+    if last_step.by_key:
+        yield "  in a folder for each key"
 
 
 def _settings(plan: Plan) -> Iterator[str]:

@@ -9,11 +9,14 @@ from sparkmr.hadoop import paths
 from sparkmr.hadoop.mapred_lib import short_name
 from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.writables import WRITABLES
+from sparkmr.plan.shipping import has_jars
 from sparkmr.plan.steps import StepPlan, Writer
+from sparkmr.plan.tables import plan_table
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.step import Command
 
+_TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
 _WRITABLE_PACKAGE = "org.apache.hadoop.io."
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
@@ -23,6 +26,10 @@ class OutputPlan:
     path: str | None
     """The folder to make. None means standard output."""
     overwrite: bool
+    is_lazy: bool
+    """Whether a task that has no records writes no part."""
+    part_prefix: str
+    """What precedes a part's number in its name."""
     java_classes: Mapping[str, str]
     """The classes that the user named, each with its flag. Only the JVM can tell if they exist."""
     hadoop_properties: Mapping[str, str]
@@ -37,25 +44,26 @@ def output_path(settings: Settings) -> str | None:
 
 def choose_writer(settings: Settings) -> Writer:
     """Return the writer for a step whose output goes to files."""
-    return "text" if short_name(settings[table.OUTPUT_FORMAT]) == "TextOutputFormat" else "frames"
+    if plan_table(settings):
+        return "rows"
+    return "text" if _format_class(settings) == _TEXT_FORMAT else "frames"
 
 
 def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None) -> OutputPlan:
     """Plan the output, and refuse a local folder that is in the way."""
     path = output_path(settings)
     overwrite = settings[table.OVERWRITE]
-    compress = settings[table.COMPRESS]
-    asks_to_compress = compress and table.COMPRESS.name in settings.properties
-    if path is None and (asks_to_compress or last_step.writer != "text"):
-        raise UsageError("standard output is plain text", hint="give -output for other formats")
+    _check_format(settings, last_step, to_stdout=path is None)
     if path == "":
         raise UsageError("-output is empty")
     local_path = paths.local_path(path, default_fs) if path else None
     if local_path and os.path.lexists(local_path) and not overwrite:
         raise paths.output_exists_error(local_path)
 
-    format_class = _format_class(settings[table.OUTPUT_FORMAT])
+    format_class = _TEXT_FORMAT if last_step.table else _format_class(settings)
     key_class, value_class = _writable_classes(last_step)
+    is_lazy = settings[table.LAZY_OUTPUT] or last_step.by_key
+    prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
     java_classes = {format_class: "-outputformat"}
     properties = {
         "mapred.output.format.class": "sparkmr.BlockWriter",
@@ -64,25 +72,61 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
         "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + value_class,
         "sparkmr.output.format": format_class,
         "sparkmr.output.frames": property_text(last_step.writer == "frames"),
-        "sparkmr.output.lazy": property_text(settings[table.LAZY_OUTPUT]),
-        "sparkmr.output.prefix": _part_prefix(last_step, settings[table.OUTPUT_BASENAME]),
+        "sparkmr.output.lazy": property_text(is_lazy),
+        "sparkmr.output.by.key": property_text(last_step.by_key),
+        "sparkmr.output.prefix": prefix,
+        "sparkmr.output.suffix": f".{last_step.table.format}" if last_step.table else "",
     }
     if path is None:  # The site may compress all output by default.
         properties[str(table.COMPRESS.name)] = "false"
-    elif compress and (codec := settings.get(table.CODEC)):
+    elif settings[table.COMPRESS] and (codec := settings.get(table.CODEC)):
         java_classes[codec] = str(table.CODEC.name)
-        if codec.endswith(".ZStandardCodec") and last_step.writer == "text":
-            properties[str(table.CODEC.name)] = (
-                "sparkmr.Codecs$Zstd"  # Hadoop's own needs native code.
-            )
+        if codec.endswith(".ZStandardCodec") and format_class == _TEXT_FORMAT:
+            # Hadoop's own needs native code.
+            properties[str(table.CODEC.name)] = "sparkmr.Codecs$Zstd"
     return OutputPlan(
-        path=path, overwrite=overwrite, java_classes=java_classes, hadoop_properties=properties
+        path=path,
+        overwrite=overwrite,
+        is_lazy=is_lazy,
+        part_prefix=prefix,
+        java_classes=java_classes,
+        hadoop_properties=properties,
     )
 
 
-def _format_class(name: str) -> str:
+def _check_format(settings: Settings, last_step: StepPlan, to_stdout: bool) -> None:
+    """Refuse settings that the output's format, or standard output, cannot honour."""
+    is_columnar = last_step.table and last_step.table.is_columnar
+    asks_to_compress = settings[table.COMPRESS] and table.COMPRESS.name in settings.properties
+    if to_stdout and (asks_to_compress or is_columnar or last_step.writer == "frames"):
+        raise UsageError("standard output is plain text", hint="give -output for other formats")
+    if to_stdout and last_step.by_key:
+        raise UsageError("-outputByKey makes folders, so it needs -output")
+    if not last_step.table:
+        return
+    name = last_step.table.format
+    if is_columnar and asks_to_compress:
+        raise UsageError(
+            f"{name} is always compressed, with a codec of its own",
+            hint=f"choose it with -D spark.sql.{name}.compression.codec=NAME",
+        )
+    if table.OUTPUT_SEPARATOR.name in settings.properties:
+        raise UsageError(f"{table.OUTPUT_SEPARATOR.name} is for text output, and not for {name}")
+
+
+def _format_class(settings: Settings) -> str:
+    """Return the full name of the OutputFormat, for an output that is not a table."""
+    name = settings[table.OUTPUT_FORMAT]
+    if name.lower() == "text":
+        return _TEXT_FORMAT
     if short_name(name) in ("TextOutputFormat", "SequenceFileOutputFormat"):
         return f"org.apache.hadoop.mapred.{short_name(name)}"
+    if "." not in name and not has_jars(settings):
+        raise UsageError(
+            f"there is no output format {name}",
+            hint="give text, csv, jsonl, parquet, orc, SequenceFileOutputFormat,\n"
+            "or the full name of a Java class",
+        )
     return name
 
 

@@ -150,6 +150,9 @@ def _hadoop_properties(job: Mapping[str, str], spark: Mapping[str, str]) -> dict
     for name, text in spark.items():
         if name.startswith("spark.hadoop."):
             hadoop[name.removeprefix("spark.hadoop.")] = text
+    # The plan gives Hadoop its own paths and formats: a hidden folder, say, or a class for `orc`.
+    for setting in (table.INPUT, table.INPUT_FORMAT, table.OUTPUT, table.OUTPUT_FORMAT):
+        hadoop.pop(str(setting.name), None)
     return hadoop
 
 

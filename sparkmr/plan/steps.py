@@ -10,6 +10,7 @@ from sparkmr.plan import hadoop_classes, snippets
 from sparkmr.plan.bad_records import BadRecordLimit, parse_limit
 from sparkmr.plan.commands import CommandPlan, plan_commands
 from sparkmr.plan.input_formats import PAIRS, InputFormat
+from sparkmr.plan.tables import TablePlan, plan_table
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.snippets import analysis
@@ -25,8 +26,8 @@ Aggregation = Literal["reduceByKey", "combineByKey"]
 ReducersFrom = Literal["user", "default", "auto"]
 """Who chose the number of reducers. Under `auto`, it is 1 until the input is listed."""
 
-Writer = Literal["text", "frames", "pairs"]
-"""What a step's output becomes. task/formats/writers.py has a class for each."""
+Writer = Literal["text", "frames", "rows", "pairs"]
+"""What a step's output becomes. task/output.py has a class for each."""
 
 
 class RecordClasses(NamedTuple):
@@ -85,6 +86,11 @@ class StepPlan:
     reduce_classes: RecordClasses
     writer: Writer
     output_separator: str
+    table: TablePlan | None
+    """For the last step, the table that its records become rows of."""
+    by_key: bool
+    """For the last step, whether each record goes to the folder that its key names."""
+    most_folders: int
 
     commands: CommandPlan
     properties: Properties
@@ -145,6 +151,7 @@ def plan_step(
     # Commands and Hadoop's own classes exchange text. Where only Python meets, types are kept.
     only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
     shuffles_text = only_sorts_text or any(map(_is_hadoops, step.all_code))
+    output_table = plan_table(settings) if is_last else None
     reads_input = number == 1 and not isinstance(step.map, Command)
     checks_text = _reads_as_text(step, input_format)
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
@@ -185,6 +192,9 @@ def plan_step(
         reduce_classes=reduce_classes,
         writer=writer,
         output_separator=settings[table.OUTPUT_SEPARATOR],
+        table=output_table,
+        by_key=is_last and settings[table.OUTPUT_BY_KEY],
+        most_folders=settings[table.MOST_FOLDERS],
         commands=plan_commands(settings, input_format),
         properties=properties.updated({"mapreduce.job.reduces": reducers}),
         buckets=reducers,

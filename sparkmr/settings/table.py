@@ -228,6 +228,11 @@ OUTPUT_FORMAT = Setting(
     old_names=("mapred.output.format.class", "mapreduce.outputformat.class"),
     default="TextOutputFormat",
 )
+OUTPUT_COLUMNS = Setting(TEXT, flag="outputColumns", name="sparkmr.output.columns")
+OUTPUT_BY_KEY = Setting(
+    BOOLEAN, flag="outputByKey", takes="nothing", name="sparkmr.output.by.key", default="false"
+)
+MOST_FOLDERS = Setting(POSITIVE, name="sparkmr.output.folders.max", default="10000")
 LAZY_OUTPUT = Setting(
     BOOLEAN, flag="lazyOutput", takes="nothing", name="mapreduce.output.lazy", default="false"
 )

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Container, Iterable, Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from py4j.protocol import Py4JError
 from pyspark import RDD
@@ -17,7 +17,11 @@ from sparkmr.plan.output import OutputPlan
 from sparkmr.spark import internals
 from sparkmr.spark.file_systems import FileSystems
 
+if TYPE_CHECKING:
+    from sparkmr.spark.sql.output import ColumnarTable
+
 _SIDE_FILES = "_side_files"
+_FROM_SPARK_SQL = "_spark_sql"
 
 
 class OutputFolder:
@@ -91,6 +95,24 @@ class OutputFolder:
         # Only pairs can be saved. BlockWriter.java takes the block as the key, and ignores the ID.
         internals.to_java_bytes(blocks).zipWithUniqueId().saveAsHadoopDataset(conf)
 
+    def write_columnar(self, blocks: RDD[bytes], table: "ColumnarTable") -> None:
+        """Have Spark SQL write into the hidden folder, and give its parts the usual names."""
+        written_uri = f"{self._staging_uri}/{_FROM_SPARK_SQL}"
+        table.write(blocks, written_uri, self._file_systems.properties)
+        for written in self._file_systems.contents(written_uri):
+            if name := table.final_name(written, self._plan.part_prefix):
+                self._move_in(f"{written_uri}/{written}", name)
+        self._fs.delete(self._file_systems.path(written_uri), True)
+
+    def check_key_folders(self, names: Iterable[str]) -> None:
+        """Raise JobError unless each of the folders that the tasks wrote to is there."""
+        entries = set(self._file_systems.contents(self._staging_uri))
+        if missing := sorted(name for name in names if f"{name}/" not in entries):
+            raise JobError(
+                f"the key {missing[0]} got no folder of its own",
+                hint="some file systems take names that differ only in letter case for the same",
+            )
+
     def side_files(self, task_ids: Container[str]) -> list[tuple[str, str]]:
         """Return the URI and the name of each file that these tasks put beside their parts."""
         if not self._fs.exists(self._file_systems.path(self.side_files_uri)):
@@ -150,14 +172,15 @@ class OutputFolder:
 
     def _commit_side_files(self, side_files: list[tuple[str, str]]) -> None:
         for uri, name in side_files:
-            target = self._file_systems.path(f"{self._staging_uri}/{name}")
-            self._fs.mkdirs(target.getParent())
-            if self._fs.exists(target) or not self._fs.rename(self._file_systems.path(uri), target):
-                raise JobError(
-                    f"the output would have two files named {name}",
-                    hint="put $mapreduce_task_id in each file name in mapreduce_task_output_dir",
-                )
+            hint = "put $mapreduce_task_id in each file name in mapreduce_task_output_dir"
+            self._move_in(uri, name, hint)
         self._fs.delete(self._file_systems.path(self.side_files_uri), True)
+
+    def _move_in(self, uri: str, name: str, hint: str | None = None) -> None:
+        target = self._file_systems.path(f"{self._staging_uri}/{name}")
+        self._fs.mkdirs(target.getParent())
+        if self._fs.exists(target) or not self._fs.rename(self._file_systems.path(uri), target):
+            raise JobError(f"the output would have two files named {name}", hint=hint)
 
     def _copy_remote_permissions(self) -> None:
         if self._fs.exists(self._path):

@@ -1,51 +1,38 @@
 """Execute a plan on Spark, from files to files."""
 
 import contextlib
-import uuid
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from pyspark import RDD, Accumulator, SparkContext
+from pyspark import RDD
 
 from sparkmr import masters
-from sparkmr.counters import JOB, WORTH_CHECKING, Counters, Counts, by_group
+from sparkmr.counters import WORTH_CHECKING, Counters, Counts, by_group
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
 from sparkmr.plan.bad_records import keep_first_few
 from sparkmr.plan.explain import explain
 from sparkmr.plan.input import InputPlan
-from sparkmr.plan.listing import Listing, complete_plan, doubts
+from sparkmr.plan.listing import complete_plan, doubts
 from sparkmr.plan.make_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
 from sparkmr.simulate import Partition, first_records
-from sparkmr.spark import distribute, executors, java_errors, stages
+from sparkmr.spark import distribute, executors, java_errors
 from sparkmr.spark.context import spark_context
+from sparkmr.spark.execution import Execution, Started, total_counts
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.input import Input
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.outcome import Outcome, ShowProgress
 from sparkmr.spark.output import OutputFolder
 from sparkmr.spark.pickling import pickle_steps
-from sparkmr.spark.worker import LastAttemptWins, ResultsByTask
+from sparkmr.spark.worker import ResultsByTask
 from sparkmr.task.formats.blocks import Block
 from sparkmr.tracebacks import as_job_error
-
-
-@dataclass(frozen=True)
-class _Started:
-    """A running Spark that has a job's jars, and has listed its input."""
-
-    sc: SparkContext
-    file_systems: FileSystems
-    bundle: Bundle
-    input: Input
-    temporary_uri: str
-    """A folder that the executors can reach."""
 
 
 def run(
@@ -72,23 +59,18 @@ def run(
             if plan.explain:
                 return Outcome(explanation=explain(plan, listing, executors.sizes(sc)))
 
-            results = sc.accumulator({}, LastAttemptWins())
-            shipped = distribute.ship_python(sc, started.bundle)
-            blocks = stages.add_stages(
-                started.input.blocks(), plan, pickled_steps, shipped, results, started.file_systems
-            )
-            counts = doubts(plan, listing)
             # A cancelled task may make the hidden folder again, until Spark has stopped.
             after_spark.callback(folder.delete_local_staging)
+            execution = Execution(started, plan, pickled_steps, folder)
+            counts = doubts(plan, listing)
             try:
                 with java_errors.translated(), folder.staging():
-                    check = partial(_check_limits, plan, listing, results)
-                    _write(blocks, folder, plan, show_progress, check)
-                    _deliver(folder, results.value, stdout, scratch, counts)
+                    execution.write(show_progress)
+                    _deliver(folder, execution.results, stdout, scratch, counts)
             except JobError as error:
-                error.counters = _add_up(results.value, counts)
+                error.counters = _add_up(execution.results, counts)
                 raise
-            return Outcome(_add_up(results.value, counts))
+            return Outcome(_add_up(execution.results, counts))
 
 
 def read_first_records(plan: Plan, bundle: Bundle, scratch: str, count: int) -> Partition:
@@ -113,7 +95,7 @@ def _take_lazily(rdd: RDD[Block]) -> Iterator[Block]:
 
 
 @contextlib.contextmanager
-def _start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[_Started]:
+def _start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[Started]:
     plan = save_pipes(plan, scratch)
     assert plan.input
     with contextlib.ExitStack() as stack:
@@ -133,7 +115,7 @@ def _start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[_Started]:
             input_plan = _upload_pipes(input_plan, file_systems, temporary_uri)
 
         job_input = Input(sc, file_systems, input_plan, plan.steps[0])
-        yield _Started(sc, file_systems, bundle, job_input, temporary_uri)
+        yield Started(sc, file_systems, bundle, job_input, temporary_uri)
 
 
 def _upload_pipes(plan: InputPlan, file_systems: FileSystems, folder_uri: str) -> InputPlan:
@@ -146,40 +128,6 @@ def _upload_pipes(plan: InputPlan, file_systems: FileSystems, folder_uri: str) -
         paths=tuple(copies.get(path, path) for path in plan.paths),
         saved_pipes={copies[uri]: name for uri, name in plan.saved_pipes.items()},
     )
-
-
-def _write(
-    blocks: RDD[bytes],
-    folder: OutputFolder,
-    plan: Plan,
-    show_progress: ShowProgress,
-    check: Callable[[], None],
-) -> None:
-    """Have Spark compute the blocks into the folder. Meanwhile, show its progress and `check`."""
-    sc = blocks.context
-    job_group = uuid.uuid4().hex
-
-    def write() -> None:
-        sc.setJobGroup(job_group, "sparkmr", interruptOnCancel=True)
-        folder.write(blocks)
-
-    def update_progress() -> None:
-        show_progress(stages.progress(sc, job_group, plan))
-        check()
-
-    interruptibly(
-        write, while_waiting=update_progress, cancel=partial(sc.cancelJobGroup, job_group)
-    )
-    update_progress()
-    show_progress(None)
-
-
-def _check_limits(plan: Plan, listing: Listing, results: Accumulator[ResultsByTask]) -> None:
-    """Raise JobError if the tasks that have finished pass, together, a limit on the whole job."""
-    finished = dict(results.value)  # Another thread adds to it.
-    if limit := plan.steps[0].bad_record_limit:
-        maps = {task: result for task, result in finished.items() if task[:2] == (1, "map")}
-        limit.check(_total(maps), is_all_input=len(maps) >= len(listing.map_tasks))
 
 
 def _deliver(
@@ -203,18 +151,10 @@ def _deliver(
 
 
 def _add_up(results: ResultsByTask, driver_counts: Counts) -> Counters:
-    total = _total(results)
+    total = total_counts(results)
     total.update(driver_counts)
     keep_first_few(total)
     return by_group(total)
-
-
-def _total(results: ResultsByTask) -> Counts:
-    total: Counts = Counter()
-    for (_, side, _), result in sorted(results.items()):
-        total.update(result.counts)
-        total[JOB, f"Launched {side} tasks"] += 1
-    return total
 
 
 @contextlib.contextmanager

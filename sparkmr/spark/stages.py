@@ -1,11 +1,12 @@
 """A plan's steps as RDD stages, and those stages' progress."""
 
 import pickle
+from contextlib import ExitStack
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
-from pyspark import RDD, Accumulator, SparkContext
+from pyspark import RDD, Accumulator, SparkContext, StorageLevel
 
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
@@ -14,7 +15,7 @@ from sparkmr.spark import internals
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.outcome import StageProgress
 from sparkmr.spark.pickling import PickledStep
-from sparkmr.spark.worker import ResultsByTask, TaskFunction, failing_the_job
+from sparkmr.spark.worker import ResultsByTask, TaskFunction, merge_failing_the_job
 from sparkmr.step import Step
 from sparkmr.task.shuffle import partials
 from sparkmr.task.shuffle.buckets import BucketKey
@@ -58,6 +59,14 @@ def add_stages(
     return rdd
 
 
+def keep_on_disk(blocks: RDD[bytes], at_end: ExitStack) -> RDD[bytes]:
+    """Have Spark keep the blocks once they are computed, so that the user's code runs only once."""
+    kept = internals.from_java_bytes(internals.to_java_bytes(blocks), blocks.context)
+    kept.persist(StorageLevel.DISK_ONLY)
+    at_end.callback(kept.unpersist)
+    return kept
+
+
 def _with_reducer(block: bytes) -> tuple[bytes, bytes]:
     """Return the eight bytes of a block's header that name its reducer, and then the block."""
     return block[:8], block
@@ -68,7 +77,7 @@ def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD
     partitions = step_plan.bucket_partitions
     bucket_of = itemgetter(0)
     if step_plan.aggregation == "reduceByKey":
-        reduce = failing_the_job(partials.reduce_function(step_plan), step_plan.number)
+        reduce = merge_failing_the_job(partials.reduce_function(step_plan), step_plan.number)
         return pieces.mapValues(partials.create_combiner).reduceByKey(reduce, partitions, bucket_of)
     return pieces.combineByKey(
         partials.create_combiner,
@@ -83,11 +92,14 @@ def progress(sc: SparkContext, job_group: str, plan: Plan) -> list[StageProgress
     """Return how far each stage of a running job has come."""
     tracker = sc.statusTracker()
     stage_ids: list[int] = []
-    for job_id in tracker.getJobIdsForGroup(job_group):
+    finished = 0
+    for job_id in sorted(tracker.getJobIdsForGroup(job_group)):
         if job := tracker.getJobInfo(job_id):
-            stage_ids += job.stageIds
+            # Each of Spark's jobs lists the shuffles of the one before again, and skips them.
+            stage_ids += sorted(job.stageIds)[finished:]
+            finished = len(job.stageIds) - 1
     stages = []
-    for name, stage_id in zip(_stage_names(plan), sorted(stage_ids)):
+    for name, stage_id in zip(_stage_names(plan), stage_ids):
         if stage := tracker.getStageInfo(stage_id):
             stages.append(StageProgress(name, stage.numCompletedTasks, stage.numTasks))
     return stages
@@ -103,4 +115,6 @@ def _stage_names(plan: Plan) -> list[str]:
             stages.append([f"combine{number}"])
         if step_plan.reducers:
             stages.append([f"reduce{number}"])
+        if step_plan.writer == "rows":
+            stages.append(["write"])
     return [", ".join(stage) for stage in stages]

@@ -7,7 +7,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from pyspark import Accumulator, AccumulatorParam, SparkFiles, TaskContext
 
 from sparkmr.counters import Counts
 from sparkmr.errors import SparkmrError
+from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
@@ -33,10 +34,14 @@ Side = Literal["map", "combine", "reduce"]
 class TaskResult(NamedTuple):
     task_id: str
     counts: Counts
+    schema: Schema
+    folders: set[str]
 
 
 ResultsByTask = dict[tuple[int, Side, int], TaskResult]
 """The result of each task, by its step, its side and its partition."""
+
+PartitionFunction = Callable[[int, Iterable[bytes]], Iterator[Any]]
 
 _FAILURE_MARK = "sparkmr-failure:"
 
@@ -71,7 +76,19 @@ class TaskFailed(BaseException):
         return None
 
 
-def failing_the_job(merge: Merge, step_number: int) -> Merge:
+def failing_the_job(function: PartitionFunction, phase: str) -> PartitionFunction:
+    """Return a function for `mapPartitionsWithIndex` whose errors reach the driver whole."""
+
+    def run_or_fail(index: int, blocks: Iterable[bytes]) -> Iterator[Any]:
+        try:
+            yield from function(index, blocks)
+        except Exception as error:
+            raise TaskFailed(as_job_error(error, phase)) from None
+
+    return run_or_fail
+
+
+def merge_failing_the_job(merge: Merge, step_number: int) -> Merge:
     """Return `merge`, changed so that its errors reach the driver as a task's own do."""
 
     def merge_or_fail(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
@@ -108,9 +125,8 @@ class TaskFunction:
         except SparkmrError as error:
             raise TaskFailed(error) from None
         if self.accumulator is not None:
-            self.accumulator.add(
-                {(self.plan.number, self.side, index): TaskResult(task.id, task.counts)}
-            )
+            result = TaskResult(task.id, task.counts, task.schema, task.folders)
+            self.accumulator.add({(self.plan.number, self.side, index): result})
 
     def _find_bundle(self) -> Bundle:
         bundle = self.bundle

@@ -7,7 +7,7 @@ from typing import Any
 from sparkmr.counters import FIRST_BAD_RECORDS
 from sparkmr.errors import SparkmrError, UsageError, is_disk_full, shorten
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.text import encode
 from sparkmr.plan.bad_records import BAD_RECORDS, FEW, BadRecordLimit, too_many
 from sparkmr.step import Write
 from sparkmr.task.formats.blocks import BadRecord, Records
@@ -15,6 +15,7 @@ from sparkmr.task.shuffle.keys import check_key
 from sparkmr.task.sink import Sink
 from sparkmr.task.snapshot import snapshot
 from sparkmr.task.state import Task
+from sparkmr.task.tables.cells import json_default, plain
 from sparkmr.tracebacks import error_line
 
 _HOPELESS = 10_000  # If the input starts with this many bad records, the job is what is wrong.
@@ -127,8 +128,8 @@ class BadRecords:
         """Keep and count a bad record. Raise JobError if this task alone passes the limit."""
         counts = self._task.counts
         error = self._task.plan.properties.hide_secrets(error)
-        fields = {"file": file, "position": position, "error": error, "record": record}
-        self._lines.append(json.dumps(fields, default=to_text) + "\n")
+        fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
+        self._lines.append(json.dumps(fields, default=json_default) + "\n")
         counts[BAD_RECORDS] += 1
         if counts[BAD_RECORDS] <= FEW:
             place = ", ".join(filter(None, [file, position])) or f"{record!r:.40}"

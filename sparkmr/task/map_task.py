@@ -19,7 +19,7 @@ from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
 from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, Records
 from sparkmr.task.formats.readers import read_records
-from sparkmr.task.formats.writers import output_writer
+from sparkmr.task.output import output_writer
 from sparkmr.task.shuffle import object_runs
 from sparkmr.task.shuffle.buckets import BucketWriter
 from sparkmr.task.shuffle.line_buffer import LineBuffer

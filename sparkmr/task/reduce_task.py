@@ -8,7 +8,7 @@ from sparkmr.errors import short_repr
 from sparkmr.step import Command
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
-from sparkmr.task.formats.writers import output_writer
+from sparkmr.task.output import output_writer
 from sparkmr.task.shuffle import line_reader, object_reader, object_runs
 from sparkmr.task.shuffle.buckets import read_buckets
 from sparkmr.task.sink import Sink

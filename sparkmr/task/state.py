@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
+from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.task.spool import Spool
@@ -38,6 +39,10 @@ class Task:
     spill_folder: str | None = None
     """Where its temporary files go. On Spark, that is one of Spark's own local folders."""
     counts: Counts = field(default_factory=Counter)
+    schema: Schema = field(default_factory=dict)
+    """The columns of the rows that it has written to a table."""
+    folders: set[str] = field(default_factory=set)
+    """The folders that it has written to, under -outputByKey."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """What tells it from every other attempt, also of a stage that runs again."""
 

@@ -2,6 +2,7 @@ package sparkmr;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.*;
 import org.apache.hadoop.mapred.*;
@@ -15,9 +16,45 @@ public class BlockWriter implements OutputFormat {
 
   public RecordWriter getRecordWriter(FileSystem fs, JobConf conf, String name, Progressable progress)
       throws IOException {
-    Part part = new Part(conf, conf.get("sparkmr.output.prefix") + name.substring("part-".length()));
+    String number = name.substring("part-".length());
+    name = conf.get("sparkmr.output.prefix") + number + conf.get("sparkmr.output.suffix", "");
+    if (conf.getBoolean("sparkmr.output.by.key", false)) return new PartInEachFolder(conf, name);
+    Part part = new Part(conf, name);
     if (!conf.getBoolean("sparkmr.output.lazy", false)) part.open();
     return part;
+  }
+
+  /** For task/formats/key_folders.py, whose blocks come folder by folder, each after "FOLDER NUL". */
+  static class PartInEachFolder implements RecordWriter {
+    static final String BASE_NAME = "mapreduce.output.basename";
+    final JobConf conf;
+    final String name, baseName;
+    String folder;
+    Part part;
+
+    PartInEachFolder(JobConf conf, String name) {
+      this.conf = new JobConf(conf);
+      this.name = name;
+      baseName = conf.get(BASE_NAME, "part");
+    }
+
+    public void write(Object block, Object unused) throws IOException {
+      byte[] bytes = (byte[]) block;
+      int end = 0;
+      while (bytes[end] != 0) end++;
+      String wanted = Text.decode(bytes, 0, end);
+      if (!wanted.equals(folder)) {
+        close(Reporter.NULL);
+        folder = wanted;
+        conf.set(BASE_NAME, folder + "/" + baseName); // The new API takes a file's name from here.
+        part = new Part(conf, folder + "/" + name);
+      }
+      part.write(Arrays.copyOfRange(bytes, end + 1, bytes.length), null);
+    }
+
+    public void close(Reporter reporter) throws IOException {
+      if (part != null) part.close(reporter);
+    }
   }
 
   static class Part implements RecordWriter {

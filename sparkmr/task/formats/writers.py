@@ -2,6 +2,7 @@
 
 import struct
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from sparkmr.counters import WORTH_CHECKING
@@ -17,22 +18,13 @@ from sparkmr.task.state import Task
 _TAB = 9  # An int is found in bytes much sooner than b"\t" is.
 
 
-def output_writer(task: Task) -> Sink:
-    """Return the writer that the plan names for this step."""
-    match task.plan.writer:
-        case "text":
-            return TextWriter(task)
-        case "frames":
-            return FrameWriter(task)
-        case "pairs":
-            return PairWriter(task)
-
-
-class _Writer(Sink):
+class Writer(Sink):
     """Collects one item for each record, and packs about a megabyte of them into a block."""
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
+        self.send: Callable[[bytes], object] = task.outbox.add
+        """Takes each block."""
         self._items: list[Any] = []
         self._free = BLOCK_SIZE
 
@@ -41,25 +33,26 @@ class _Writer(Sink):
         """Return the items as one block."""
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
 
     def _add(self, item: Any, size: int) -> None:
         self._items.append(item)
         self._free -= size
         if self._free < 0:
-            self._flush()
+            self.flush()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
+        """Send what it holds as a block."""
         if not self._items:
             return
         with self.task.must_succeed("output"):
-            self.task.outbox.add(self._pack(self._items))
+            self.send(self._pack(self._items))
         self.records_written += len(self._items)
         self._items.clear()
         self._free = BLOCK_SIZE
 
 
-class TextWriter(_Writer):
+class TextWriter(Writer):
     """Makes the lines that TextOutputFormat would write."""
 
     def make_write(self) -> Write:
@@ -81,7 +74,7 @@ class TextWriter(_Writer):
             lines.append(line)
             self._free -= len(line) + 8
             if self._free < 0:
-                self._flush()
+                self.flush()
 
         return write
 
@@ -93,8 +86,8 @@ class TextWriter(_Writer):
         if not all_tab_separated(lines):
             tabbed = [line if _TAB in line else line + b"\t" for line in lines.split(b"\n")[:-1]]
             lines = b"\n".join(tabbed) + b"\n"
-        self._flush()
-        self.task.outbox.add(lines)
+        self.flush()
+        self.send(lines)
         self.records_written += lines.count(b"\n")
 
     def _pack(self, items: list[str]) -> bytes:
@@ -105,7 +98,7 @@ class TextWriter(_Writer):
         return block
 
 
-class FrameWriter(_Writer):
+class FrameWriter(Writer):
     """Makes frames, which BlockWriter.java turns into Writables for any other OutputFormat.
 
     A frame is the size of a key's or a value's text in four bytes, or -1 for None, then the text.
@@ -126,7 +119,7 @@ class FrameWriter(_Writer):
         return b"".join(items)
 
 
-class PairWriter(_Writer):
+class PairWriter(Writer):
     """Makes pickled lists of (key, value) pairs, for the next step or for the caller."""
 
     def make_write(self) -> Write:

@@ -1,0 +1,107 @@
+"""-outputByKey: the sink that sends each record to the folder that its key names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import Any
+
+from sparkmr.errors import JobError, short_repr
+from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.writables import unbox
+from sparkmr.step import Write
+from sparkmr.task.formats.writers import Writer
+from sparkmr.task.sink import Sink
+from sparkmr.task.snapshot import snapshot
+from sparkmr.task.spool import Extent
+from sparkmr.task.state import Task
+
+# These would leave the folder, hide it, or mean something in a path that Hadoop is given.
+_UNSAFE = re.compile(r"^[._]|[%/\\:,*?\[\]{}\x00-\x1f\x7f\ud800-\udfff]")
+_LONGEST_NAME = 255
+
+
+def folder_name(key: Any) -> str:
+    """Return the name of a key's folder. Keys with different texts never get the same.
+
+    >>> [folder_name(key) for key in ("New York", "../a%", "_SUCCESS", 7, "", None)]
+    ['New York', '%2E.%2Fa%25', '%5FSUCCESS', '7', '%empty', '%none']
+    """
+    if key is None:
+        return "%none"
+    name = _UNSAFE.sub(lambda unsafe: "%" + encode(unsafe[0]).hex("%").upper(), to_text(key))
+    if len(encode(name)) > _LONGEST_NAME:
+        raise JobError(f"the key {short_repr(key)} is too long to name a folder")
+    return name or "%empty"
+
+
+def check_folder_count(folders: Collection[str], limit: int) -> None:
+    if len(folders) > limit:
+        raise JobError(
+            f"-outputByKey would make more than {limit:,} folders",
+            hint="emit a tuple as the key, whose first item alone names the folder,\n"
+            "or raise the limit with -D sparkmr.output.folders.max=N",
+        )
+
+
+def split_folder(block: bytes) -> tuple[bytes, bytes]:
+    """Return the folder's name that a block starts with, up to and with a NUL, and the rest."""
+    end = block.index(b"\0") + 1
+    return block[:end], block[end:]
+
+
+class KeyFolders(Sink):
+    """Groups the records by folder, so that the JVM needs only one open file at a time."""
+
+    def __init__(self, task: Task, make_writer: Callable[[Task], Writer]) -> None:
+        super().__init__(task)
+        self._writer = make_writer(task)
+        self._writer.send = self._keep
+        self._records: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+        self._free = task.plan.buffer_size // 4
+        self._folder = ""
+        self._spool = task.new_spool()
+        self._blocks: dict[str, list[Extent]] = defaultdict(list)
+
+    def make_write(self) -> Write:
+        plan = self.task.plan
+        no_key = () if plan.table else None  # In a row, None would be a null.
+        seen: set[str] = set()
+
+        def write(key: Any, value: Any) -> None:
+            key = unbox(key)
+            first, *rest = key if isinstance(key, tuple) and key else [key]
+            folder = folder_name(first)
+            if folder not in seen:
+                seen.add(folder)
+                check_folder_count(seen, plan.most_folders)
+            key = tuple(rest) if len(rest) > 1 else rest[0] if rest else no_key
+            record, size = snapshot((key, value))
+            self._records[folder].append(record)
+            self._free -= size
+            if self._free < 0:
+                self._pack()
+
+        return write
+
+    def close(self) -> None:
+        self._pack()
+        self.records_written = self._writer.records_written
+        for folder, extents in self._blocks.items():
+            self.task.folders.add(folder)
+            for extent in extents:
+                self.task.outbox.add(encode(folder) + b"\0" + self._spool.read(extent))
+
+    def _pack(self) -> None:
+        """Have the writer make blocks of each folder's records."""
+        write = self._writer.make_write()
+        with self.task.must_succeed("output"):
+            for folder, records in self._records.items():
+                self._folder = folder
+                for key, value in records:
+                    write(key, value)
+                self._writer.flush()
+        self._records.clear()
+        self._free = self.task.plan.buffer_size // 4
+
+    def _keep(self, block: bytes) -> None:
+        self._blocks[self._folder].append(self._spool.add(block))

@@ -1,0 +1,234 @@
+"""A table's cells: values made plain, the type of a column, and fitting cells to a type."""
+
+import json
+import struct
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime
+from decimal import Context, Decimal, Inexact, InvalidOperation
+from functools import reduce
+from itertools import chain
+from numbers import Real
+from types import NoneType
+from typing import Any
+
+from sparkmr.errors import JobError, short_repr
+from sparkmr.hadoop.java_values import Boolean
+from sparkmr.hadoop.text import decode, to_text
+from sparkmr.hadoop.writables import ArrayWritable, unbox
+from sparkmr.plan.columns import MOST_COLUMNS, MOST_DIGITS, NULL, STRING, ColumnType, widen
+
+_SIZE_OF_A_CELL = 48
+_SMALL_TYPES = {NoneType, bool, int, float, Decimal, date, datetime}
+_TYPE_NAMES = {bool: "boolean", float: "double", str: "string", bytes: "binary", date: "date"}
+
+
+def plain(value: Any) -> tuple[Any, int]:
+    """Return a copy of a value, made of the types that a table has, and about its size."""
+    kind = type(value)
+    if kind in _SMALL_TYPES:
+        return value, _SIZE_OF_A_CELL
+    if kind is str or kind is bytes:
+        return value, _SIZE_OF_A_CELL + len(value)
+    if isinstance(value, Mapping):
+        cells, size = plain(list(value.values()))
+        by_name = dict(zip(map(to_text, value), cells))
+        if len(by_name) < len(value):
+            raise JobError(f"two of a dict's keys are the same as text: {short_repr(value)}")
+        return by_name, 2 * size
+    if isinstance(value, list | tuple | ArrayWritable):
+        items = []
+        size = _SIZE_OF_A_CELL
+        for item, item_size in map(plain, value):
+            items.append(item)
+            size += item_size
+        return items, size
+    return plain(_simpler(value))
+
+
+def _simpler(value: Any) -> Any:
+    """Return what stands in a table for a Writable, one of numpy's values, or any other object."""
+    if (unboxed := unbox(value)) is not value:
+        return unboxed
+    if hasattr(value, "to_pydatetime"):
+        return value.to_pydatetime() if value == value else None  # pandas' NaT equals nothing.
+    if hasattr(value, "tolist") and type(listed := value.tolist()) is not type(value):
+        return listed
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, Boolean):
+        return bool(value)
+    if isinstance(value, bytes | bytearray):
+        return bytes(value)
+    if isinstance(value, Decimal):
+        return Decimal(value)
+    if isinstance(value, int):
+        return int(value)
+    return float(value) if isinstance(value, Real) else str.__str__(to_text(value))
+
+
+def type_of(cells: list[Any]) -> ColumnType:
+    """Return the type that holds all of these plain cells."""
+    kinds = dict.fromkeys(map(type, cells))
+    types = []
+    for kind in kinds:
+        alike = cells if len(kinds) == 1 else [cell for cell in cells if type(cell) is kind]
+        types.append(_type_of_alike(kind, alike))
+    return reduce(widen, types, NULL)
+
+
+def _type_of_alike(kind: type, cells: list[Any]) -> ColumnType:
+    if kind is int:
+        return ColumnType("long" if min(cells) >= -(2**63) and max(cells) < 2**63 else "decimal")
+    if kind is Decimal:
+        places = [-cell.as_tuple().exponent for cell in cells if cell.is_finite()]
+        return ColumnType("decimal", scale=min(max([0, *places]), MOST_DIGITS))
+    if kind is datetime:
+        names = {"timestamp" if cell.tzinfo else "timestamp_ntz" for cell in cells}
+        return reduce(widen, map(ColumnType, sorted(names)))
+    if kind is list:
+        return ColumnType("array", parts={"item": type_of(list(chain.from_iterable(cells)))})
+    if kind is dict:
+        return _struct_type(cells)
+    return NULL if kind is NoneType else ColumnType(_TYPE_NAMES[kind])
+
+
+def _struct_type(dicts: list[dict[str, Any]]) -> ColumnType:
+    fields: dict[str, list[Any]] = {}
+    for each in dicts:
+        for name, cell in each.items():
+            fields.setdefault(name, []).append(cell)
+    if len(fields) > MOST_COLUMNS:
+        any_dict = ColumnType("struct")
+        return ColumnType("mixed", parts={"first": any_dict, "second": any_dict})
+    return ColumnType("struct", parts={name: type_of(cells) for name, cells in fields.items()})
+
+
+def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
+    """Return a column's cells as values of its type. Raise JobError for one that is not."""
+    convert = _converter(kind)
+    fitted = []
+    try:
+        for cell in cells:
+            fitted.append(None if cell is None else convert(cell))
+    except (ValueError, TypeError, ArithmeticError):
+        raise JobError(
+            f"{short_repr(cell)} does not fit the column {name}, whose type is {kind}",
+            hint="emit None for a missing value. -outputColumns can give the column another type",
+        ) from None
+    return fitted
+
+
+def json_default(cell: Any) -> Any:
+    """Return what stands in JSON for a plain value that it has no type for."""
+    if isinstance(cell, Decimal) and Decimal(repr(float(cell))) == cell:
+        return float(cell)
+    return as_text(cell)
+
+
+def as_text(cell: Any) -> str:
+    """Return a cell's text. That of a list or a dict is JSON, and that of a time is ISO 8601."""
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=json_default)
+    if isinstance(cell, date):
+        return cell.isoformat()
+    return decode(cell) if isinstance(cell, bytes) else str(cell)
+
+
+def _converter(kind: ColumnType) -> Callable[[Any], Any]:
+    """Return the function that gives a cell as this type, or raises an error that `fit` catches."""
+    if kind.name == "decimal":
+        exactly = Context(kind.digits, traps=[Inexact, InvalidOperation])
+        unit = Decimal(1).scaleb(-kind.scale)
+        return lambda cell: _decimal(cell).quantize(unit, context=exactly)
+    if kind.name == "array":
+        item = _converter(kind.parts["item"])
+        return lambda cells: [None if cell is None else item(cell) for cell in cells]
+    if kind.name == "struct":
+        fields = {name: _converter(part) for name, part in kind.parts.items()}
+        return lambda cells: {n: None if c is None else fields[n](c) for n, c in cells.items()}
+    return _CONVERTERS[(STRING if kind == NULL else kind).name]
+
+
+def _string(cell: Any) -> str:
+    text = cell if type(cell) is str else as_text(cell)
+    if not text.isascii():
+        text.encode()  # It may hold bytes that were not UTF-8, which the JVM would garble.
+    return text
+
+
+def _decimal(cell: Any) -> Decimal:
+    """Return a number, or the one that text spells."""
+    if type(cell) not in (int, float, Decimal, str) or "_" in str(cell):
+        raise TypeError
+    number = Decimal(str(cell))
+    if not number.is_finite():
+        raise ValueError
+    return number
+
+
+def _whole_number(bits: int) -> Callable[[Any], int]:
+    limit = 2 ** (bits - 1)
+
+    def convert(cell: Any) -> int:
+        number = cell if type(cell) is int else _decimal(cell)
+        if not -limit <= number < limit or int(number) != number:
+            raise ValueError
+        return int(number)
+
+    return convert
+
+
+def _double(cell: Any) -> float:
+    if type(cell) is float:
+        return cell
+    number = float(cell if type(cell) is int else _decimal(cell))
+    if (type(cell) is int and number != cell) or abs(number) == float("inf"):
+        raise ValueError
+    return number
+
+
+def _float(cell: Any) -> float:
+    number = _double(cell)
+    struct.pack(">f", number)  # This raises OverflowError if 32 bits cannot hold it.
+    return number
+
+
+def _boolean(cell: Any) -> bool:
+    word = str(cell).strip().lower()
+    if word not in ("true", "false"):
+        raise ValueError
+    return word == "true"
+
+
+def _binary(cell: Any) -> bytes:
+    return cell if type(cell) is bytes else str.encode(cell, errors="surrogateescape")
+
+
+def _date(cell: Any) -> date:
+    return cell if type(cell) is date else date.fromisoformat(cell)
+
+
+def _timestamp(cell: Any) -> datetime:
+    moment = cell if type(cell) is datetime else datetime.fromisoformat(cell)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _timestamp_with_no_zone(cell: Any) -> datetime:
+    moment = cell if type(cell) is datetime else datetime.fromisoformat(cell)
+    if moment.tzinfo:
+        raise ValueError
+    return moment
+
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "string": _string,
+    "long": _whole_number(64),
+    "int": _whole_number(32),
+    "double": _double,
+    "float": _float,
+    "boolean": _boolean,
+    "binary": _binary,
+    "date": _date,
+    "timestamp": _timestamp,
+    "timestamp_ntz": _timestamp_with_no_zone,
+}
