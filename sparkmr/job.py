@@ -65,6 +65,7 @@ class Job:
         output_format: str | None = None,
         output_columns: str | None = None,
         output_by_key: bool | None = None,
+        total_order: bool | None = None,
     ) -> Counters:
         """Run from files to a new folder, and return the counters.
 
@@ -87,6 +88,7 @@ class Job:
             table.OUTPUT_FORMAT: output_format,
             table.OUTPUT_COLUMNS: output_columns,
             table.OUTPUT_BY_KEY: output_by_key,
+            table.TOTAL_ORDER: total_order,
         }
         flags |= {setting: value for setting, value in optional.items() if value is not None}
         settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())

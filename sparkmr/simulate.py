@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any
@@ -26,6 +27,7 @@ from sparkmr.task.shuffle.buckets import BucketKey, Buckets
 from sparkmr.task.shuffle.partials import Piece
 from sparkmr.task.shuffle.runs import split_header
 from sparkmr.task.state import Task
+from sparkmr.task.total_order import route_task, sample_task
 
 Pair = tuple[Any, Any]
 Partition = list[Block]
@@ -112,12 +114,14 @@ def run_step(
         return outputs
 
     outputs = run_stage(map_task, partitions)
-    if step_plan.combine_tasks:
-        outputs = run_stage(combine_task, aggregate(step_plan, outputs))
-        outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
-    elif step_plan.aggregation:
+    if step_plan.reducers_get_buckets:
         outputs = run_stage(reduce_task, aggregate(step_plan, outputs))
     elif step_plan.reducers:
+        if step_plan.aggregation:
+            outputs = run_stage(combine_task, aggregate(step_plan, outputs))
+        if step_plan.cuts_ranges:
+            samples = list(chain.from_iterable(run_stage(sample_task, outputs)))
+            outputs = run_stage(partial(route_task, samples=samples), outputs)
         outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
     return [list(from_step(output)) for output in outputs]
 

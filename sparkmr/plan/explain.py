@@ -55,6 +55,8 @@ def _stages(step_plan: StepPlan) -> Iterator[str]:
             return
         yield f"{buckets}, to {step_plan.combine_tasks:,} tasks"
         yield "  mapPartitions  combine again, then sort"
+    if step_plan.cuts_ranges:
+        yield "  persist        sorted runs, then sample their keys and cut them into ranges"
     yield f"  partitionBy    sorted runs, to {reducers}"
     yield f"  mapPartitions  merge, then {reduce}"
 

@@ -33,6 +33,13 @@ def with_python_twins(step: Step, settings: Settings, input_format: InputFormat)
 def choose_partitioner(settings: Settings) -> KeyFields | None:
     """Return the key fields to partition by, or None for the hash of the whole key."""
     name = settings.get(table.PARTITIONER)
+    if name and short_name(name) == "TotalOrderPartitioner":
+        raise UsageError(
+            "TotalOrderPartitioner cannot run here",
+            hint="give -totalOrder in its place, which needs no file of split points",
+        )
+    if name and settings[table.TOTAL_ORDER]:
+        raise UsageError("-totalOrder and -partitioner cannot both choose each key's reducer")
     if not _is_key_field_class(name, "KeyFieldBasedPartitioner", default="HashPartitioner"):
         return None
     if (fields := settings[table.PARTITION_FIELDS]) > 0:

@@ -15,6 +15,10 @@ _INPUT_FOR_EACH_BUCKET = 8 << 10
 _FEWEST_BUCKETS = 16
 _MOST_BUCKETS = 256
 
+# One task may have nearly all of the records. And each task sorts the samples of them all.
+_KEY_SAMPLES_FOR_EACH_REDUCER = 200
+_MOST_KEY_SAMPLES = 100_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Load:
@@ -39,6 +43,8 @@ def with_partitions(plan: Plan, load: Load) -> Plan:
             step_plan = replace(step_plan, reducers=load.auto_reducers, properties=properties)
         if step_plan.aggregation:
             step_plan = _with_buckets(step_plan, load)
+        if step_plan.cuts_ranges:
+            step_plan = _with_key_samples(step_plan, load)
         steps.append(step_plan)
         if step_plan.reducers:  # The next step has a map task for each.
             load = replace(load, map_tasks=step_plan.reducers, size=0, task_size=None)
@@ -59,9 +65,17 @@ def _with_buckets(step_plan: StepPlan, load: Load) -> StepPlan:
     )
 
 
+def _with_key_samples(step_plan: StepPlan, load: Load) -> StepPlan:
+    tasks = step_plan.combine_tasks or load.map_tasks or 1
+    samples = min(_KEY_SAMPLES_FOR_EACH_REDUCER * step_plan.reducers, _MOST_KEY_SAMPLES // tasks)
+    return replace(step_plan, key_samples=max(samples, 1))
+
+
 def _count_combine_tasks(step_plan: StepPlan, load: Load) -> int:
     """Return one for each core if the reducers would leave cores idle while there is much to do."""
     tasks = min(load.cores, load.map_tasks)
+    if step_plan.cuts_ranges:  # Ranges are cut from sorted runs, which only these tasks make.
+        return max(tasks, 1)
     much_to_do = load.map_tasks >= _MANY_MAP_TASKS or load.size >= _LARGE_INPUT
     if much_to_do and tasks > step_plan.reducers and not step_plan.combiner_needs_map:
         return tasks

@@ -79,6 +79,10 @@ class StepPlan:
     partitioner: KeyFields | None
     names_partitioner: bool
     """Whether Python's keys, too, are given to reducers by Hadoop's hash of their text."""
+    total_order: bool
+    """Whether the reducers' parts, read in order, must be one sorted result."""
+    key_samples: int = 1000
+    """For that, the fewest keys that a task picks to divide them by, if it has as many."""
     comparator: KeyFields | None
     sort_values: bool
     """Whether a shuffle of objects sorts each key's values. A stock reducer has no use for that."""
@@ -113,17 +117,29 @@ class StepPlan:
         """How partial results meet, or None if the map tasks send sorted runs."""
         if self.combiner is None or self.shuffles_text:
             return None
+        if self.cuts_ranges and self.combiner_needs_map:  # Only combine tasks could sort buckets.
+            return None
         return "combineByKey" if self.combiner == "python" else "reduceByKey"
 
     @property
     def bucket_partitions(self) -> int:
         """How many partitions the aggregation has: one for each combine task, or else reducer."""
-        return self.combine_tasks or self.reducers
+        return self.combine_tasks or self.reducers_to_sort_for
+
+    @property
+    def cuts_ranges(self) -> bool:
+        """Whether each reducer gets a range of the keys, cut from runs that are sorted already."""
+        return self.total_order and self.reducers > 1
+
+    @property
+    def reducers_to_sort_for(self) -> int:
+        """How many sorted runs a buffer becomes."""
+        return 1 if self.cuts_ranges else self.reducers
 
     @property
     def reducers_get_buckets(self) -> bool:
         """Whether the reducers read buckets of partial results, and not sorted runs."""
-        return self.aggregation is not None and not self.combine_tasks
+        return self.aggregation is not None and not self.combine_tasks and not self.cuts_ranges
 
     @property
     def stock(self) -> StockReducer | None:
@@ -187,6 +203,7 @@ def plan_step(
         buffer_size=settings[table.BUFFER_SIZE],
         partitioner=hadoop_classes.choose_partitioner(settings),
         names_partitioner=names_partitioner,
+        total_order=is_last and _wants_total_order(settings, reducers),
         comparator=hadoop_classes.choose_comparator(settings),
         sort_values=step.sort_values and combiner != "stock",
         reduce_classes=reduce_classes,
@@ -223,6 +240,12 @@ def _choose_reducers(step: Step, settings: Settings) -> tuple[int, ReducersFrom]
         return 1, "auto"
     is_default = step.reducers is None and not settings.is_given(table.REDUCERS)
     return wanted, "default" if is_default else "user"
+
+
+def _wants_total_order(settings: Settings, reducers: int) -> bool:
+    if settings[table.TOTAL_ORDER] and not reducers:
+        raise UsageError("-totalOrder needs reducers, since nothing is sorted without them")
+    return settings[table.TOTAL_ORDER]
 
 
 def _choose_combiner(step: Step, shuffles_text: bool) -> Combiner | None:

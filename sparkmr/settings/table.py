@@ -158,6 +158,9 @@ PARTITIONER = Setting(
     name="mapreduce.job.partitioner.class",
     old_names=("mapred.partitioner.class", "mapreduce.partitioner.class"),
 )
+TOTAL_ORDER = Setting(
+    BOOLEAN, flag="totalOrder", takes="nothing", name="sparkmr.total.order", default="false"
+)
 PARTITIONER_OPTIONS = Setting(
     TEXT,
     name="mapreduce.partition.keypartitioner.options",

@@ -80,6 +80,7 @@ class Execution:
                 plan,
                 self._pickled_steps,
                 bundle,
+                at_end,
                 self._accumulator,
                 started.file_systems,
             )

@@ -27,10 +27,14 @@ def add_stages(
     plan: Plan,
     pickled_steps: list[PickledStep],
     bundle: Bundle,
+    at_end: ExitStack,
     accumulator: Accumulator[ResultsByTask] | None = None,
     file_systems: FileSystems | None = None,
 ) -> RDD[bytes]:
-    """Return the last step's blocks, for an RDD of the input's."""
+    """Return the last step's blocks, for an RDD of the input's.
+
+    Under -totalOrder, all but the last stages run now. What they keep is released by `at_end`.
+    """
     for step_plan, pickled_step in zip(plan.steps, pickled_steps):
         map_function = TaskFunction(
             side="map",
@@ -52,6 +56,8 @@ def add_stages(
         if step_plan.combine_tasks:
             # Buckets of partial results become sorted runs.
             rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="combine"))
+        if step_plan.cuts_ranges:
+            rdd = _cut_into_ranges(keep_on_disk(rdd, at_end), map_function)
         if not step_plan.reducers_get_buckets:
             rdd = internals.partition_bytes(rdd.flatMap(_with_reducer), step_plan.reducers)
         # Each reducer's runs, or buckets, become blocks of output.
@@ -65,6 +71,13 @@ def keep_on_disk(blocks: RDD[bytes], at_end: ExitStack) -> RDD[bytes]:
     kept.persist(StorageLevel.DISK_ONLY)
     at_end.callback(kept.unpersist)
     return kept
+
+
+def _cut_into_ranges(runs: RDD[bytes], map_function: TaskFunction) -> RDD[bytes]:
+    """Compute and sample the runs, and return them cut into a range for each reducer."""
+    function = replace(map_function, accumulator=None)
+    samples = runs.mapPartitionsWithIndex(replace(function, side="sample")).collect()
+    return runs.mapPartitionsWithIndex(replace(function, side="route", key_samples=samples))
 
 
 def _with_reducer(block: bytes) -> tuple[bytes, bytes]:
@@ -113,6 +126,8 @@ def _stage_names(plan: Plan) -> list[str]:
         stages[-1].append(f"map{number}")
         if step_plan.combine_tasks:
             stages.append([f"combine{number}"])
+        if step_plan.cuts_ranges:
+            stages.append(["ranges"])
         if step_plan.reducers:
             stages.append([f"reduce{number}"])
         if step_plan.writer == "rows":

@@ -1,6 +1,7 @@
 """Execute a plan on a caller's RDD or DataFrame, as more stages of the caller's own Spark job."""
 
 import pickle
+from contextlib import ExitStack
 from typing import Any
 
 from pyspark import RDD
@@ -22,11 +23,14 @@ def as_pairs(source: Any) -> RDD[Any]:
 
 
 def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
-    """Return the job's output pairs. Nothing runs until the caller asks Spark for them."""
+    """Return the job's output pairs. Nothing runs yet, unless a total order needs its sample."""
     sc = pairs.context
     cores = sc.defaultParallelism
     load = Load(cores=cores, map_tasks=pairs.getNumPartitions(), auto_reducers=cores)
     plan = with_partitions(plan, load)
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
     blocks = pairs.mapPartitions(from_pairs)
-    return stages.add_stages(blocks, plan, pickle_steps(plan), bundle).flatMap(pickle.loads)
+    never = ExitStack()  # Spark releases what the stages keep, once the caller drops the RDD.
+    return stages.add_stages(blocks, plan, pickle_steps(plan), bundle, at_end=never).flatMap(
+        pickle.loads
+    )

@@ -7,7 +7,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -26,9 +26,10 @@ from sparkmr.task.map_task import map_task
 from sparkmr.task.reduce_task import reduce_task
 from sparkmr.task.shuffle.partials import Merge, Piece
 from sparkmr.task.state import Task
+from sparkmr.task.total_order import route_task, sample_task
 from sparkmr.tracebacks import as_job_error, in_phase
 
-Side = Literal["map", "combine", "reduce"]
+Side = Literal["map", "combine", "sample", "route", "reduce"]
 
 
 class TaskResult(NamedTuple):
@@ -71,7 +72,7 @@ class TaskFailed(BaseException):
     @staticmethod
     def find_in(text: str) -> SparkmrError | None:
         """Return the error that a TaskFailed carries somewhere in Spark's report, if one does."""
-        if match := re.search(rf"^{_FAILURE_MARK}([\w+/=]+)$", text, re.MULTILINE):
+        if match := re.search(rf"^ *{_FAILURE_MARK}([\w+/=]+)$", text, re.MULTILINE):
             return SparkmrError.from_json(json.loads(base64.b64decode(match[1])))
         return None
 
@@ -104,7 +105,7 @@ def merge_failing_the_job(merge: Merge, step_number: int) -> Merge:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskFunction:
-    """The map, combine or reduce of one step, as a function for `mapPartitionsWithIndex`."""
+    """One side of one step, as a function for `mapPartitionsWithIndex`."""
 
     side: Side
     plan: StepPlan
@@ -115,6 +116,8 @@ class TaskFunction:
     """Whether the job's input and output are a caller's own pairs, and not files."""
     accumulator: Accumulator[ResultsByTask] | None
     """Where the task's counts go, if anyone wants them."""
+    key_samples: Sequence[bytes] = ()
+    """For the side `route`, what the side `sample` gave."""
 
     def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
         bundle = self._find_bundle()
@@ -151,6 +154,10 @@ class TaskFunction:
                 return map_task(task, from_step(items) if self.plan.number > 1 else items)
             case "combine":
                 return combine_task(task, items)
+            case "sample":
+                return sample_task(task, items)
+            case "route":
+                return route_task(task, items, self.key_samples)
             case "reduce":
                 return reduce_task(task, items)
 

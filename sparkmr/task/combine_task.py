@@ -21,7 +21,7 @@ def combine_task(task: Task, buckets: Buckets) -> Iterator[bytes]:
         code = UserCode(task, "map", buffer)  # This runs -setup, whose classes the keys may have.
         joined = read_buckets(task, buckets)
         if task.plan.stock:  # Joining has added its partial results up.
-            yield from object_runs.sort_buckets(task, joined, task.plan.reducers)
+            yield from object_runs.sort_buckets(task, joined, task.plan.reducers_to_sort_for)
             return
 
         combiner = code.combiner()

@@ -132,7 +132,7 @@ class LineBuffer(Sink):
 
         sort_key = line_records.sort_key(plan, self._sort_order)
         partitions = None
-        if plan.reducers > 1:
+        if plan.reducers_to_sort_for > 1:
             partitions = line_records.partitions(plan, self._sort_order, records.keys)
         return records, runs.partition_and_sort(records.keys, sort_key, partitions)
 

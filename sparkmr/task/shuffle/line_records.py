@@ -75,9 +75,17 @@ def partitions(plan: StepPlan, sort_order: int, records: list[bytes]) -> Iterato
 
 def sort_key(plan: StepPlan, sort_order: int) -> SortKey:
     """Return what sorts records as Hadoop's comparator sorts their keys, and then as bytes."""
+    if not plan.comparator and not sort_order:
+        return None
+    rank = key_rank(plan, sort_order)
+    return lambda record: (rank(record), record)
+
+
+def key_rank(plan: StepPlan, sort_order: int) -> Callable[[bytes], Any]:
+    """Return what sorts records as Hadoop's comparator sorts their keys."""
     comparator = plan.comparator
     if not comparator and not sort_order:
-        return None
+        return lambda record: unpack(record)[0]
     parse = _KEY_PARSERS[KEY_TYPES[sort_order]]
 
     @lru_cache(256)
@@ -89,7 +97,7 @@ def sort_key(plan: StepPlan, sort_order: int) -> SortKey:
             return (1,) if math.isnan(typed) else (0, typed, math.copysign(1, typed))
         return typed
 
-    return lambda record: (rank(unpack(record)[0]), record)
+    return lambda record: rank(unpack(record)[0])
 
 
 def command_input(plan: StepPlan, records: RecordBatch) -> Iterator[bytes]:

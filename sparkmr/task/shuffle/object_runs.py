@@ -12,7 +12,7 @@ from sparkmr.task.state import Task
 def send(task: Task, records: RecordBatch) -> None:
     """Put one sorted run for each reducer in the task's outbox."""
     plan = task.plan
-    for block in _sorted_runs(task, records, plan.reducers):
+    for block in _sorted_runs(task, records, plan.reducers_to_sort_for):
         task.outbox.add(block)
     if sample := keys.sample_for_first_reducer(plan, records.keys):
         runs.send_key_sample(task, sample)
