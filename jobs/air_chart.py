@@ -46,17 +46,15 @@ def read_table(lines: Iterable[str]) -> tuple[str, dict[tuple[int, str], Years]]
 
 
 def draw(measure: str, stations: dict[tuple[int, str], Years]) -> "Figure":
-    """Return a figure with one panel for each station. The panels share their axes."""
+    """Return a figure with one panel for each station. Each has its own years and its own scale."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
 
     columns = min(len(stations), 2 if len(stations) <= 8 else 3)
     rows = ceil(len(stations) / columns)
     figure = Figure(figsize=(max(7, 5.5 * columns), 1 + 2.5 * rows), layout="constrained")
-    first = None
     for place, ((station, name), years) in enumerate(stations.items(), 1):
-        axes = figure.add_subplot(rows, columns, place, sharex=first, sharey=first)
-        first = first or axes
+        axes = figure.add_subplot(rows, columns, place)
         draw_station(axes, years)
         axes.set_title(f"{name} ({station})" if name else str(station), parse_math=False)
         ticks = AutoDateLocator(minticks=4, maxticks=9)  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""The air-quality job's mapper. It reads each layout of EPA's "Download Daily Data" files."""
+"""The air-quality job's mapper. It reads EPA's "Download Daily Data" files, and AirData's."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,15 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from sparkmr import Context, JobError
-from sparkmr.jobs.epa_cells import CACHE_SIZE, Site, read_date_both_ways, read_reading, read_site
+from sparkmr.jobs.epa_airdata import AirDataRows, is_airdata
+from sparkmr.jobs.epa_cells import (
+    CACHE_SIZE,
+    Site,
+    normalized,
+    read_date_both_ways,
+    read_reading,
+    read_site,
+)
 
 COUNTERS = "Air quality"
 MISSING = "Missing readings left out"
@@ -58,10 +66,12 @@ class ReadRows:
         if file is None or file.path != self.context.input_file:
             self.close()
             file = self.file = FileLayout(self.context.input_file, row, self.context.conf)
+        if file.airdata and (reason := file.airdata.reason_to_skip(row)):
+            self.context.counter(COUNTERS, reason)
+            return
         month = file.read_month(row[file.date_column])
-        site = read_site(
-            row[file.id_column], row.get(file.name_column, ""), row.get(file.unit_column, "")
-        )
+        site_id = file.airdata.site_id(row) if file.airdata else row[file.id_column]
+        site = read_site(site_id, row.get(file.name_column, ""), row.get(file.unit_column, ""))
         reading = file.read_reading(row[file.reading_column])
         if reading is None:
             self.context.counter(COUNTERS, MISSING)
@@ -98,13 +108,17 @@ class FileLayout:
 
         pollutant = chosen_pollutant(conf)
         columns = {normalized(column): column for column in header}
-        self.date_column = columns.get("date", "")
+        self.date_column = columns.get("date") or columns.get("datelocal", "")
         self.id_column = columns.get("siteid") or columns.get("aqssiteid", "")
         self.name_column = columns.get("localsitename") or columns.get("sitename", "")
-        self.unit_column = columns.get("units", "")
-        reading_columns = concentration_columns(columns)
-        self.check_columns(pollutant, reading_columns)
-        self.reading_column = reading_columns[pollutant]
+        self.unit_column = columns.get("units") or columns.get("unitsofmeasure", "")
+        self.airdata = AirDataRows(columns, pollutant) if is_airdata(columns) else None
+        if self.airdata:
+            self.reading_column = columns["1stmaxvalue"]
+        else:
+            reading_columns = concentration_columns(columns)
+            self.check_columns(pollutant, reading_columns)
+            self.reading_column = reading_columns[pollutant]
 
         # A file repeats a few hundred dates and readings, so each is parsed only once.
         self.read_month = lru_cache(CACHE_SIZE)(self.parse_month)
@@ -120,7 +134,7 @@ class FileLayout:
         if missing := [label for label, found in needed.items() if not found]:
             raise JobError(
                 f"the file lacks these columns: {', '.join(missing)}",
-                hint='air-quality reads the files of EPA\'s "Download Daily Data"',
+                hint="air-quality reads EPA's \"Download Daily Data\", and AirData's daily summaries",
             )
         if pollutant not in reading_columns:
             others = list(reading_columns)
@@ -169,8 +183,3 @@ def chosen_pollutant(conf: Mapping[str, str]) -> str:
 
 def epa_spelling(pollutant: str) -> str:
     return POLLUTANTS.get(pollutant, pollutant.upper())
-
-
-def normalized(name: str) -> str:
-    """Return a name in lower case, with only its letters and digits."""
-    return re.sub(r"[\W_]", "", name).lower()

@@ -17,6 +17,7 @@ CACHE_SIZE = 2**15
 NO_READING = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?")
 MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+SHORT_UNITS = {"parts per million": "ppm", "parts per billion": "ppb"}
 UNAMBIGUOUS_DATES = ("%Y %m %d", "%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
@@ -24,6 +25,12 @@ class Site(NamedTuple):
     station: int
     name: str
     unit: str
+
+
+@lru_cache(CACHE_SIZE)
+def normalized(name: str) -> str:
+    """Return a name in lower case, with only its letters and digits."""
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 @lru_cache(CACHE_SIZE)
@@ -38,6 +45,7 @@ def read_site(site_id: str, name: str, unit: str) -> Site:
     unit = unit.strip(" .").lower().replace("\N{MICRO SIGN}", "u")
     # Particles and lead are weighed at local or standard conditions, and EPA's files mix the two.
     unit = re.sub(r" [ls]c$", "", unit)
+    unit = SHORT_UNITS.get(unit, unit)
     return Site(int(digits[1]), re.sub(r"[\t\r\n]+", " ", name.strip()), unit)
 
 

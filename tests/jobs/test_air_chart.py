@@ -36,6 +36,12 @@ def test_each_station_gets_its_means_its_annual_line_and_its_marks():
     }
 
 
+def test_each_station_has_its_own_span():
+    table = HEADER + "1__01/1981\t9.00\n2__06/2023\t0.10\n"
+    old, new = air_chart.draw(*air_chart.read_table(table.splitlines())).axes
+    assert old.get_xlim()[1] < new.get_xlim()[0] and new.get_ylim()[1] < old.get_ylim()[0]
+
+
 def test_it_draws_an_output_folder(chart, tmp_path):
     assert chart(TABLE).exit_code == 0
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")

@@ -204,7 +204,7 @@ def test_spellings_of_one_unit_mix(units):
 
 
 def test_another_product_is_refused_by_the_columns_it_lacks():
-    error = failure("1/31/2023;7;1", header="Date Local;Site Num;Arithmetic Mean")
+    error = failure("1/31/2023;7;1", header="Year;Site Num;Arithmetic Mean")
     assert "lacks these columns: Date, Site ID, Daily ... CO Concentration" in error.message
 
 

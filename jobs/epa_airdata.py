@@ -1,0 +1,95 @@
+"""Read the rows of AirData's national daily summaries, such as daily_42101_2022.csv.
+
+Such a file has a row for each monitor, day, standard and way of treating exceptional events. One
+of those rows has the figure that "Download Daily Data" gives for that monitor and day.
+"""
+
+from collections.abc import Mapping
+
+from sparkmr import JobError
+from sparkmr.jobs.epa_cells import normalized
+
+POLLUTANTS = {
+    "42101": "CO",
+    "42401": "SO2",
+    "42602": "NO2",
+    "44201": "Ozone",
+    "81102": "PM10",
+    "88101": "PM2.5",
+    "88502": "PM2.5",
+}
+"""By EPA's parameter codes."""
+
+# For these, the figure is the day's highest value under one standard. Particles and lead are
+# refused, since they have rows for several sample lengths, and EPA does not say which it takes.
+STANDARDS = {
+    "CO": "CO 8-hour",
+    "NO2": "NO2 1-hour",
+    "Ozone": "Ozone 8-hour 2015",
+    "SO2": "SO2 1-hour",
+}
+
+# A day with an event, such as a wildfire, is listed with all of its readings, and again without.
+ALL_READINGS = ("none", "noevents", "included", "eventsincluded", "")  # pandas saves None as "".
+SOME_READINGS = ("excluded", "eventsexcluded", "concurredeventsexcluded")
+
+OTHER_STANDARD = "AirData rows of other standards left out"
+WITHOUT_EVENTS = "AirData rows that exclude events left out"
+IN_CANADA = "AirData rows of Canadian sites left out"
+
+COLUMNS = (
+    *("State Code", "County Code", "Site Num", "Parameter Code"),
+    *("Pollutant Standard", "Event Type", "Date Local", "1st Max Value"),
+)
+
+
+def is_airdata(columns: Mapping[str, str]) -> bool:
+    """Tell whether a header is one of AirData's. `columns` is keyed by normalized names."""
+    return "datelocal" in columns
+
+
+class AirDataRows:
+    """Chooses one file's rows, and finds their sites."""
+
+    def __init__(self, columns: Mapping[str, str], pollutant: str) -> None:
+        if missing := [name for name in COLUMNS if normalized(name) not in columns]:
+            raise JobError(
+                f"the file lacks these columns: {', '.join(missing)}",
+                hint="of AirData's files, air-quality reads the daily summaries",
+            )
+        self.pollutant = pollutant
+        self.site_columns = [columns[name] for name in ("statecode", "countycode", "sitenum")]
+        self.code_column = columns["parametercode"]
+        self.standard_column = columns["pollutantstandard"]
+        self.event_column = columns["eventtype"]
+
+    def reason_to_skip(self, row: Mapping[str, str]) -> str | None:
+        """Return the counter for a row that is left out, or None if it has the day's figure."""
+        self.check_pollutant(row[self.code_column].strip())
+        standard = normalized(row[self.standard_column])
+        if not standard.startswith(normalized(STANDARDS[self.pollutant])):
+            return OTHER_STANDARD
+        event = normalized(row[self.event_column])
+        if event in SOME_READINGS:
+            return WITHOUT_EVENTS
+        if event not in ALL_READINGS:
+            raise JobError(f"{row[self.event_column]!r} is not one of EPA's event types")
+        # Their state is CC, so they have no station number. "Download Daily Data" has none of them.
+        return IN_CANADA if normalized(row[self.site_columns[0]]) == "cc" else None
+
+    def site_id(self, row: Mapping[str, str]) -> str:
+        return "-".join([row[column].strip() for column in self.site_columns])
+
+    def check_pollutant(self, code: str) -> None:
+        found = POLLUTANTS.get(code, f"parameter {code}")
+        if found not in STANDARDS:
+            raise JobError(
+                f"the file holds {found}, and AirData's summaries are read only for "
+                f"{', '.join(STANDARDS)}",
+                hint='use the files of EPA\'s "Download Daily Data" for the others',
+            )
+        if found != self.pollutant:
+            raise JobError(
+                f"the file holds {found}, not {self.pollutant}",
+                hint=f"leave it out, or add -D air.pollutant={found}",
+            )
