@@ -41,6 +41,8 @@ class Input:
     lines: int
     files: int = 8
     header: str = ""
+    parquet: bool = False
+    """Whether the files are Parquet, with a row for each line. `columns` then names its cells."""
 
     def folder(self, scale: float) -> Path:
         """Make the files, unless they exist."""
@@ -57,8 +59,13 @@ class Input:
     def _write(self, draft: Path, lines: int, files: int) -> Path:
         whole, folder = draft / "whole", draft / "files"
         query = f"SELECT {self.columns} FROM (SELECT range AS i, {lines} AS n FROM range({lines}))"
-        _database().sql(f"COPY ({query}) TO '{whole}' ({CSV})")
         folder.mkdir()
+        if self.parquet:
+            for number in range(files):
+                share = f"{query} WHERE i * {files} // n = {number}"
+                _database().sql(f"COPY ({share}) TO '{folder}/{number:05}.parquet'")
+            return folder
+        _database().sql(f"COPY ({query}) TO '{whole}' ({CSV})")
         with whole.open("rb") as source:
             for number in range(files):
                 count = lines * (number + 1) // files - lines * number // files
@@ -106,6 +113,22 @@ def records(size: int, width: int = 100, files: int = 8) -> Input:
     text = f"repeat(token(i, 4) || token(i, 5), {width // 32})[:{width - 42}]"
     columns = f"token(i, 0), {key}, 100000 + roll(i, 3) % 900000, {text}"
     return Input("records", columns, size // width, files)
+
+
+def events(lines: int, parquet: bool = False) -> Input:
+    """An id, one of 10,000 towns, a number and a date. As JSON, each takes 88 bytes."""
+    cells = {
+        "id": "token(i, 0)",
+        "town": "token(roll(i, 1) % 10000, 2)",
+        "amount": "(100000 + roll(i, 3) % 900000)::BIGINT",
+        "day": "(DATE '2020-01-01' + (roll(i, 4) % 1000)::INTEGER)::TEXT",
+    }
+    if parquet:
+        columns = ", ".join(f'{cell} AS "{name}"' for name, cell in cells.items())
+    else:
+        members = ", ".join(f"'{name}', {cell}" for name, cell in cells.items())
+        columns = f"json_object({members})::TEXT"
+    return Input("events", columns, lines, parquet=parquet)
 
 
 def epa(size: int) -> Input:

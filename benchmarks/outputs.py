@@ -23,8 +23,9 @@ def fingerprint(output: Path) -> tuple[int, int]:
     return size, total
 
 
-def check_key_order(output: Path) -> None:
-    for part in parts(output):
-        check = ["sort", "-c", "-s", "-t", "\t", "-k1,1", str(part)]
+def check_key_order(output: Path, across_parts: bool = True) -> None:
+    """Check that the keys are in order, in all the parts together or in each by itself."""
+    for files in [parts(output)] if across_parts else [[part] for part in parts(output)]:
+        check = ["sh", "-c", """cat "$@" | sort -c -s -t "\t" -k1,1""", "sh", *map(str, files)]
         if subprocess.run(check, env={**os.environ, "LC_ALL": "C"}).returncode:
-            raise Failure(f"the keys of {part.name} are out of order")
+            raise Failure(f"the keys are out of order, from {files[0].name} on")

@@ -66,6 +66,12 @@ median = sparkmr(
 )
 summing = sparkmr("-map", NUMBERS, "-combine", TOTAL, "-reduce", TOTAL)
 filtering = sparkmr("-map", 'if "th" in value: yield value, None', "-numReduceTasks", "0")
+BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
+from_json = sparkmr("-inputformat", "jsonl", *BY_TOWN)
+from_parquet = sparkmr("-inputformat", "parquet", "-inputColumns", "town,amount", *BY_TOWN)
+sorting = sparkmr(
+    "-map", 'yield tuple(value.split("\\t", 1))', "-totalOrder", "-numReduceTasks", "4"
+)
 air_quality = sparkmr("run", "air-quality")
 scripts = sparkmr("-mapper", MAPPER, "-reducer", REDUCER)
 cats = sparkmr("-mapper", "cat", "-reducer", "cat")
@@ -74,6 +80,9 @@ rdd_wordcount = pyspark("reduceByKey", "wordcount")
 rdd_median = pyspark("groupByKey", "median")
 rdd_sum = pyspark("reduceByKey", "sum")
 rdd_folded = pyspark("reduceByKey", "folded", note=", folded in a dict and sorted")
+rdd_json = pyspark("reduceByKey", "jsonl")
+rdd_parquet = pyspark("reduceByKey", "parquet")
+rdd_sorting = pyspark("sortByKey", "total-order")
 rdd_filter = pyspark("filter", "filter")
 rdd_air_quality = pyspark("reduceByKey", "air-quality")
 rdd_scripts = pyspark("pipe", "pipe", MAPPER, REDUCER)
@@ -104,6 +113,15 @@ RACES = [
     Race(inputs.rows(6_000_000), [
         Row("sum", "sum per key, 6 M rows, 2 M keys", summing, rdd_sum, 1.6, 3),
         Row("sum-folded", "sum per key, 6 M rows, 2 M keys", summing, rdd_folded),
+    ]),
+    Race(inputs.events(2_300_000), [
+        Row("jsonl", "sum per key, 200 MB of JSON Lines", from_json, rdd_json, 1, 2),
+    ]),
+    Race(inputs.events(8_000_000, parquet=True), [
+        Row("parquet", "sum per key, 200 MB of Parquet", from_parquet, rdd_parquet, 1, 2),
+    ]),
+    Race(inputs.rows(6_000_000), ordered=True, rows=[
+        Row("total-order", "sort into 4 parts, 200 MB", sorting, rdd_sorting, 1, 2),
     ]),
     Race(inputs.words(200 * MB), [
         Row("filter", "map-only filter, 200 MB", filtering, rdd_filter, 1.3, 2),

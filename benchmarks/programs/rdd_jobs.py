@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 import statistics
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from decimal import Decimal
 from operator import add
 
 from pyspark import RDD, SparkConf, SparkContext
+from pyspark.sql import SparkSession
 
 AIR_QUALITY_HEADER = (
     "StationID_StationName\tMonth\tAverage CO Concentration\tAnnual Average CO Concentration"
@@ -48,6 +50,21 @@ def folded(lines: RDD[str]) -> RDD[str]:
         return sums.items()
 
     return lines.mapPartitions(fold).reduceByKey(add, 1).mapPartitions(sorted).map(as_line)
+
+
+def json_total(lines: RDD[str]) -> RDD[str]:
+    pairs = lines.map(json.loads).map(lambda event: (event["town"], event["amount"]))
+    return pairs.reduceByKey(add).map(as_line)
+
+
+def parquet_total(spark: SparkContext) -> RDD[str]:
+    rows = SparkSession(spark).read.parquet("input").select("town", "amount").rdd
+    return rows.map(tuple).reduceByKey(add).map(as_line)
+
+
+def total_order(lines: RDD[str]) -> RDD[str]:
+    pairs = lines.map(lambda line: tuple(line.split("\t", 1)))
+    return pairs.sortByKey(numPartitions=4).map(as_line)
 
 
 def matching(lines: RDD[str]) -> RDD[str]:
@@ -91,12 +108,20 @@ JOBS = {
     "median": median,
     "sum": total,
     "folded": folded,
+    "jsonl": json_total,
+    "total-order": total_order,
     "filter": matching,
     "pipe": pipe,
     "air-quality": air_quality,
 }
 
 if __name__ == "__main__":
+    # The tests need pandas. PySpark would spend half a second on importing it, and never use it.
+    sys.modules["pandas"] = None  # type: ignore[assignment]
     job, *arguments = sys.argv[1:]
     with SparkContext("local[*]", job, conf=SparkConf().set("spark.ui.enabled", "false")) as spark:
-        JOBS[job](spark.textFile("input"), *arguments).saveAsTextFile("output")
+        if job == "parquet":
+            result = parquet_total(spark)
+        else:
+            result = JOBS[job](spark.textFile("input"), *arguments)
+        result.saveAsTextFile("output")

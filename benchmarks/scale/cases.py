@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.inputs import Input, records
+from benchmarks.inputs import Input, events, records
 
 GB = 1_000_000_000
 RECORDS = records(2 * GB)
@@ -13,7 +13,7 @@ class Case:
     name: str
     job: str
     flags: tuple[str, ...]
-    # Over the table records(id, key, number, text).
+    # Over the table records(id, key, number, text), or events(id, town, amount, day).
     expected: str
     input: Input = RECORDS
     reducers: int = 1
@@ -31,6 +31,8 @@ SUMS = "SELECT key, sum(number) FROM records GROUP BY key"
 # The checksum shows that every value arrived whole, and keeps the output small.
 CHECKSUM = "-reduce", "yield key, sum(int(v[:4], 16) + len(v) for v in values)"
 CHECKSUM_SQL = "sum(('0x' || text[:4])::INTEGER + strlen(text))"
+BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
+TOWN_SUMS = "SELECT town, sum(amount) FROM events GROUP BY town"
 PASS_ON = "-combine", "for v in values: yield key, v"
 AWK_SUM = (
     'awk \'$1 "" != key { if (NR > 1) print key "\\t" sum; key = $1 ""; sum = 0 } { sum += $2 }'
@@ -84,6 +86,27 @@ CASES = [
         (*mapping("yield id[0], text"), *CHECKSUM),
         f"SELECT id[1], {CHECKSUM_SQL} FROM records GROUP BY ALL",
         input=records(2 * GB, width=1_000_000),
+    ),
+    Case(
+        "jsonl",
+        "sum per key from JSON Lines",
+        ("-inputformat", "jsonl", *BY_TOWN),
+        TOWN_SUMS,
+        input=events(23_000_000),
+    ),
+    Case(
+        "parquet",
+        "the same from Parquet",
+        ("-inputformat", "parquet", "-inputColumns", "town,amount", *BY_TOWN),
+        TOWN_SUMS,
+        input=events(80_000_000, parquet=True),
+    ),
+    Case(
+        "total-order",
+        "sort into 4 parts",
+        ("-mapper", "cat", "-totalOrder"),
+        "SELECT * FROM records",
+        reducers=4,
     ),
     Case(
         "many-files",

@@ -16,7 +16,12 @@ def check(case: Case, folder: Path) -> None:
     output = folder / "output"
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false")
-        database.execute(f"CREATE VIEW records AS {_read(folder / 'input' / '*', RECORDS)}")
+        files = folder / "input" / "*"
+        if case.input.name == "events":
+            reader = "read_parquet" if case.input.parquet else "read_json"
+            database.execute(f"CREATE VIEW events AS FROM {reader}('{files}')")
+        else:
+            database.execute(f"CREATE VIEW records AS {_read(files, RECORDS)}")
         lines = f"SELECT concat_ws('\t', *COLUMNS(*)) AS line FROM ({case.expected})"
         expected, written = (
             database.sql(f"SELECT count(*), sum(hash(line)) FROM ({query})").fetchall()[0]
@@ -27,7 +32,7 @@ def check(case: Case, folder: Path) -> None:
     if case.reducers:
         if len(parts(output)) != case.reducers:
             raise Failure(f"{len(parts(output))} part files from {case.reducers} reducers")
-        check_key_order(output)
+        check_key_order(output, across_parts="-totalOrder" in case.flags)
 
 
 def _read(files: Path, layout: str) -> str:
