@@ -43,7 +43,7 @@ test-oldest:
 	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa -e .
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
-	  tests/sandbox/test_file_system.py \
+	  tests/sandbox/test_file_system.py tests/spark/sql tests/task/test_bad_records.py \
 	  -k 'not stopped_job and not full_disk and not mrjob'
 
 cluster: .venv/installed

@@ -134,7 +134,7 @@ class FileLayout:
         if missing := [label for label, found in needed.items() if not found]:
             raise JobError(
                 f"the file lacks these columns: {', '.join(missing)}",
-                hint="air-quality reads EPA's \"Download Daily Data\", and AirData's daily summaries",
+                hint="air-quality reads EPA's Download Daily Data, and AirData's daily summaries",
             )
         if pollutant not in reading_columns:
             others = list(reading_columns)

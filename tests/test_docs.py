@@ -60,7 +60,8 @@ def test_examples(page, cli, spark, here, monkeypatch):
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):
-                assert terminal.output_of(command).rstrip() == expected.rstrip(), command
+                output = terminal.output_of(command).replace("\r\n", "\n")
+                assert output.rstrip() == expected.rstrip(), command
         elif file := re.match(r"# (\S+\.py)\n", text):
             here({file[1]: text})
         else:

@@ -106,6 +106,22 @@ def test_streaming_with_shipped_files_in_cluster_mode(same_as_here, here):
     assert not {"the", "of"} & {line.split()[-1] for line in local.lines}
 
 
+def test_tables_bad_records_folders_and_a_total_order(on, here):
+    events = "".join(f'{{"day": {n % 2}, "n": {n}}}\n' for n in range(100))
+    here(events=events + "{\n")
+    assert on("sparkmr", "fs", "-put", "events", ".").code == 0
+    flags = ["-input", "events", "-inputformat", "jsonl", "-maxBadRecords", 1, "-output", "days"]
+    flags += ["-map", "yield f'day={value.pop(\"day\")}', value", "-outputByKey"]
+    written = on(*CLUSTER, *flags, "-outputformat", "parquet")
+    assert written.code == 0 and "Bad records: 1" in written.err, written.err
+    assert json.loads(on("sparkmr", "fs", "-cat", "days/_bad/*").out)["record"] == "{"
+
+    flags = ["-input", "days", "-inputformat", "parquet", "-map", "yield value['n'], value['day']"]
+    flags += ["-totalOrder", "-numReduceTasks", 3, "-outputformat", "csv"]
+    rows = on("sparkmr", "-master", "yarn", *flags).out.split()
+    assert rows == ["key,value", *(f"{n},{n % 2}" for n in range(100))]
+
+
 def test_air_quality_in_cluster_mode(same_as_here, here):
     here()
     same_as_here(CLUSTER, "air", "run", "air-quality")
