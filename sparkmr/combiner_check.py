@@ -12,7 +12,7 @@ from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
-from sparkmr.simulate import Partition, as_partition, first_records, pairs_of, run_step
+from sparkmr.simulate import Partition, as_partition, first_records, pairs_of, run_step, try_step
 
 _HINT = "a combiner may run any number of times, so it must emit what it takes in"
 
@@ -37,7 +37,7 @@ def find_combiner_fault(
     expected = None
     for how, trial in _trials(step_plan, record_count=_count_records(step_plan, partitions)):
         try:
-            result = pairs_of(run_step(trial, bundle, partitions))
+            result = pairs_of(try_step(trial, bundle, partitions))
         except JobError as error:
             if trial.combiner is None and error.phase != "reduce":
                 raise  # With no combiner in the way, this failure is the job's own.

@@ -1,5 +1,6 @@
 """Execute a plan in this process, with no JVM. The tasks are the very ones that Spark runs."""
 
+import copy
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -124,6 +125,13 @@ def run_step(
             outputs = run_stage(partial(route_task, samples=samples), outputs)
         outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
     return [list(from_step(output)) for output in outputs]
+
+
+def try_step(
+    step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], counts: Counts | None = None
+) -> list[Partition]:
+    """Run one step on a copy of its input, which a map may change, so that it can be run again."""
+    return run_step(step_plan, bundle, copy.deepcopy(partitions), counts)
 
 
 def pairs_of(partitions: Iterable[Partition]) -> list[Pair]:

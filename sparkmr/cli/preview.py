@@ -17,7 +17,7 @@ from sparkmr.plan.columns import Schema
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.simulate import Partition, first_records, pairs_of, run_step
+from sparkmr.simulate import Partition, first_records, pairs_of, try_step
 from sparkmr.stock import STOCK_COMBINERS
 from sparkmr.task.formats.key_folders import split_folder
 from sparkmr.task.formats.local_files import read_files
@@ -89,12 +89,12 @@ def _preview_step(
     counts: Counts = Counter()
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            output = run_step(step_plan, bundle, partitions, counts)
+            output = try_step(step_plan, bundle, partitions, counts)
     finally:  # If the step fails, what its earlier phases emitted is the best clue.
         for phase, partial_plan in _plans_that_stop_early(step_plan):
             with contextlib.suppress(SparkmrError):
                 with _silenced():
-                    emitted = run_step(partial_plan, bundle, partitions)
+                    emitted = try_step(partial_plan, bundle, partitions)
                 _print_table(label + phase, emitted, max_rows)
     _print_table(label + ("reduce" if step_plan.reducers else "map"), output, max_rows)
     if counts[BAD_RECORDS]:

@@ -58,3 +58,10 @@ def test_a_shell_glob_over_a_jobs_output(offline, here):
         "-input", "out/_SUCCESS", "out/part-00000", "-map", "value.upper()", "-preview", 5
     )
     assert titles(result)[0] == "input: 1 record" and "emits nothing" in result.err
+
+
+def test_a_map_that_changes_its_record_gets_it_whole_in_each_run(offline, here):
+    here(data='{"town": "Ayr"}\n')
+    job = ["-map", "yield value.pop('town'), 1", "-combine", "yield key, sum(values)"]
+    lines = offline("-input", "data", "-inputformat", "jsonl", *job, "-preview", 1).lines
+    assert lines.count("  'Ayr'  1") == 3
