@@ -48,6 +48,11 @@ def is_airdata(columns: Mapping[str, str]) -> bool:
     return "datelocal" in columns
 
 
+def whole_number(text: str) -> str:
+    """Return a code without the decimals that a spreadsheet may have saved it with."""
+    return text.strip().removesuffix(".0").removesuffix(",0")
+
+
 class AirDataRows:
     """Chooses one file's rows, and finds their sites."""
 
@@ -65,7 +70,7 @@ class AirDataRows:
 
     def reason_to_skip(self, row: Mapping[str, str]) -> str | None:
         """Return the counter for a row that is left out, or None if it has the day's figure."""
-        self.check_pollutant(row[self.code_column].strip())
+        self.check_pollutant(whole_number(row[self.code_column]))
         standard = normalized(row[self.standard_column])
         if not standard.startswith(normalized(STANDARDS[self.pollutant])):
             return OTHER_STANDARD
@@ -78,7 +83,7 @@ class AirDataRows:
         return IN_CANADA if normalized(row[self.site_columns[0]]) == "cc" else None
 
     def site_id(self, row: Mapping[str, str]) -> str:
-        return "-".join([row[column].strip() for column in self.site_columns])
+        return "-".join([whole_number(row[column]) for column in self.site_columns])
 
     def check_pollutant(self, code: str) -> None:
         found = POLLUTANTS.get(code, f"parameter {code}")

@@ -37,6 +37,11 @@ def test_one_standard_gives_the_days_figure(pollutant, code, taken, other):
     assert result[1:] == [("60010009_Hill_01/2022", 2)]
 
 
+def test_codes_saved_with_decimals():
+    result = run(row("CO 8-hour 1971", 2, code="42101.0", state="6.0"))
+    assert means(result) == {"60010009_Hill_01/2022": "2.00"}
+
+
 def test_a_day_with_an_event_counts_once_with_all_its_readings():
     events = {"Included": 4, "Excluded": 1, "Concurred Events Excluded": 2}
     rows = [row("CO 8-hour 1971", value, event) for event, value in events.items()]
