@@ -55,6 +55,12 @@ def test_bytes_go_to_the_partition_that_precedes_them(sc):
     assert shuffled.glom().collect() == [[b"2"], [b"1"], [b"0"], []]
 
 
+def test_a_dataframes_rows_are_loaded_as_tuples_of_internal_values(spark):
+    frame = spark.sql("SELECT DATE '1970-01-03', struct('a')")
+    (batch,) = internals.to_java_bytes(frame.rdd).collect()
+    assert repr(internals.unpickle_rows(bytes(batch))) == "[(2, ('a',))]"
+
+
 def test_a_lambda_is_pickled_by_value():
     assert pickle.loads(internals.pickle_by_value(lambda: 42))() == 42
 

@@ -1,11 +1,10 @@
 """Read Parquet or ORC with Spark's reader, in our own splits and so in the input's order."""
 
-import pickle
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
@@ -23,6 +22,8 @@ from sparkmr.spark.sql.session import as_options, new_session
 from sparkmr.task.formats.blocks import PairBlock
 
 _ROWS_PER_BLOCK = 256
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = datetime(1970, 1, 1)
 
 
 class Scan:
@@ -100,7 +101,7 @@ def _select(
 
 @dataclass(frozen=True)
 class _RowReader:
-    """Turns what Pieces.java sends, a piece's number and then its pickled Rows, into blocks."""
+    """Turns what Pieces.java sends, a piece's number and then its pickled rows, into blocks."""
 
     schema: types.StructType
     splits: Mapping[int, Split]
@@ -114,7 +115,7 @@ class _RowReader:
                 cells = self.folder_cells[int(message)]
                 yield PairBlock(split, [])
                 continue
-            rows = pickle.loads(message)
+            rows = internals.unpickle_rows(message)
             for start in range(0, len(rows), _ROWS_PER_BLOCK):
                 dicts = map(as_dict, rows[start : start + _ROWS_PER_BLOCK])
                 yield PairBlock(split, [(None, row | cells if cells else row) for row in dicts])
@@ -136,16 +137,25 @@ def _struct_converter(struct: types.StructType) -> Callable[[Any], dict[str, Any
 
 
 def _converter(kind: types.DataType) -> Callable[[Any], Any] | None:
-    """Return what makes one of PySpark's values a plain one, or None if it is plain already."""
+    """Return what makes one of Spark's internal values a plain one, or None if it is already."""
     match kind:
         case types.StructType():
             return _struct_converter(kind)
-        case types.TimestampType():  # PySpark gives the worker's local time, with no zone.
-            return lambda moment: moment.astimezone(UTC)
+        case types.TimestampType():  # PySpark would give the worker's local time, with no zone.
+            return lambda microseconds: _EPOCH + timedelta(microseconds=microseconds)
+        case types.TimestampNTZType():
+            return lambda microseconds: _NAIVE_EPOCH + timedelta(microseconds=microseconds)
         case types.BinaryType():
             return bytes
-        case types.ArrayType() if of_item := _converter(kind.elementType):
-            return lambda items: [None if item is None else of_item(item) for item in items]
-        case types.MapType() if of_value := _converter(kind.valueType):
-            return lambda items: {n: None if x is None else of_value(x) for n, x in items.items()}
-    return None
+        case types.ArrayType() if _converter(kind.elementType):
+            of_item = _or_null(kind.elementType)
+            return lambda items: list(map(of_item, items))
+        case types.MapType():
+            of_key, of_value = _or_null(kind.keyType), _or_null(kind.valueType)
+            return lambda items: {of_key(key): of_value(value) for key, value in items.items()}
+    return kind.fromInternal if kind.needConversion() else None
+
+
+def _or_null(kind: types.DataType) -> Callable[[Any], Any]:
+    convert = _converter(kind)
+    return lambda value: convert(value) if convert and value is not None else value
