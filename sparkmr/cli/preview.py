@@ -23,6 +23,7 @@ from sparkmr.task.formats.key_folders import split_folder
 from sparkmr.task.formats.local_files import read_files
 from sparkmr.task.output import output_writer
 from sparkmr.task.state import Task
+from sparkmr.task.tables.cells import fit_all
 from sparkmr.task.tables.row_writer import read_columns
 from sparkmr.tracebacks import in_phase
 
@@ -68,8 +69,10 @@ def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[st
     if step_plan.by_key:
         folder, block = split_folder(block)
         folder_cell = [f"{decode(folder[:-1])}/"]
-    rows = zip(*read_columns(block, list(schema)).values()) if schema else None
-    for cells in rows or ([line] for line in decode(block).split("\n")[:-1]):
+    columns = {"line": decode(block).split("\n")[:-1]}
+    if table := step_plan.table:
+        columns = fit_all(read_columns(block, list(schema)), schema, is_text=not table.is_columnar)
+    for cells in zip(*columns.values()):
         yield [*folder_cell, *map(repr, cells)]
 
 

@@ -117,14 +117,6 @@ def choose_input_format(settings: Settings, job_format: str | None) -> InputForm
     return replace(input_format, whole_files=_needs_whole_files(input_format))
 
 
-def not_lines(name: str, file: str | None) -> UsageError:
-    """Return the error for a `parquet` or an `orc` file that was to be read as text."""
-    title = "Parquet" if name == PARQUET.name else "ORC"
-    return UsageError(
-        f"the input is {title}, and not text", file=file, hint=f"give -inputformat {name}"
-    )
-
-
 def _needs_whole_files(input_format: InputFormat) -> bool:
     """Tell whether Hadoop, which looks for line ends among a split's bytes, could not find them."""
     delimiter, encoding = input_format.delimiter, input_format.encoding

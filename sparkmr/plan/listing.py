@@ -10,7 +10,6 @@ from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.hadoop import splits
 from sparkmr.hadoop.paths import is_job_marker
 from sparkmr.hadoop.splits import Split
-from sparkmr.plan.input_formats import ORC, PARQUET, not_lines
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.partitions import Load, with_partitions
 
@@ -46,7 +45,6 @@ class Listing:
 
 def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri: str) -> Plan:
     """Return the plan with its tasks counted, and with the properties that Hadoop sets."""
-    _refuse_columnar_as_text(plan, listing)
     job_id = f"job_{time.time_ns() // 1_000_000}_0001"
     input_list = ",".join(listing.input_uris)[:_LONGEST_INPUT_LIST]
     facts = {
@@ -81,15 +79,6 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
     plan = with_partitions(plan, load)
     _advise(plan, listing)
     return plan
-
-
-def _refuse_columnar_as_text(plan: Plan, listing: Listing) -> None:
-    """Refuse such a file by its name. By its bytes, only the task with its first split can."""
-    first = plan.steps[0]
-    if first.checks_text and first.input_format.reads_lines:
-        for split in listing.splits:
-            if (suffix := split.uri.rpartition(".")[2]) in (PARQUET.name, ORC.name):
-                raise not_lines(suffix, split.file)
 
 
 def _advise(plan: Plan, listing: Listing) -> None:

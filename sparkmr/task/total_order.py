@@ -8,7 +8,7 @@ import pickle
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from operator import itemgetter
 from random import Random
 from typing import Any, NamedTuple
@@ -91,14 +91,23 @@ def _route(task: Task, block: bytes, rank: Rank, limits: list[Any]) -> Iterator[
 
 
 def _upper_limits(samples: list[_Sample], rank: Rank, reducers: int) -> list[Any]:
-    """Return the highest rank of each reducer but the last."""
+    """Return the highest rank of each reducer but the last. A few hot keys may give fewer."""
     weighted = [(rank(key), sample.spacing) for sample in samples for key in sample.keys]
-    if not weighted:
-        return []
     weighted.sort(key=itemgetter(0))
-    ends = list(accumulate(weight for _, weight in weighted))
-    shares = [ends[-1] * reducer / reducers for reducer in range(1, reducers)]
-    return [weighted[bisect_left(ends, share)][0] for share in shares]
+    records_left = sum(weight for _, weight in weighted)
+    limits: list[Any] = []
+    in_part, previous = 0, None
+    for key_rank, equals in groupby(weighted, itemgetter(0)):
+        records = sum(weight for _, weight in equals)
+        reducers_left = reducers - len(limits)
+        # A part ends at whichever edge of a key is nearer to an even share of what is left.
+        if in_part and reducers_left > 1 and in_part + records / 2 > records_left / reducers_left:
+            limits.append(previous)
+            records_left -= in_part
+            in_part = 0
+        in_part += records
+        previous = key_rank
+    return limits
 
 
 def _choose_rank(plan: StepPlan, sort_order: int) -> Rank:

@@ -96,6 +96,7 @@ def test_the_columns_of_records(heading, records, names, columns):
         ("(None, dict.fromkeys(range(2001)))", None, "more than 2,000 different names"),
         ("(1, [dict.fromkeys(range(2001))])", None, "more than 2,000 different names"),
         ("('a', 'n/a')", "x, y double", "'n/a' does not fit the column y"),
+        ("(1, 2**53 + 1), (2, 0.5)", None, "does not fit the column value"),
         ("('a', 1)", "x, y doubel", "no such type: y doubel"),
         ("('a', 1)", "x, y decimal", "no such type"),
         ("('a', 1)", "x,x", "twice"),
@@ -111,8 +112,10 @@ def test_records_that_are_no_table(heading, records, names, said):
     [
         ("long", [" 7", 7.0, Decimal(7)], 7, [1.5, True, "", "1_0", 2**63, "1e999999", [7]]),
         ("int", [7], 7, [2**31]),
-        ("double", [7, "7.0"], 7.0, [2**53 + 1, False, "1e999", "seven"]),
-        ("float", [7], 7.0, [1e39]),
+        ("double", [7, "7.0"], 7.0, [2**53 + 1, str(2**53 + 1), False, "1e999", "seven", ""]),
+        ("double", ["NaN", Decimal("NaN")], float("nan"), []),
+        ("double", ["0.1", Decimal("0.1")], 0.1, ["1e-999"]),
+        ("float", [7], 7.0, [1e39, 1e-60, 2**24 + 1]),
         ("decimal(3,2)", [1.1, "1.100"], Decimal("1.10"), [10, 1.234, float("nan")]),
         ("boolean", ["TRUE", True], True, [1, "yes"]),
         ("date", ["2024-02-29"], date(2024, 2, 29), ["2023-02-29", datetime(2024, 1, 1), 1]),
@@ -181,6 +184,21 @@ def test_other_values_become_plain_cells(written):
         *(0.12345678901234568, "2024-01-02", "range(0, 2)", {"d": 1.5}),
     ]
     assert "0.12345678901234567890" in Path("out/part-m-00000.jsonl").read_text()
+
+
+def test_json_stays_utf8_and_keeps_what_a_double_would_not(written):
+    times = numpy.array(["2020-01-01"], "datetime64[ns]")
+    value = "\ud83d", b"\xff", pandas.NA, pandas.NaT, times[0], {1, "a"}
+    rows = written("jsonl", [(0.5, value), (Decimal("12345678901234567890.12"), ())])
+    assert list(rows[0].values())[1:] == [
+        "\ud83d",
+        "\udcff",
+        None,
+        None,
+        "2020-01-01T00:00:00",
+        [1, "a"],
+    ]
+    assert "12345678901234567890.12" in Path("out/part-m-00000.jsonl").read_text()
 
 
 @pytest.mark.parametrize("name", FORMATS)

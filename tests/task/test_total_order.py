@@ -63,6 +63,15 @@ def test_parts_are_about_equal_although_the_keys_and_the_files_are_not(cli, here
     assert [len(part) for part in parts] == pytest.approx([len(keys) / 5] * 5, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("counts", "sizes"), [([19, 20, 21], [19, 20, 21]), ([90, 3, 3, 3, 3], [90, 6, 6])]
+)
+def test_a_few_large_keys_are_shared_out(sc, counts, sizes):
+    pairs = sc.parallelize([(key, 0) for key, count in enumerate(counts) for _ in range(count)], 2)
+    result = Job(Step(reducers=3)).transform(pairs, conf={TOTAL_ORDER: True})
+    assert result.glom().map(len).collect() == sizes
+
+
 def test_the_map_runs_once_on_each_record(cli, here):
     folder = here(text="c\nb\na\n")
     mapper = f"open({str(folder / 'log')!r}, 'a').write(value); yield Word(value), 1"

@@ -20,6 +20,7 @@ from sparkmr.spark import internals
 from sparkmr.spark.java_errors import root_cause
 from sparkmr.spark.sql.session import as_options, new_session
 from sparkmr.task.formats.blocks import PairBlock
+from sparkmr.tracebacks import in_phase
 
 _ROWS_PER_BLOCK = 256
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -117,8 +118,18 @@ class _RowReader:
                 continue
             rows = internals.unpickle_rows(message)
             for start in range(0, len(rows), _ROWS_PER_BLOCK):
-                dicts = map(as_dict, rows[start : start + _ROWS_PER_BLOCK])
-                yield PairBlock(split, [(None, row | cells if cells else row) for row in dicts])
+                with in_phase("input", file=split.file):  # Python has no year 10000, say.
+                    dicts = list(map(as_dict, rows[start : start + _ROWS_PER_BLOCK]))
+                _add_folder_cells(dicts, cells)
+                yield PairBlock(split, [(None, row) for row in dicts])
+
+
+def _add_folder_cells(rows: list[dict[str, Any]], cells: Mapping[str, Any]) -> None:
+    """Fill in what a file's folders say, where a row has no value of its own."""
+    for name, cell in cells.items():
+        for row in rows:
+            if row.get(name) is None:
+                row[name] = cell
 
 
 def _struct_converter(struct: types.StructType) -> Callable[[Any], dict[str, Any]]:

@@ -14,7 +14,7 @@ from sparkmr.plan.columns import ColumnType, Schema
 from sparkmr.spark.sql.session import as_options, new_session
 from sparkmr.spark.worker import failing_the_job
 from sparkmr.task.formats.key_folders import split_folder
-from sparkmr.task.tables.cells import fit
+from sparkmr.task.tables.cells import fit_all
 from sparkmr.task.tables.row_writer import read_columns
 
 _FOLDER = "sparkmr_folder_number"
@@ -74,8 +74,7 @@ class ColumnarTable:
                 folder, block = split_folder(block)
                 folder_column = [repeat(numbers[decode(folder[:-1])])]
             columns = read_columns(block, list(self.schema))
-            cells = [fit(name, columns[name], kind) for name, kind in self.schema.items()]
-            yield from zip(*cells, *folder_column)
+            yield from zip(*fit_all(columns, self.schema, is_text=False).values(), *folder_column)
 
 
 def _struct(fields: Mapping[str, ColumnType]) -> types.StructType:

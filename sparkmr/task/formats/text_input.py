@@ -13,13 +13,13 @@ from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.lines import LineTooLong, read_lines, whole_lines
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode, encode
-from sparkmr.plan.input_formats import not_lines
 from sparkmr.plan.steps import StepPlan
+from sparkmr.step import Command
 from sparkmr.task.formats import blocks
 from sparkmr.task.formats.blocks import RawBlock, TextBlock
 
 _CHECKED_FOR_NUL = 8 << 10
-_MAGIC_NUMBERS = {b"PAR1": "parquet", b"ORC": "orc"}
+_COLUMNAR = {"parquet": b"PAR1", "orc": b"ORC"}  # Each with what its files start with.
 
 
 class TextInput:
@@ -34,6 +34,11 @@ class TextInput:
         self._format = plan.input_format
         self._source = source
         self._left_to_check = _CHECKED_FOR_NUL if split.start == 0 else 0
+        # Only a file's first split can tell by its bytes, and another may reach the map sooner.
+        takes_any_bytes = isinstance(plan.step.map, Command) or self._format.encoding
+        suffix = split.uri.rpartition(".")[2]
+        if suffix in _COLUMNAR and self._format.reads_lines and not takes_any_bytes:
+            raise self._not_lines(suffix)
 
     def line_blocks(self) -> Iterator[TextBlock]:
         """Yield the lines without their ends, each with its byte offset as its key."""
@@ -115,9 +120,9 @@ class TextInput:
         start = data[: self._left_to_check]
         self._left_to_check -= len(data)
         if b"\0" in start and "\0" not in (self._format.delimiter or ""):
-            for magic, name in _MAGIC_NUMBERS.items():
-                if data.startswith(magic):
-                    raise not_lines(name, self.split.file)
+            for name, magic_number in _COLUMNAR.items():
+                if data.startswith(magic_number):
+                    raise self._not_lines(name)
             raise UsageError(
                 "the input is not text: it holds a NUL byte",
                 file=self.split.file,
@@ -136,6 +141,11 @@ class TextInput:
     def _count_skipped(self, lines: int) -> None:
         if lines:
             self.counts[SKIPPED_INPUT, "Lines of line.maxlength or more"] += lines
+
+    def _not_lines(self, name: str) -> UsageError:
+        title = "ORC" if name == "orc" else name.title()
+        message = f"the input is {title}, and not text"
+        return UsageError(message, file=self.split.file, hint=f"give -inputformat {name}")
 
     def _too_long(self, error: LineTooLong) -> JobError:
         position = f"byte {error.offset}"

@@ -1,6 +1,7 @@
 """A table's cells: values made plain, the type of a column, and fitting cells to a type."""
 
 import json
+import math
 import struct
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
@@ -15,7 +16,10 @@ from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.java_values import Boolean
 from sparkmr.hadoop.text import decode, to_text
 from sparkmr.hadoop.writables import ArrayWritable, unbox
-from sparkmr.plan.columns import MOST_COLUMNS, MOST_DIGITS, NULL, STRING, ColumnType, widen
+from sparkmr.plan.columns import MOST_COLUMNS, MOST_DIGITS, NULL, STRING, ColumnType, Schema, widen
+
+Columns = dict[str, list[Any]]
+"""A block of rows, as each name's cells. A row that lacks a name has None there."""
 
 _SIZE_OF_A_CELL = 48
 _SMALL_TYPES = {NoneType, bool, int, float, Decimal, date, datetime}
@@ -49,12 +53,16 @@ def _simpler(value: Any) -> Any:
     """Return what stands in a table for a Writable, one of numpy's values, or any other object."""
     if (unboxed := unbox(value)) is not value:
         return unboxed
+    if type(value).__name__ in ("NAType", "NaTType"):  # These are the nulls of pandas.
+        return None
     if hasattr(value, "to_pydatetime"):
-        return value.to_pydatetime() if value == value else None  # pandas' NaT equals nothing.
+        return value.to_pydatetime()
+    if str(getattr(value, "dtype", "")) == "datetime64[ns]":  # Its `tolist` gives mere numbers.
+        value = value.astype("datetime64[us]")
     if hasattr(value, "tolist") and type(listed := value.tolist()) is not type(value):
         return listed
     if isinstance(value, set | frozenset):
-        return sorted(value)
+        return sorted(value, key=lambda item: (type(item).__name__, item))
     if isinstance(value, Boolean):
         return bool(value)
     if isinstance(value, bytes | bytearray):
@@ -118,6 +126,22 @@ def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
     return fitted
 
 
+def fit_all(columns: Columns, schema: Schema, *, is_text: bool) -> Columns:
+    """Return a block's columns under the job's schema.
+
+    Text can hold any mix of values, so there only the whole numbers among floats are changed.
+    """
+    fitted = {}
+    for name, kind in schema.items():
+        cells = columns[name]
+        if not is_text:
+            cells = fit(name, cells, kind)
+        elif kind.name == "double":
+            cells = [fit(name, [cell], kind)[0] if type(cell) is int else cell for cell in cells]
+        fitted[name] = cells
+    return fitted
+
+
 def json_default(cell: Any) -> Any:
     """Return what stands in JSON for a plain value that it has no type for."""
     if isinstance(cell, Decimal) and Decimal(repr(float(cell))) == cell:
@@ -139,7 +163,7 @@ def _converter(kind: ColumnType) -> Callable[[Any], Any]:
     if kind.name == "decimal":
         exactly = Context(kind.digits, traps=[Inexact, InvalidOperation])
         unit = Decimal(1).scaleb(-kind.scale)
-        return lambda cell: _decimal(cell).quantize(unit, context=exactly)
+        return lambda cell: _finite(cell).quantize(unit, context=exactly)
     if kind.name == "array":
         item = _converter(kind.parts["item"])
         return lambda cells: [None if cell is None else item(cell) for cell in cells]
@@ -160,8 +184,11 @@ def _decimal(cell: Any) -> Decimal:
     """Return a number, or the one that text spells."""
     if type(cell) not in (int, float, Decimal, str) or "_" in str(cell):
         raise TypeError
-    number = Decimal(str(cell))
-    if not number.is_finite():
+    return Decimal(str(cell))
+
+
+def _finite(cell: Any) -> Decimal:
+    if not (number := _decimal(cell)).is_finite():
         raise ValueError
     return number
 
@@ -170,7 +197,7 @@ def _whole_number(bits: int) -> Callable[[Any], int]:
     limit = 2 ** (bits - 1)
 
     def convert(cell: Any) -> int:
-        number = cell if type(cell) is int else _decimal(cell)
+        number = cell if type(cell) is int else _finite(cell)
         if not -limit <= number < limit or int(number) != number:
             raise ValueError
         return int(number)
@@ -179,18 +206,23 @@ def _whole_number(bits: int) -> Callable[[Any], int]:
 
 
 def _double(cell: Any) -> float:
-    if type(cell) is float:
-        return cell
-    number = float(cell if type(cell) is int else _decimal(cell))
-    if (type(cell) is int and number != cell) or abs(number) == float("inf"):
-        raise ValueError
-    return number
+    return cell if type(cell) is float else _unless_lost(cell, float(_decimal(cell)))
 
 
 def _float(cell: Any) -> float:
     number = _double(cell)
-    struct.pack(">f", number)  # This raises OverflowError if 32 bits cannot hold it.
+    (rounded,) = struct.unpack(">f", struct.pack(">f", number))
+    _unless_lost(cell, rounded)
     return number
+
+
+def _unless_lost(cell: Any, rounded: float) -> float:
+    """Return a rounded number, unless it was a whole one, or has become zero or infinite."""
+    exact = _decimal(cell)
+    may_round = exact.as_tuple().exponent != 0 and 0 < abs(rounded) < math.inf
+    if exact.is_finite() and not may_round and Decimal(rounded) != exact:
+        raise ValueError
+    return rounded
 
 
 def _boolean(cell: Any) -> bool:

@@ -11,10 +11,7 @@ from sparkmr.hadoop.writables import unbox
 from sparkmr.plan.columns import add_columns, check_width
 from sparkmr.step import Write
 from sparkmr.task.formats.writers import Writer
-from sparkmr.task.tables.cells import fit, plain, type_of
-
-Columns = dict[str, list[Any]]
-"""A block of rows, as each name's cells. A row that lacks a name has None there."""
+from sparkmr.task.tables.cells import Columns, fit, plain, type_of
 
 _Shape = Literal["dict", "none", "cell"] | int
 """What a key or a value is. A number is the length of a tuple."""
@@ -104,5 +101,5 @@ def _named_twice(of_key: Mapping[str, Any], of_value: Mapping[str, Any]) -> JobE
     name = next(name for name in of_value if name in of_key)
     return JobError(
         f"the key and the value both have a cell named {short_repr(name)}",
-        hint="name the cells that no dict names with -outputColumns, or emit None as the key",
+        hint="give the key's cells their own names first, as in -outputColumns 'id, n double'",
     )

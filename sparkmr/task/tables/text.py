@@ -11,8 +11,8 @@ from typing import Any
 from sparkmr.hadoop.text import encode
 from sparkmr.plan.columns import Schema
 from sparkmr.task.formats.key_folders import split_folder
-from sparkmr.task.tables.cells import as_text, fit, json_default
-from sparkmr.task.tables.row_writer import Columns, read_columns
+from sparkmr.task.tables.cells import Columns, as_text, fit_all, json_default
+from sparkmr.task.tables.row_writer import read_columns
 
 _WRITTEN_AS_IS = ("string", "long", "int", "double", "float", "decimal", "boolean", "null")
 _to_json = json.JSONEncoder(ensure_ascii=False, default=json_default).encode
@@ -46,10 +46,7 @@ class TextTable:
             yield header
 
     def _lines(self, columns: Columns) -> bytes:
-        # Both formats can hold any mix of values, so only whole numbers among floats are changed.
-        for name, kind in self.schema.items():
-            if kind.name == "double":
-                columns[name] = fit(name, columns[name], kind)
+        columns = fit_all(columns, self.schema, is_text=True)
         if self.format == "jsonl":
             return _json_lines(columns)
         for name, kind in self.schema.items():
@@ -69,4 +66,5 @@ def _json_lines(columns: Columns) -> bytes:
     for name, cells in columns.items():
         label = f"{_to_json(name)}: "
         members.append([label + _JSON_BY_TYPE.get(type(cell), _to_json)(cell) for cell in cells])
-    return encode("".join(["{" + ", ".join(row) + "}\n" for row in zip(*members)]))
+    text = "".join(["{" + ", ".join(row) + "}\n" for row in zip(*members)])
+    return text.encode(errors="backslashreplace")  # That is JSON's own escape for a surrogate.

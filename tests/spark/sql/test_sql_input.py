@@ -58,6 +58,14 @@ def test_folders_give_columns_and_files_may_differ_in_theirs(cli, spark, here, n
     assert unknown.code == 2 and "it has n, note, day, zip" in unknown.err
 
 
+def test_a_folders_column_never_replaces_a_rows_own(cli, spark, here):
+    folder = here()
+    write(spark, "parquet", folder / "in/a", [("old",)], "day string")
+    write(spark, "parquet", folder / "in/day=new", [("own",), (None,)], "day string")
+    rows = rows_of(cli("-input", "in", "-inputformat", "parquet", *SHOW))
+    assert rows == [{"day": "old"}, {"day": "own"}, {"day": "new"}]
+
+
 def test_rows_come_in_the_inputs_order_however_it_is_split(spark, here):
     folder = here()
     sizes = [10, 30_000, 0, 300]
@@ -98,8 +106,9 @@ def test_the_wrong_format_is_named(cli, spark, here, name):
     (part,) = folder.glob("in/part-*")
     (folder / "bare").write_bytes(part.read_bytes())
     for path in ("in", "bare"):
-        result = cli("-input", path, "-map", "yield value, 1")
-        assert result.code == 2 and f"-inputformat {name}" in result.err
+        for preview in ([], ["-preview", 1]):
+            result = cli("-input", path, "-map", "yield value, 1", *preview)
+            assert result.code == 2 and f"-inputformat {name}" in result.err
 
 
 def test_an_empty_folder_gives_no_rows(cli, here):
