@@ -31,6 +31,7 @@ _BRIDGE_FILES = (
     "BlockReader",
     "BlockWriter",
     "SideFile",
+    "RowBlocks",
     "Pieces",
 )
 

@@ -7,7 +7,6 @@ import contextlib
 import importlib
 import io
 import os
-import pickle
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -108,6 +107,11 @@ def to_java_bytes(rdd: Any) -> Any:
     return rdd._jrdd
 
 
+def java_rows(frame: Any) -> tuple[Any, Any]:
+    """Return a DataFrame as a JavaRDD of Spark SQL's internal rows, and their Java schema."""
+    return frame._jdf.queryExecution().toRdd().toJavaRDD(), frame._jdf.schema()
+
+
 def partition_bytes(rdd: RDD[bytes], partitions: int) -> RDD[bytes]:
     """Shuffle blocks, as `RDD.partitionBy` does inside.
 
@@ -119,24 +123,6 @@ def partition_bytes(rdd: RDD[bytes], partitions: int) -> RDD[bytes]:
 
 
 # Workers.
-
-
-def unpickle_rows(batch: bytes) -> list[tuple[Any, ...]]:
-    """Load a batch of a DataFrame's rows as plain tuples of Spark's internal values.
-
-    The pickle names a function that makes each a Row, at the cost of six Python calls.
-    """
-
-    def as_tuple(*cells: Any) -> tuple[Any, ...]:
-        return cells
-
-    class Unpickler(pickle.Unpickler):
-        def find_class(self, module: str, name: str) -> Any:
-            if name == "_create_row_inbound_converter":
-                return lambda schema: as_tuple
-            return super().find_class(module, name)
-
-    return list(Unpickler(io.BytesIO(batch)).load())
 
 
 def pickle_by_value(value: Any, visit: Callable[[Any], None] | None = None) -> bytes:

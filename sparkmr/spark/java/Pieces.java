@@ -1,14 +1,13 @@
 package sparkmr;
 
 import java.io.Serializable;
-import java.nio.charset.StandardCharsets;
 import java.util.*;
 import org.apache.spark.Partition;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.function.Function2;
 import org.apache.spark.rdd.*;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.JavaConverters;
 
@@ -16,8 +15,8 @@ import scala.collection.JavaConverters;
 public class Pieces {
   private final JavaRDD scan;
 
-  public Pieces(JavaRDD scan) {
-    this.scan = scan;
+  public Pieces(JavaRDD rows, StructType schema) {
+    scan = rows.mapPartitionsWithIndex(new RowBlocks(schema), false);
   }
 
   /** Describes each piece as "start length file", then NUL. */
@@ -31,39 +30,10 @@ public class Pieces {
     return text.toString();
   }
 
-  /** `tasks` has a line a task, with the numbers of its pieces. Each piece starts with its number. */
+  /** `tasks` has a line a task, with the numbers of its pieces. */
   public JavaRDD read(String tasks) {
-    RDD numbered = scan.mapPartitionsWithIndex(new NumberFirst(), false).rdd();
     String[] lines = tasks.split("\n");
-    return numbered.coalesce(lines.length, false, Option.apply(new Packer(lines)), null).toJavaRDD();
-  }
-
-  static class NumberFirst implements Function2 {
-    private static final long serialVersionUID = 1;
-
-    public Object call(Object number, Object batches) {
-      return new Prefixed(number.toString().getBytes(StandardCharsets.UTF_8), (Iterator) batches);
-    }
-  }
-
-  static class Prefixed implements Iterator {
-    Object first;
-    final Iterator rest;
-
-    Prefixed(Object first, Iterator rest) {
-      this.first = first;
-      this.rest = rest;
-    }
-
-    public boolean hasNext() {
-      return first != null || rest.hasNext();
-    }
-
-    public Object next() {
-      Object item = first == null ? rest.next() : first;
-      first = null;
-      return item;
-    }
+    return scan.rdd().coalesce(lines.length, false, Option.apply(new Packer(lines)), null).toJavaRDD();
   }
 
   /** Makes each task's pieces one partition, which prefers a host of its first piece. */

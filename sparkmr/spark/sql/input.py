@@ -1,5 +1,6 @@
 """Read Parquet or ORC with Spark's reader, in our own splits and so in the input's order."""
 
+import pickle
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -43,7 +44,7 @@ class Scan:
         frame = _load(sc, input_format.name, uris, split_size, hadoop_properties)
         frame, self._folder_cells = _select(frame, folder_cells(uris), input_format.columns)
         self._schema = frame.schema
-        self._pieces = internals.jvm().sparkmr.Pieces(internals.to_java_bytes(frame.rdd))
+        self._pieces = internals.jvm().sparkmr.Pieces(*internals.java_rows(frame))
 
         by_file: dict[str, list[Split]] = defaultdict(list)
         for number, description in enumerate(self._pieces.describe().split("\0")[:-1]):
@@ -102,7 +103,7 @@ def _select(
 
 @dataclass(frozen=True)
 class _RowReader:
-    """Turns what Pieces.java sends, a piece's number and then its pickled rows, into blocks."""
+    """Turns what RowBlocks.java sends, a piece's number and then its pickled rows, into blocks."""
 
     schema: types.StructType
     splits: Mapping[int, Split]
@@ -116,7 +117,7 @@ class _RowReader:
                 cells = self.folder_cells[int(message)]
                 yield PairBlock(split, [])
                 continue
-            rows = internals.unpickle_rows(message)
+            rows = pickle.loads(message)
             for start in range(0, len(rows), _ROWS_PER_BLOCK):
                 with in_phase("input", file=split.file):  # Python has no year 10000, say.
                     dicts = list(map(as_dict, rows[start : start + _ROWS_PER_BLOCK]))
@@ -163,8 +164,12 @@ def _converter(kind: types.DataType) -> Callable[[Any], Any] | None:
             return lambda items: list(map(of_item, items))
         case types.MapType():
             of_key, of_value = _or_null(kind.keyType), _or_null(kind.valueType)
-            return lambda items: {of_key(key): of_value(value) for key, value in items.items()}
-    return kind.fromInternal if kind.needConversion() else None
+            return lambda both: dict(zip(map(of_key, both[0]), map(of_value, both[1])))
+        case types.UserDefinedType():
+            return _converter(kind.sqlType())
+        case types.DateType() | types.DayTimeIntervalType():
+            return kind.fromInternal
+    return None
 
 
 def _or_null(kind: types.DataType) -> Callable[[Any], Any]:

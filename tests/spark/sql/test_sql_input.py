@@ -27,6 +27,7 @@ def test_each_row_is_a_dict_of_plain_values(cli, spark, here, name):
     row = {
         "a b.c": "é\n",
         "n": 2**62,
+        "small": {"byte": -3, "short": 4, "int": 5, "float": 0.5, "yes": True},
         "price": Decimal("1.50"),
         "raw": b"\xff",
         "day": date(2024, 2, 29),
@@ -36,6 +37,7 @@ def test_each_row_is_a_dict_of_plain_values(cli, spark, here, name):
     }
     schema = "`a b.c` string, n long, price decimal(5,2), raw binary, day date, at timestamp, "
     schema += "points array<struct<x:double>>, by map<string,struct<x:double>>"
+    schema += ", small struct<byte:byte,short:short,int:int,float:float,yes:boolean>"
     write(spark, name, here() / "in", [row, {}], schema)
     assert rows_of(cli("-input", "in", "-inputformat", name, *SHOW)) == [row, dict.fromkeys(row)]
 
