@@ -1,7 +1,7 @@
 package sparkmr;
 
-import java.io.Serializable;
 import java.util.*;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.Partition;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.*;
@@ -36,12 +36,16 @@ public class Pieces {
     return scan.rdd().coalesce(lines.length, false, Option.apply(new Packer(lines)), null).toJavaRDD();
   }
 
-  /** Makes each task's pieces one partition, which prefers a host of its first piece. */
-  static class Packer implements PartitionCoalescer, Serializable {
+  /**
+   * Makes each task's pieces one partition, which prefers a host of its first piece. It has its
+   * parent only for Scala's own Serializable, which Spark 3 asks for and Spark 4 has no class of.
+   */
+  static class Packer extends HashPartitioner implements PartitionCoalescer {
     private static final long serialVersionUID = 1;
     final transient String[] tasks;
 
     Packer(String[] tasks) {
+      super(1);
       this.tasks = tasks;
     }
 
