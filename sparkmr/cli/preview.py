@@ -61,7 +61,9 @@ def _preview_output(
         schema = table.schema([task.schema]) if table else {}
         rows = [row for block in task.finished_blocks() for row in _rows(block, step_plan, schema)]
     heading = [f"{name} {kind}" for name, kind in schema.items()] or ["line"]
-    _print_rows("output", ["folder", *heading] if step_plan.by_key else heading, rows, max_rows)
+    if step_plan.by_key:
+        heading.insert(0, "folder")
+    _print_rows("output", heading, rows[:max_rows], total=len(rows))
 
 
 def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[str]]:
@@ -69,9 +71,10 @@ def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[st
     if step_plan.by_key:
         folder, block = split_folder(block)
         folder_cell = [f"{decode(folder[:-1])}/"]
-    columns = {"line": decode(block).split("\n")[:-1]}
     if table := step_plan.table:
         columns = fit_all(read_columns(block, list(schema)), schema, is_text=not table.is_columnar)
+    else:
+        columns = {"line": decode(block).split("\n")[:-1]}
     for cells in zip(*columns.values()):
         yield [*folder_cell, *map(repr, cells)]
 
@@ -147,15 +150,17 @@ def _records(count: int) -> str:
 
 
 def _print_table(title: str, partitions: list[Partition], max_rows: int) -> None:
+    pairs = pairs_of(partitions)
     with in_phase("output"):  # A custom class's __repr__ may fail.
-        rows = [[repr(key), repr(value)] for key, value in pairs_of(partitions)]
-    _print_rows(title, ["key", "value"], rows, max_rows)
+        rows = [[repr(key), repr(value)] for key, value in pairs[:max_rows]]
+    _print_rows(title, ["key", "value"], rows, total=len(pairs))
 
 
-def _print_rows(title: str, heading: list[str], rows: list[list[str]], max_rows: int) -> None:
-    print(f"{title}: {_records(len(rows))}")
+def _print_rows(title: str, heading: list[str], rows: list[list[str]], total: int) -> None:
+    """Print the first rows of a table that has `total` in all."""
+    print(f"{title}: {_records(total)}")
     if rows:
-        shown = [heading, *rows[:max_rows]]
+        shown = [heading, *rows]
         width = (
             shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL
         )
@@ -164,6 +169,6 @@ def _print_rows(title: str, heading: list[str], rows: list[list[str]], max_rows:
         for *cells, last in shown:
             padded = [f"{shorten(cell, size):{size}}" for cell, size in zip(cells, widths)]
             print(shorten("  ".join(["", *padded, last]), width - 1))
-    if len(rows) > max_rows:
-        print(f"  ... and {len(rows) - max_rows:,} more")
+    if total > len(rows):
+        print(f"  ... and {total - len(rows):,} more")
     print()

@@ -108,6 +108,11 @@ def pack(rules: SplitRules, splits: Iterable[Split], cores: int) -> list[list[Sp
     return tasks
 
 
+def numbers_by_task(map_tasks: Iterable[Iterable[Split]]) -> str:
+    """Return a line for each task, with the numbers of its splits. The Java bridge reads this."""
+    return "\n".join(" ".join(str(split.number) for split in task) for task in map_tasks)
+
+
 def auto_reducers(total_size: int, cores: int) -> int:
     """Return how many reducers `auto` means.
 

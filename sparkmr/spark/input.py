@@ -80,8 +80,7 @@ class Input:
         if not map_tasks and not self._first_step.reducers:
             messages = context.emptyRDD()
         else:
-            lines = [" ".join(str(split.number) for split in task) for task in map_tasks]
-            messages = self._java_splits.read(context, "\n".join(lines))
+            messages = self._java_splits.read(context, splits.numbers_by_task(map_tasks))
         return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
 
     def _scan_splits(self, files: list[Split], size: int, file_systems: FileSystems) -> list[Split]:

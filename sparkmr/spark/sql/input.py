@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, types
 
 from sparkmr.errors import UsageError, shorten
 from sparkmr.hadoop.partition_folders import folder_cells
-from sparkmr.hadoop.splits import Split
+from sparkmr.hadoop.splits import Split, numbers_by_task
 from sparkmr.plan.input_formats import InputFormat
 from sparkmr.spark import internals
 from sparkmr.spark.java_errors import root_cause
@@ -57,8 +57,8 @@ class Scan:
 
     def blocks(self, map_tasks: list[list[Split]]) -> RDD[PairBlock]:
         """Return the rows, with a partition for each task."""
-        lines = [" ".join(str(split.number) for split in task) for task in map_tasks]
-        messages = internals.from_java_bytes(self._pieces.read("\n".join(lines)), self._sc)
+        java_messages = self._pieces.read(numbers_by_task(map_tasks))
+        messages = internals.from_java_bytes(java_messages, self._sc)
         splits = {split.number: split for task in map_tasks for split in task}
         cells = {split.number: self._folder_cells[split.uri] for split in self.splits}
         return messages.mapPartitions(_RowReader(self._schema, splits, cells))

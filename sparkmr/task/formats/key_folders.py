@@ -74,7 +74,12 @@ class KeyFolders(Sink):
             if folder not in seen:
                 seen.add(folder)
                 check_folder_count(seen, plan.most_folders)
-            key = tuple(rest) if len(rest) > 1 else rest[0] if rest else no_key
+            if not rest:
+                key = no_key
+            elif len(rest) == 1:
+                key = rest[0]
+            else:
+                key = tuple(rest)
             record, size = snapshot((key, value))
             self._records[folder].append(record)
             self._free -= size
