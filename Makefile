@@ -40,11 +40,12 @@ test-yarn: .venv/dev
 OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
 test-oldest:
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa -e .
+	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa numpy -e .
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
 	  tests/sandbox/test_file_system.py tests/spark/sql tests/task/test_bad_records.py \
-	  -k 'not stopped_job and not full_disk and not mrjob'
+	  tests/test_checkpoint.py \
+	  -k 'not stopped_job and not full_disk and not mrjob and not notebook'
 
 cluster: .venv/installed
 	$(BIN)/python -m tests.cluster.minicluster

@@ -1,9 +1,10 @@
 """Find a combiner that changes a job's result, by simulating several ways to run it."""
 
 import math
-import sys
+from collections import Counter
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, groupby, zip_longest
+from operator import attrgetter
 from typing import Any
 
 from sparkmr.errors import JobError, short_repr
@@ -12,7 +13,8 @@ from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
-from sparkmr.simulate import Partition, as_partition, first_records, pairs_of, run_step, try_step
+from sparkmr.simulate import Partition, as_partition, pairs_of, run_step, try_step
+from sparkmr.task.formats.readers import read_records
 
 _HINT = "a combiner may run any number of times, so it must emit what it takes in"
 
@@ -57,7 +59,10 @@ def find_combiner_fault(
 
 
 def _count_records(step_plan: StepPlan, partitions: list[Partition]) -> int:
-    return len(pairs_of(first_records(step_plan, blocks, sys.maxsize) for blocks in partitions))
+    count = 0
+    for split, blocks in groupby(chain.from_iterable(partitions), attrgetter("split")):
+        count += sum(map(len, read_records(step_plan, split, blocks, Counter())))
+    return count
 
 
 def _trials(step_plan: StepPlan, record_count: int) -> list[tuple[str, StepPlan]]:

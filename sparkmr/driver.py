@@ -59,7 +59,8 @@ def _run_request(request: Request, scratch: str, in_cluster_mode: bool) -> Outco
 
     with bundle.importable(), contextlib.ExitStack() as files:
         if request.job_reference:
-            plan = plan.with_code(load_from_bundle(request.job_reference, bundle).steps)
+            job = load_from_bundle(request.job_reference, plan.properties, bundle)
+            plan = plan.with_code(job.steps)
         if in_cluster_mode:
             return run(plan, bundle, scratch)
         with in_phase(None):

@@ -6,8 +6,14 @@ SparkmrError
 """
 
 import errno
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
+
+VALUES_SHOWN = 5
+"""How many of a key's values an error shows."""
 
 _MARGIN = 11  # The column where the text after a label such as "hint:" starts.
 
@@ -36,7 +42,11 @@ class SparkmrError(Exception):
     position: str | None = None
     """Where in the file: 'byte 120' or 'line 7'."""
     key: str | None = None
+    values: str | None = None
+    """The first values of the key that a combiner or a reducer failed on."""
     record: str | None = None
+    resume: str | None = None
+    """How a pipeline can go on from the steps that it has finished."""
     detail: str | None = None
     """The whole traceback, which is not part of the message."""
     counters: dict[str, dict[str, int]] | None = None
@@ -50,9 +60,11 @@ class SparkmrError(Exception):
             "command": self.command,
             "input": _comma_list(self.file, self.position),
             "key": self.key,
+            "values": self.values,
             "record": self.record,
             "stderr": self.stderr,
             "hint": self.hint,
+            "resume": self.resume,
         }
         lines = [self.message]
         for label, text in facts.items():
@@ -60,6 +72,10 @@ class SparkmrError(Exception):
                 heading = f"  {label}:".ljust(_MARGIN)
                 lines.append(heading + text.replace("\n", "\n" + " " * _MARGIN))
         return "\n".join(lines)
+
+    def _render_traceback_(self) -> list[str]:
+        """Return what IPython and Jupyter show in place of a traceback."""
+        return f"{type(self).__name__}: {self}".split("\n")
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An exception is pickled by its `args` by default, and that would lose the fields.
@@ -82,6 +98,10 @@ class UsageError(SparkmrError):
 
 class JobError(SparkmrError):
     """The job ran and failed."""
+
+
+class PropertyNotSet(KeyError):
+    """What `conf[name]` raises. If the user's code lets it pass, the error says to give -D."""
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -109,7 +129,21 @@ def short_repr(value: Any) -> str:
     """Return the `repr` of a key or a record, cut to fit in a message."""
     if isinstance(value, str | bytes):
         value = value[:300]  # A record may be hundreds of megabytes.
-    return shorten(repr(value), 135)
+    return shorten(re.sub(r"\n\s*", " ", repr(value)), 135)  # An array's has several lines.
+
+
+def first_values(values: Iterable[Any]) -> str:
+    """Return the start of a key's values, for a message.
+
+    >>> first_values(["a", None]), first_values(range(100))
+    ("'a', None", '0, 1, 2, 3, 4, ...')
+    """
+    first = list(islice(values, VALUES_SHOWN + 1))
+    shown = [shorten(short_repr(value), 60) for value in first[:VALUES_SHOWN]]
+    if len(first) > VALUES_SHOWN:
+        shown.append("...")
+    fits_a_line = sum(map(len, shown)) <= 60
+    return (", " if fits_a_line else "\n").join(shown)
 
 
 def shorten(text: str, width: int) -> str:

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from sparkmr.combiner_check import check_combiners
 from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT, WORTH_CHECKING, Counters
-from sparkmr.errors import UsageError
+from sparkmr.errors import SparkmrError, UsageError
 from sparkmr.plan.make_plan import Plan, Source, make_plan
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
-from sparkmr.settings.precedence import Settings
+from sparkmr.settings.precedence import Flags, Settings
 from sparkmr.settings.setting import Setting
 from sparkmr.shipping.gather import gather, scratch_folder
-from sparkmr.simulate import Simulation, as_list, simulate, source_of
+from sparkmr.simulate import Result, as_list, simulate, source_of
+from sparkmr.spark.outcome import Outcome
 from sparkmr.step import Step
 
 if TYPE_CHECKING:
@@ -60,48 +61,56 @@ class Job:
         files: Iterable[Path] = (),
         archives: Iterable[Path] = (),
         libjars: Iterable[Path] = (),
-        overwrite: bool = False,
         max_bad_records: int | str | None = None,
+        total_order: bool | None = None,
+        checkpoint: Path | None = None,
+        from_step: int | None = None,
+        overwrite: bool = False,
         output_format: str | None = None,
         output_columns: str | None = None,
         output_by_key: bool | None = None,
-        total_order: bool | None = None,
     ) -> Counters:
         """Run from files to a new folder, and return the counters.
 
         It uses the active SparkContext if there is one. Otherwise it starts Spark, and stops it.
         """
-        from sparkmr.spark.context import running_spark_properties
-        from sparkmr.spark.run import run
-
         if os.fspath(output) == "-":
             raise UsageError("run writes a folder, not standard output", hint="write ./- for one")
-        flags = _flags(conf, master)
-        flags[table.INPUT] = _paths(input)
+        flags = _flags(conf, master) | _file_flags(input, files, archives, libjars, checkpoint)
+        flags[table.MAX_BAD_RECORDS] = max_bad_records
+        flags[table.TOTAL_ORDER] = total_order
+        flags[table.FROM_STEP] = from_step
         flags[table.OUTPUT] = os.fspath(output)
-        flags[table.FILES] = [_paths(files)]
-        flags[table.ARCHIVES] = [_paths(archives)]
-        flags[table.LIBJARS] = [_paths(libjars)]
         flags[table.OVERWRITE] = overwrite
-        optional: dict[Setting[Any], Any] = {
-            table.MAX_BAD_RECORDS: max_bad_records,
-            table.OUTPUT_FORMAT: output_format,
-            table.OUTPUT_COLUMNS: output_columns,
-            table.OUTPUT_BY_KEY: output_by_key,
-            table.TOTAL_ORDER: total_order,
-        }
-        flags |= {setting: value for setting, value in optional.items() if value is not None}
-        settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
-        plan = self._plan(settings, "files")
-        _log_notes(plan)
-        with scratch_folder() as scratch:
-            counters = run(plan, gather(plan.manifest, scratch), scratch).counters
-        for group in (SKIPPED_INPUT, WORTH_CHECKING):
-            for name, amount in counters.get(group, {}).items():
-                log.warning(f"{group}: {name}: {amount:,}")
-        for description in counters.get(FIRST_BAD_RECORDS, {}):
-            log.warning(f"A bad record: {description}")
-        return counters
+        flags[table.OUTPUT_FORMAT] = output_format
+        flags[table.OUTPUT_COLUMNS] = output_columns
+        flags[table.OUTPUT_BY_KEY] = output_by_key
+        return self._run_on_spark(flags, collects=False).counters
+
+    def collect(
+        self,
+        input: Path | Iterable[Path],
+        *,
+        conf: Conf | None = None,
+        master: str | None = None,
+        files: Iterable[Path] = (),
+        archives: Iterable[Path] = (),
+        libjars: Iterable[Path] = (),
+        max_bad_records: int | str | None = None,
+        total_order: bool | None = None,
+        checkpoint: Path | None = None,
+        from_step: int | None = None,
+    ) -> Result:
+        """Run from files as `run` does, and return the pairs, with their `.counters`.
+
+        They are all held in this process's memory.
+        """
+        flags = _flags(conf, master) | _file_flags(input, files, archives, libjars, checkpoint)
+        flags[table.MAX_BAD_RECORDS] = max_bad_records
+        flags[table.TOTAL_ORDER] = total_order
+        flags[table.FROM_STEP] = from_step
+        outcome = self._run_on_spark(flags, collects=True)
+        return Result(outcome.pairs, outcome.counters)
 
     def transform(
         self, source: RDD[Any] | DataFrame, *, conf: Conf | None = None
@@ -116,7 +125,7 @@ class Job:
         _log_notes(plan)
         return transform(plan, pairs)
 
-    def simulate(self, records: Iterable[Any], *, conf: Conf | None = None) -> Simulation:
+    def simulate(self, records: Iterable[Any], *, conf: Conf | None = None) -> Result:
         """Run on a file's lines, or on (key, value) pairs, in this process and with no JVM."""
         records = as_list(records)
         return simulate(self._plan(Settings(_flags(conf, "local")), source_of(records)), records)
@@ -126,8 +135,43 @@ class Job:
         records = as_list(records)
         check_combiners(self._plan(Settings(_flags(conf, "local")), source_of(records)), records)
 
-    def _plan(self, settings: Settings, source: Source) -> Plan:
-        return make_plan(self.steps, self.input_format, settings, source=source)
+    def _plan(self, settings: Settings, source: Source, collects: bool = False) -> Plan:
+        return make_plan(self.steps, self.input_format, settings, source=source, collects=collects)
+
+    def _run_on_spark(self, flags: Flags, collects: bool) -> Outcome:
+        """Plan and run the job. A flag whose value is None counts as not given."""
+        from sparkmr.spark.context import running_spark_properties
+        from sparkmr.spark.run import run
+
+        given = {setting: value for setting, value in flags.items() if value is not None}
+        settings = Settings(given, spark_submit=running_spark_properties(), site=site_defaults())
+        plan = self._plan(settings, "files", collects)
+        _log_notes(plan)
+        try:
+            with scratch_folder() as scratch:
+                outcome = run(plan, gather(plan.manifest, scratch), scratch)
+        except SparkmrError as error:
+            # The message says where the job failed. The driver's own frames would only bury it.
+            raise error.with_traceback(None) from None
+        _log_doubts(outcome.counters)
+        return outcome
+
+
+def _file_flags(
+    input: Path | Iterable[Path],
+    files: Iterable[Path],
+    archives: Iterable[Path],
+    libjars: Iterable[Path],
+    checkpoint: Path | None,
+) -> dict[Setting[Any], Any]:
+    """Return the flags that these arguments stand for."""
+    return {
+        table.INPUT: _paths(input),
+        table.FILES: [_paths(files)],
+        table.ARCHIVES: [_paths(archives)],
+        table.LIBJARS: [_paths(libjars)],
+        table.CHECKPOINT: None if checkpoint is None else os.fspath(checkpoint),
+    }
 
 
 def _flags(conf: Conf | None, master: str | None) -> dict[Setting[Any], Any]:
@@ -147,3 +191,12 @@ def _paths(given: Path | Iterable[Path]) -> tuple[str, ...]:
 def _log_notes(plan: Plan) -> None:
     for note in plan.notes:
         log.warning(note)
+
+
+def _log_doubts(counters: Counters) -> None:
+    """Log what the command's summary would show as skipped, or as worth checking."""
+    for group in (SKIPPED_INPUT, WORTH_CHECKING):
+        for name, amount in counters.get(group, {}).items():
+            log.warning(f"{group}: {name}: {amount:,}")
+    for description in counters.get(FIRST_BAD_RECORDS, {}):
+        log.warning(f"A bad record: {description}")

@@ -3,12 +3,14 @@
 import contextlib
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 
-from sparkmr.errors import UsageError
+from sparkmr.errors import UsageError, short_repr
 from sparkmr.job import Job
 from sparkmr.shipping.bundle import MODULE_FOLDER, Bundle
 from sparkmr.shipping.modules import ModuleFile, copy_modules
@@ -17,11 +19,17 @@ from sparkmr.tracebacks import as_job_error
 BUNDLED_JOBS = {"wordcount": "sparkmr.jobs.wordcount", "air-quality": "sparkmr.jobs.air_quality"}
 
 
-def load_job(reference: str) -> Job:
-    """Import the job's module and return the job, or raise UsageError."""
+def load_job(reference: str, properties: Mapping[str, str]) -> Job:
+    """Import the job's module and return the job, or raise UsageError.
+
+    The module may have a function in the job's place, which makes it from the properties.
+    """
     source, name = _split_reference(reference)
-    module = _load_module(source)
-    job = getattr(module, name, None)
+    with _loading(source):
+        module = _import_file(source) if source.endswith(".py") else _import_name(source)
+        job = getattr(module, name, None)
+        if callable(job):
+            return _call(job, name, properties)
     if isinstance(job, Job):
         return job
     others = [other for other, value in vars(module).items() if isinstance(value, Job)]
@@ -41,12 +49,12 @@ def add_to_bundle(reference: str, bundle: Bundle) -> str:
     return f"{file.name}:{name}"
 
 
-def load_from_bundle(reference: str, bundle: Bundle) -> Job:
+def load_from_bundle(reference: str, properties: Mapping[str, str], bundle: Bundle) -> Job:
     """Load a job on another machine. The bundle must be importable."""
     source, _ = _split_reference(reference)
     if source.endswith(".py"):
         reference = bundle.path(os.path.join(MODULE_FOLDER, reference))
-    return load_job(reference)
+    return load_job(reference, properties)
 
 
 def _split_reference(reference: str) -> tuple[str, str]:
@@ -57,10 +65,24 @@ def _split_reference(reference: str) -> tuple[str, str]:
     return reference, "job"
 
 
-def _load_module(source: str) -> ModuleType:
+def _call(function: Callable[..., object], name: str, properties: Mapping[str, str]) -> Job:
+    example = f"def {name}(conf): return Job(Step(...))"
+    try:
+        inspect.signature(function).bind(properties)
+    except TypeError:
+        raise UsageError(f"{name} must take the job's properties alone", hint=example) from None
+    job = function(properties)
+    if not isinstance(job, Job):
+        raise UsageError(f"{name} returned {short_repr(job)}, which is not a Job", hint=example)
+    return job
+
+
+@contextlib.contextmanager
+def _loading(source: str) -> Iterator[None]:
+    """Raise UsageError for whatever fails in a block that runs the job's file."""
     try:
         with contextlib.redirect_stdout(sys.stderr):  # Standard output is for the job's result.
-            return _import_file(source) if source.endswith(".py") else _import_name(source)
+            yield
     except UsageError:
         raise
     except SyntaxError as error:
@@ -71,7 +93,8 @@ def _load_module(source: str) -> ModuleType:
         ) from None
     except (Exception, SystemExit) as error:
         cause = as_job_error(error, None)
-        raise UsageError(f"cannot load {source}: {cause.message}", code=cause.code) from error
+        message = f"cannot load {source}: {cause.message}"
+        raise UsageError(message, hint=cause.hint, code=cause.code) from error
 
 
 def _import_name(name: str) -> ModuleType:

@@ -5,8 +5,7 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import chain, groupby, islice
-from operator import attrgetter
+from itertools import chain
 from typing import Any
 
 from sparkmr.counters import Counters, Counts, by_group
@@ -20,7 +19,6 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
 from sparkmr.task.combine_task import combine_task
 from sparkmr.task.formats.blocks import Block, PairBlock, RawBlock, from_step
-from sparkmr.task.formats.readers import read_records
 from sparkmr.task.map_task import map_task
 from sparkmr.task.reduce_task import reduce_task
 from sparkmr.task.shuffle import partials
@@ -34,10 +32,12 @@ Pair = tuple[Any, Any]
 Partition = list[Block]
 
 
-class Simulation(list[Pair]):
+class Result(list[Pair]):
     """A job's output pairs, part after part, and its counters."""
 
-    counters: Counters
+    def __init__(self, pairs: Iterable[Pair], counters: Counters) -> None:
+        super().__init__(pairs)
+        self.counters = counters
 
 
 def as_list(records: Any) -> list[Any]:
@@ -66,7 +66,7 @@ def source_of(records: list[Any]) -> Source:
     raise UsageError("the records must be all lines, or all (key, value) tuples")
 
 
-def simulate(plan: Plan, records: list[Any]) -> Simulation:
+def simulate(plan: Plan, records: list[Any]) -> Result:
     """Run every step on the caller's records."""
     partitions = [as_partition(plan.steps[0], records)]
     counts: Counts = Counter()
@@ -76,9 +76,7 @@ def simulate(plan: Plan, records: list[Any]) -> Simulation:
             partitions = run_step(step_plan, bundle, partitions, counts)
             if step_plan.bad_record_limit:
                 step_plan.bad_record_limit.check(counts, is_all_input=True)
-    result = Simulation(pairs_of(partitions))
-    result.counters = by_group(counts)
-    return result
+    return Result(pairs_of(partitions), by_group(counts))
 
 
 def as_partition(step_plan: StepPlan, records: list[Any]) -> Partition:
@@ -142,21 +140,6 @@ def pairs_of(partitions: Iterable[Partition]) -> list[Pair]:
             assert not isinstance(block, RawBlock)
             pairs += block.pairs()
     return pairs
-
-
-def first_records(step_plan: StepPlan, blocks: Iterable[Block], count: int) -> Partition:
-    """Return the first `count` records of the input format, as pairs that know their files."""
-    taken: Partition = []
-    for split, split_blocks in groupby(blocks, attrgetter("split")):
-        for block in read_records(step_plan, split, split_blocks, Counter()):
-            pairs = list(islice(block.pairs(), count))
-            bad = block.then_bad if isinstance(block, PairBlock) and len(pairs) < count else None
-            first = PairBlock(split, pairs, then_bad=bad)
-            taken.append(first)
-            count -= len(first)
-            if count == 0:
-                return taken
-    return taken
 
 
 def aggregate(step_plan: StepPlan, map_outputs: list[list[bytes]]) -> list[Buckets]:

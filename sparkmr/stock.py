@@ -16,7 +16,7 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from sparkmr.errors import JobError
+from sparkmr.errors import JobError, short_repr
 
 _BATCH = 4096
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
@@ -66,10 +66,13 @@ def _as_number(value: Any) -> Any:
         number = value
     if isinstance(number, Real | Decimal) and number == number:
         return number
-    raise JobError(
-        f"{value!r:.80} is not a number",
-        hint="sum, min, max and mean need numbers: skip such records in the map",
-    )
+    hint = "sum, min, max and mean need numbers: skip such records in the map"
+    if isinstance(number, list | tuple) or hasattr(number, "shape"):
+        hint = (
+            "a stock reducer takes single numbers. For arrays, use a fold, as in\n"
+            "Step(fold=numpy.add), or -reduce 'yield key, functools.reduce(numpy.add, values)'"
+        )
+    raise JobError(f"{short_repr(value):.80} is not a number", hint=hint)
 
 
 def _parse_number(text: str) -> int | TextDecimal | None:

@@ -5,14 +5,25 @@ import os
 import re
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from bdb import BdbQuit
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from sparkmr.errors import JobError, SparkmrError, UsageError, disk_full, is_disk_full
+from sparkmr.errors import (
+    JobError,
+    PropertyNotSet,
+    SparkmrError,
+    UsageError,
+    disk_full,
+    first_values,
+    is_disk_full,
+    short_repr,
+)
 
 _PACKAGE = os.path.dirname(__file__)
 _BUNDLED_JOBS = os.path.join(_PACKAGE, "jobs")
-# Python's frozen modules have file names such as <frozen importlib._bootstrap>.
-_ENGINE_FOLDERS = (_PACKAGE + os.sep, sysconfig.get_path("stdlib"), "<")
+# The last two are the names of Python's frozen modules, and of code that it generates.
+_ENGINE_FOLDERS = (_PACKAGE + os.sep, sysconfig.get_path("stdlib"), "<frozen ", "<string>")
 _ITERATOR_USED_AS_LIST = re.compile("(iterator|chain)'( object is not subs| has no len)")
 
 
@@ -46,6 +57,11 @@ def as_job_error(error: BaseException, phase: str | None, **location: str | None
     return result
 
 
+def group_error(error: BaseException, phase: str, key: Any, values: Iterable[Any]) -> SparkmrError:
+    """Return the error of a combiner or a reducer, with the key and its first values."""
+    return as_job_error(error, phase, key=short_repr(key), values=first_values(values) or None)
+
+
 def error_line(error: BaseException) -> str:
     """Return an exception's class and the start of its message, as one line."""
     text = traceback.format_exception_only(error)[-1].strip()
@@ -58,6 +74,11 @@ def _describe(error: BaseException, phase: str | None) -> JobError:
         full = disk_full()
         full.phase = phase  # Set now, so that the record at hand is not shown as the cause.
         return full
+    if isinstance(error, PropertyNotSet):
+        name = error.args[0]
+        return JobError(f"the property {name} is not set", hint=f"give -D {name}=VALUE")
+    if isinstance(error, BdbQuit):  # On Spark it has no terminal, and quits at once.
+        return JobError("the debugger has quit", hint="breakpoint() works under -preview")
     text = error_line(error)
     hint = None
     if isinstance(error, TypeError) and phase != "map" and _ITERATOR_USED_AS_LIST.search(text):
@@ -71,7 +92,7 @@ def _user_lines(error: BaseException) -> str | None:
     """Return the last three lines of the user's code in the error's traceback."""
     lines = []
     for frame in traceback.extract_tb(error.__traceback__):
-        if _is_user_file(frame.filename):
+        if is_user_file(frame.filename):
             source = frame.line or frame.name
             lines.append(f"{os.path.basename(frame.filename)}, line {frame.lineno}: {source:.120}")
     if not lines:
@@ -83,7 +104,8 @@ def _user_lines(error: BaseException) -> str | None:
     return "\n".join(without_repeats[-3:])
 
 
-def _is_user_file(file: str) -> bool:
+def is_user_file(file: str) -> bool:
+    """Tell whether code from this file is a job's, and not Python's, PySpark's or ours."""
     if file.startswith(_BUNDLED_JOBS):
         return True
     in_pyspark = "pyspark" in file.replace(".zip", "").split(os.sep)

@@ -56,7 +56,7 @@ def test_examples(page, cli, spark, here, monkeypatch):
         os.symlink(ROOT / folder, folder)
     terminal = Terminal(cli)
     monkeypatch.syspath_prepend(here())
-    names = {"__name__": "__main__", "spark": spark}
+    names = {"__name__": "__main__", "spark": spark, "sc": spark.sparkContext}
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):

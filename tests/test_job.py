@@ -1,14 +1,18 @@
+import datetime
+import inspect
 import operator
 import os
+import pathlib
 import subprocess
 import sys
 import threading
 
+import numpy
 import pytest
 from chispa import assert_df_equality
 
 import sparkmr
-from sparkmr import Job, JobError, Step, UsageError
+from sparkmr import Command, Job, JobError, Step, UsageError
 
 
 def define():
@@ -251,3 +255,101 @@ def test_simulate_refuses_what_does_not_iterate_over_its_records(spark):
 def test_check_combiner_does_not_blame_the_combiner_for_the_maps_failure():
     with pytest.raises(JobError, match=r"^ZeroDivisionError"):
         Job(Step(map=lambda key, value: 1 / 0, fold=operator.add)).check_combiner(["a"])
+
+
+def test_collect_returns_what_simulate_does(sc, here):
+    def typed(word, counts):
+        yield (word, None), {"n": {sum(counts)}, "on": datetime.date(2024, 1, 2)}
+
+    job = Job(Step(map=words, reduce=typed, reducers=3))
+    lines = ["b a c", "a e d"]
+    collected = job.collect(here(text="\n".join(lines)) / "text")
+    assert len(collected) == 5 and collected == job.simulate(lines)
+    assert collected.counters["Map-Reduce Framework"]["Job output records"] == 5
+    assert os.listdir() == ["text"]
+
+
+def test_collect_takes_the_arguments_of_run_that_are_not_about_a_folder(sc, here):
+    of_run, of_collect = (set(inspect.signature(m).parameters) for m in (Job.run, Job.collect))
+    assert {name for name in of_run ^ of_collect if not name.startswith("output")} == {"overwrite"}
+
+    here(numbers="3\nx\n1\n2\n", unit="m")
+    job = Job(Step(map=lambda _, line: [(int(line), pathlib.Path("unit").read_text())]))
+    result = job.collect(
+        "numbers",
+        files=["unit"],
+        max_bad_records=1,
+        total_order=True,
+        conf={"mapreduce.job.reduces": 2},
+    )
+    assert result == [(1, "m"), (2, "m"), (3, "m")]
+    assert result.counters["Skipped input"] == {"Bad records": 1}
+    with pytest.raises(UsageError, match="collect returns pairs"):
+        job.collect("numbers", conf={"mapreduce.job.outputformat.class": "csv"})
+
+
+def test_a_result_too_large_to_collect_is_a_short_error(process, here):
+    program = """
+from sparkmr import *
+job = Job(Step(map=lambda key, line: [(n, str(n) * 1000) for n in range(2000)]))
+job.collect("text", conf={"spark.driver.maxResultSize": "1m"})
+"""
+    here({"text": "a\n", "script.py": program})
+    error = process("script.py", program=[sys.executable]).err
+    assert "too large to collect" in error and len(error.splitlines()) < 15
+
+
+def test_a_notebook_shows_an_error_as_the_command_does(process, here):
+    cell = """
+from sparkmr import *
+def halve(word, counts):
+    yield word, sum(counts) / 0
+Job(Step(map=lambda _, line: [(w, 1) for w in line.split()], reduce=halve)).collect("text")
+"""
+    shell = "from IPython import InteractiveShell as Shell; import sys\n"
+    shell += "Shell.instance().run_cell(sys.stdin.read())"
+    here(text="a a\n")
+    env = {"IPYTHONDIR": str(here() / "ipython")}
+    shown = process("-c", shell, program=[sys.executable], input=cell.encode(), env=env).lines
+    assert shown[0] == "JobError: ZeroDivisionError: division by zero"
+    assert shown[2].endswith("line 3: yield word, sum(counts) / 0")
+    assert shown[3:] == ["  key:     'a'", "  values:  1, 1"]
+
+
+@pytest.mark.parametrize("phase", ["combine", "reduce"])
+@pytest.mark.parametrize(
+    ("count", "shown"), [(2, "0, 1"), (5, "0, 1, 2, 3, 4"), (50_000, "0, 1, 2, 3, 4, ...")]
+)
+@pytest.mark.parametrize("key", ["first", "last"])
+def test_a_failure_shows_the_keys_first_values_although_they_were_read(phase, count, shown, key):
+    def fragile(name, values):
+        yield name, sum(values) // (name != key)
+
+    pairs = [(key, n) for n in range(count)] + [("in between", 1)]
+    with pytest.raises(JobError) as failure:
+        Job(Step(**{phase: fragile})).simulate(pairs)
+    assert (failure.value.phase, failure.value.values) == (phase, shown)
+
+
+def test_the_values_from_a_command_are_shown_too():
+    job = Job(Step(map=Command("cat"), reduce=lambda key, values: list(values) / 0))
+    with pytest.raises(JobError) as failure:
+        job.simulate(["k\ta"] * 3 + ["k\tb"] * 4)
+    assert failure.value.values == "'a', 'a', 'a', 'b', 'b', ..."
+
+
+@pytest.mark.parametrize("array", [numpy.ones((2, 2)), [1, 2], (1, 2)])
+@pytest.mark.parametrize("name", ["sum", "min", "mean"])
+def test_a_stock_reducer_that_is_given_arrays_points_to_fold(name, array):
+    with pytest.raises(JobError) as failure:
+        Job(Step(reduce=name)).simulate([("k", array)])
+    assert "fold=numpy.add" in failure.value.hint and "\n" not in failure.value.message
+
+
+def test_a_task_knows_the_number_of_input_files(sc, here):
+    def files(key, line, context):
+        yield context.conf["mapreduce.input.fileinputformat.numinputfiles"], 1
+
+    here({"in/a": "x\n" * 99, "in/b": "x\n", "in/empty": "", "in/_hidden": "x\n"})
+    job = Job(Step(map=files, reduce="sum"))
+    assert job.collect("in", conf={"mapred.max.split.size": 50}) == [("3", 100)]

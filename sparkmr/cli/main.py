@@ -114,7 +114,7 @@ def _run_job(
         else:
             refuse_code_flags(settings)
             stack.enter_context(importable_libraries(libraries(settings)))
-            job = loader.load_job(job_reference)
+            job = loader.load_job(job_reference, settings.properties)
         plan = make_plan(
             job.steps, job.input_format, settings, submit_options=submit_words, may_submit=True
         )

@@ -2,30 +2,38 @@
 
 import contextlib
 import io
+import logging
 import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sparkmr.cli import breakpoints
 from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
 from sparkmr.errors import SparkmrError, shorten
+from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode
 from sparkmr.plan.bad_records import BAD_RECORDS
 from sparkmr.plan.columns import Schema
+from sparkmr.plan.input import pipe_path
+from sparkmr.plan.listing import FILE_COUNT
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
+from sparkmr.sample import Sample, local_sample
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.simulate import Partition, first_records, pairs_of, try_step
+from sparkmr.simulate import Partition, pairs_of, try_step
 from sparkmr.stock import STOCK_COMBINERS
+from sparkmr.task.formats.blocks import PairBlock
 from sparkmr.task.formats.key_folders import split_folder
-from sparkmr.task.formats.local_files import read_files
-from sparkmr.task.output import output_writer
+from sparkmr.task.output_task import output_task
 from sparkmr.task.state import Task
 from sparkmr.task.tables.cells import fit_all
 from sparkmr.task.tables.row_writer import read_columns
 from sparkmr.tracebacks import in_phase
+
+log = logging.getLogger("sparkmr")
 
 _LEAST_ROWS = 20
 _NARROWEST_COLUMN = 16
@@ -34,12 +42,20 @@ _WIDTH_WITHOUT_TERMINAL = 400
 
 def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
     """Print a table of the first input records, and one of each phase's output for them."""
-    assert plan.preview
+    assert plan.preview and plan.input
     max_rows = max(plan.preview, _LEAST_ROWS)
-    with bundle.importable():
-        partitions = [_read_input(plan, bundle, scratch, plan.preview)]
-        _print_table("input", partitions, max_rows)
-        for step_plan in plan.steps:
+    reads_stdin = "/dev/stdin" in map(pipe_path, plan.input.pipes)
+    with bundle.importable(), breakpoints.stopping(reads_stdin):
+        sample = _read_sample(plan, bundle, scratch)
+        plan = plan.with_properties({FILE_COUNT: sample.input_files})
+        title = "input"
+        if sample.kept_step and plan.checkpoint:
+            title = f"step {sample.kept_step.step}, from the checkpoint"
+            for doubt in sample.kept_step.doubts(plan.checkpoint):
+                log.warning(doubt)
+        partitions = [sample.records]
+        _print_table(title, partitions, max_rows)
+        for step_plan in plan.steps_to_run:
             label = f"step {step_plan.number}, " if len(plan.steps) > 1 else ""
             partitions = _preview_step(step_plan, bundle, partitions, label, max_rows)
         if plan.steps[-1].table or plan.steps[-1].by_key:
@@ -52,14 +68,11 @@ def _preview_output(
     """Print the rows or the lines that the last step's records become, with their folders."""
     table = step_plan.table
     task = Task(replace(step_plan, writer="rows" if table else "text"), bundle, index=0)
-    with task.running(), in_phase("output"):
-        sink = output_writer(task)
-        write = sink.make_write()
-        for key, value in pairs_of(partitions):
-            write(key, value)
-        sink.close()
+    with _silenced():
+        blocks = list(output_task(task, [PairBlock(Split(), pairs_of(partitions))]))
+    with in_phase("output"):
         schema = table.schema([task.schema]) if table else {}
-        rows = [row for block in task.finished_blocks() for row in _rows(block, step_plan, schema)]
+        rows = [row for block in blocks for row in _rows(block, step_plan, schema)]
     heading = [f"{name} {kind}" for name, kind in schema.items()] or ["line"]
     if step_plan.by_key:
         heading.insert(0, "folder")
@@ -79,13 +92,14 @@ def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[st
         yield [*folder_cell, *map(repr, cells)]
 
 
-def _read_input(plan: Plan, bundle: Bundle, scratch: str, count: int) -> Partition:
+def _read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
     assert plan.input
-    if plan.input.local_files is None:
-        from sparkmr.spark.run import read_first_records
+    has_remote_checkpoint = plan.checkpoint and not plan.checkpoint.local_path
+    if plan.input.local_files is None or has_remote_checkpoint:
+        from sparkmr.spark.run import read_sample
 
-        return read_first_records(plan, bundle, scratch, count)
-    return first_records(plan.steps[0], read_files(plan.input.local_files), count)
+        return read_sample(plan, bundle, scratch)
+    return local_sample(plan)
 
 
 def _preview_step(
@@ -140,8 +154,15 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
 
 @contextlib.contextmanager
 def _silenced() -> Iterator[None]:
-    """Discard what the block prints. The user's code runs several times, and should print once."""
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    """Discard what the block prints, and pass its breakpoints.
+
+    The user's code runs several times, and should print and stop in only one of them.
+    """
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+        breakpoints.ignored(),
+    ):
         yield
 
 

@@ -57,6 +57,16 @@ def file_uri(path: str) -> str:
     return "file:" + absolute
 
 
+def holds(folder: str, uri: str) -> bool:
+    """Tell whether a URI is the folder's own, or lies in it."""
+    return f"{uri}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def escape_glob(path: str) -> str:
+    """Return the pattern by which Hadoop finds this path alone."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
+
+
 def temporary_name() -> str:
     """Return a new name for a temporary file or folder. It is hidden, so no job reads it."""
     return f".sparkmr-{uuid.uuid4().hex[:12]}"

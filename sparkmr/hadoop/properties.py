@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
-from sparkmr.errors import UsageError
+from sparkmr.errors import PropertyNotSet, UsageError
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _MAX_EXPANSIONS = 20  # This is Hadoop's own limit.
@@ -40,6 +40,8 @@ class Properties(Mapping[str, str]):
         return Properties(self._new_names, {name: text for name, text in values.items() if text})
 
     def __getitem__(self, name: str) -> str:
+        if self._new_name(name) not in self._values:
+            raise PropertyNotSet(name)
         text = self._values[self._new_name(name)]
         for _ in range(_MAX_EXPANSIONS):
             if "${" not in text:

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil
+from operator import attrgetter
 from typing import NamedTuple
 
 HADOOP_SPLIT_SIZE = 128 << 20
@@ -68,9 +70,7 @@ def in_input_order(splits: Iterable[Split], inputs: Sequence[str]) -> list[Split
     times_seen: Counter[tuple[str, int]] = Counter()
 
     def place(split: Split) -> tuple[int, str, int]:
-        parts = split.uri.split("/")
-        holders = ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
-        ranks = sorted(rank for holder in holders for rank in ranks_of.get(holder, ()))
+        ranks = sorted(rank for holder in _holders(split) for rank in ranks_of.get(holder, ()))
         if not ranks:  # It is not a file's split, so it keeps the order that its format gave.
             return len(inputs), "", 0
         repeat = times_seen[split.uri, split.start]
@@ -78,6 +78,19 @@ def in_input_order(splits: Iterable[Split], inputs: Sequence[str]) -> list[Split
         return ranks[min(repeat, len(ranks) - 1)], split.uri, split.start
 
     return sorted(splits, key=place)
+
+
+def by_input_and_file(splits: Iterable[Split], inputs: Sequence[str]) -> list[list[list[Split]]]:
+    """Group splits that are in the input's order: by input, and within that by file."""
+    given = {uri.rstrip("/") for uri in inputs}
+
+    def input_of(split: Split) -> str | None:
+        return next((holder for holder in _holders(split) if holder in given), None)
+
+    return [
+        [list(of_file) for _, of_file in groupby(of_input, attrgetter("uri"))]
+        for _, of_input in groupby(splits, input_of)
+    ]
 
 
 def pack(rules: SplitRules, splits: Iterable[Split], cores: int) -> list[list[Split]]:
@@ -120,6 +133,12 @@ def auto_reducers(total_size: int, cores: int) -> int:
     """
     rounds = ceil(total_size / (256 << 20) / cores)
     return max(min(ceil(total_size / (4 << 20)), rounds * cores), 1)
+
+
+def _holders(split: Split) -> list[str]:
+    """Return the URI of each folder that a split's file lies in, and then the file's own."""
+    parts = split.uri.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
 def _task_size(rules: SplitRules, total_size: int, cores: int) -> int:

@@ -16,7 +16,12 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
     """Describe a completed plan: its splits, its stages, and what its settings became."""
     lines = list(_input(plan, listing))
     for step_plan in plan.steps:
+        if step_plan.number < plan.first_step.number:
+            lines.append(f"step {step_plan.number} has run already")
+            continue
         lines += _stages(step_plan)
+        if plan.checkpoint:
+            lines.append(f"  checkpoint     its records, to {plan.checkpoint.path}")
     to_folder = plan.output and plan.output.path
     lines.append(f"output: {plan.steps[-1].output_uri if to_folder else 'standard output'}")
     lines += _output_form(plan.steps[-1])

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import codecs, paths
@@ -15,6 +16,9 @@ from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, Snippet
+
+LocalFiles = tuple[tuple[str, ...], ...]
+"""The files of each input, in order. Each match of a glob is an input of its own."""
 
 _KERNEL_FILES = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
 
@@ -29,8 +33,8 @@ class InputPlan:
     """The paths that have no size, such as `-`. They are saved to files before Spark reads."""
     saved_pipes: Mapping[str, str] = field(default_factory=dict)
     """The paths that are such saved files, each with the URI that the job knows it by."""
-    local_files: tuple[str, ...] | None
-    """For -preview, each file and pipe in order, if Python can read them all with no JVM."""
+    local_files: LocalFiles | None
+    """For -preview, the files and pipes, if Python can read them all with no JVM."""
     splits: SplitRules
     splits_bz2: bool
     """Whether a .bz2 file may be cut. Past its first split, Hadoop's byte offsets are wrong."""
@@ -50,7 +54,7 @@ def plan_input(settings: Settings, first_step: StepPlan, default_fs: str | None)
     subfolders = _subfolders(settings, input_format)
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
 
-    is_readable_here = files is not None and not any(map(codecs.needs_jvm, files))
+    is_readable_here = files is not None and not any(map(codecs.needs_jvm, chain(*files)))
     if input_format.needs_jvm or not is_readable_here or not settings.is_given(table.PREVIEW):
         files = None
     java_class = input_format.java_class or "org.apache.hadoop.mapred.TextInputFormat"
@@ -88,17 +92,17 @@ def pipe_path(pipe: str) -> str:
 
 def _local_files(
     inputs: Sequence[str], subfolders: paths.Subfolders, default_fs: str | None
-) -> tuple[str, ...] | None:
+) -> LocalFiles | None:
     """Check and list the files and pipes in order. Return None if some are not on local disk."""
-    files: list[str] = []
+    files: list[tuple[str, ...]] = []
     all_local = True
     for path in inputs:
         if is_pipe(path):
-            files.append(pipe_path(path))
+            files.append((pipe_path(path),))
             continue
         for uri in paths.expand_inputs([path], default_fs):
             if uri.startswith("file:"):
-                files += paths.list_files([uri.removeprefix("file:")], subfolders)
+                files.append(tuple(paths.list_files([uri.removeprefix("file:")], subfolders)))
             else:
                 all_local = False
     return tuple(files) if all_local else None

@@ -15,6 +15,8 @@ from sparkmr.plan.partitions import Load, with_partitions
 
 log = logging.getLogger("sparkmr")
 
+FILE_COUNT = "mapreduce.input.fileinputformat.numinputfiles"
+
 _LONGEST_INPUT_LIST = 100_000
 _LARGE_FOR_ONE_REDUCER = 128 << 20
 
@@ -26,6 +28,7 @@ class Listing:
     input_uris: list[str]
     hidden_uris: Sequence[str] = ()
     """What Hadoop's rules left out for its name."""
+    file_count: int = 0
     map_tasks: list[list[Split]]
     """The splits that each map task reads."""
     cores: int
@@ -52,20 +55,13 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
         "mapreduce.output.fileoutputformat.outputdir": output_uri,
         "mapreduce.job.id": job_id,
         "mapreduce.job.maps": len(listing.splits),
+        FILE_COUNT: listing.file_count,
     }
-    steps = []
-    for step_plan in plan.steps:
-        properties = step_plan.properties.updated(facts)
-        steps.append(
-            replace(
-                step_plan,
-                properties=properties,
-                job_id=job_id,
-                output_uri=output_uri,
-                side_files_uri=side_files_uri,
-            )
-        )
-    plan = replace(plan, steps=tuple(steps))
+    steps = [
+        replace(step_plan, job_id=job_id, output_uri=output_uri, side_files_uri=side_files_uri)
+        for step_plan in plan.steps
+    ]
+    plan = replace(plan, steps=tuple(steps)).with_properties(facts)
     largest = max(listing.task_sizes, default=0)
     if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.
         largest = max((split.length for split in listing.splits), default=0)
@@ -85,7 +81,8 @@ def _advise(plan: Plan, listing: Listing) -> None:
     """Log what the user should know about an input of this size."""
     first = plan.steps[0]
     if (
-        first.reducers_from == "default"
+        first is plan.first_step
+        and first.reducers_from == "default"
         and not first.combine_tasks
         and listing.size > _LARGE_FOR_ONE_REDUCER
         and listing.cores > 1
@@ -116,4 +113,7 @@ def doubts(plan: Plan, listing: Listing) -> Counts:
     if first.step.cleanup and first.cleanup_in_map and not first.step.reduce and cleanups > 1:
         note = "Times that -cleanup ran, each on part of the input (for one result, add -reduce)"
         counts[WORTH_CHECKING, note] = cleanups
+    if first.step.cleanup and not first.cleanup_in_map and first.reducers > 1:
+        note = "Times that -cleanup ran, each on one reducer's keys (for one result, use one)"
+        counts[WORTH_CHECKING, note] = first.reducers
     return counts

@@ -1,7 +1,7 @@
 """`make_plan`, and the Plan that it returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,6 +9,7 @@ from sparkmr import masters
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
+from sparkmr.plan.checkpoint import CheckpointPlan, plan_checkpoint
 from sparkmr.plan.input import InputPlan, plan_input
 from sparkmr.plan.input_formats import PAIRS, InputFormat, choose_input_format
 from sparkmr.plan.notes import notes_on
@@ -39,11 +40,12 @@ class Plan:
     """None if the caller supplies the records."""
     steps: tuple[StepPlan, ...]
     output: OutputPlan | None
-    """None if the records go back to the caller."""
+    """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
+    checkpoint: CheckpointPlan | None
     manifest: Manifest
     spark: SparkPlan
     properties: Properties
-    """The job's own properties. They are kept to hide their secrets in what is printed."""
+    """The job's own properties. A job's function gets them, and their secrets are never printed."""
     notes: tuple[str, ...]
     """What to tell the user before the run."""
     preview: int | None
@@ -51,12 +53,33 @@ class Plan:
     explain: bool
     counters_file: str | None
 
+    @property
+    def steps_to_run(self) -> tuple[StepPlan, ...]:
+        """The steps from -fromStep on."""
+        return self.steps[self.checkpoint.from_step - 1 :] if self.checkpoint else self.steps
+
+    @property
+    def first_step(self) -> StepPlan:
+        """The first step to run."""
+        return self.steps_to_run[0]
+
+    def with_properties(self, properties: Mapping[str, object]) -> "Plan":
+        """Return the plan with more properties for the user's code to read."""
+        steps = [replace(s, properties=s.properties.updated(properties)) for s in self.steps]
+        return replace(self, steps=tuple(steps))
+
     def without_code(self) -> "Plan":
         """Return the plan with empty steps, for sending it where the job is loaded again."""
         return self.with_code([Step() for _ in self.steps])
 
     def with_code(self, steps: Sequence[Step]) -> "Plan":
         """Return the plan with these steps' code put in."""
+        if len(steps) != len(self.steps):
+            raise UsageError(
+                f"the job had {len(self.steps)} step(s) when it was submitted, "
+                f"and {len(steps)} when the driver loaded it again",
+                hint="choose the steps by the properties alone, which are the same in both places",
+            )
         pairs = zip(self.steps, steps)
         return replace(self, steps=tuple(replace(planned, step=step) for planned, step in pairs))
 
@@ -67,12 +90,14 @@ def make_plan(
     settings: Settings,
     *,
     source: Source = "files",
+    collects: bool = False,
     submit_options: Sequence[str] | None = None,
     may_submit: bool = False,
 ) -> Plan:
     """Turn a job and its settings into a Plan, or raise UsageError. It starts no JVM.
 
-    `plan_spark` explains the last two arguments.
+    If it `collects`, the pairs of a run from files go back to the caller. `plan_spark` explains
+    the last two arguments.
     """
     _check_properties(settings)
     preview = settings.get(table.PREVIEW)
@@ -92,20 +117,22 @@ def make_plan(
         settings,
         _task_properties(settings, manifest),
         _first_input_format(source, input_format, settings),
-        choose_writer(settings) if writes_files else "pairs",
+        choose_writer(settings, collects) if writes_files else "pairs",
     )
     _check_record_classes(step_plans[-1], manifest)
 
     default_fs = spark.default_fs if masters.on_this_machine(spark.master) else _UNKNOWN_FILE_SYSTEM
-    input_plan = output_plan = None
+    input_plan = output_plan = checkpoint = None
     if source == "files":
         input_plan = plan_input(settings, step_plans[0], default_fs)
+        checkpoint = plan_checkpoint(settings, step_plans, input_plan, default_fs)
     if writes_files:
         output_plan = plan_output(settings, step_plans[-1], default_fs)
     return Plan(
         input=input_plan,
         steps=step_plans,
         output=output_plan,
+        checkpoint=checkpoint,
         manifest=manifest,
         spark=spark,
         properties=settings.properties,

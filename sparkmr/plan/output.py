@@ -18,13 +18,17 @@ from sparkmr.step import Command
 
 _TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
 _WRITABLE_PACKAGE = "org.apache.hadoop.io."
+_BLOCK_WRITER = {
+    "mapred.output.format.class": "sparkmr.BlockWriter",
+    "mapred.output.committer.class": "org.apache.hadoop.mapred.FileOutputCommitter",
+}
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutputPlan:
     path: str | None
-    """The folder to make. None means standard output."""
+    """The folder to make. None means standard output or, for pairs, the caller."""
     overwrite: bool
     is_lazy: bool
     """Whether a task that has no records writes no part."""
@@ -36,14 +40,38 @@ class OutputPlan:
     """What BlockWriter.java and the OutputFormat are told."""
 
 
+RAW_PARTS = OutputPlan(
+    path=None,
+    overwrite=False,
+    is_lazy=False,
+    part_prefix="part-",
+    java_classes={},
+    hadoop_properties={
+        **_BLOCK_WRITER,
+        "mapreduce.job.output.key.class": _WRITABLE_PACKAGE + "Text",
+        "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + "Text",
+        "mapreduce.output.fileoutputformat.compress": "false",
+        "sparkmr.output.format": _TEXT_FORMAT,
+        "sparkmr.output.by.key": "false",
+        "sparkmr.output.prefix": "part-",
+    },
+)
+"""Writes a part for each task, of the very bytes in its blocks. Each block must end in LF."""
+
+
 def output_path(settings: Settings) -> str | None:
     """Return the output folder, or None for standard output."""
     path = settings.get(table.OUTPUT)
     return None if path == "-" else path
 
 
-def choose_writer(settings: Settings) -> Writer:
-    """Return the writer for a step whose output goes to files."""
+def choose_writer(settings: Settings, collects: bool) -> Writer:
+    """Return the writer for the last step of a run from files."""
+    if collects:
+        for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY):
+            if setting.name in settings.properties:
+                raise UsageError(f"collect returns pairs, and {setting.name} is for run")
+        return "pairs"
     if plan_table(settings):
         return "rows"
     return "text" if _format_class(settings) == _TEXT_FORMAT else "frames"
@@ -66,8 +94,7 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
     java_classes = {format_class: "-outputformat"}
     properties = {
-        "mapred.output.format.class": "sparkmr.BlockWriter",
-        "mapred.output.committer.class": "org.apache.hadoop.mapred.FileOutputCommitter",
+        **_BLOCK_WRITER,
         "mapreduce.job.output.key.class": _WRITABLE_PACKAGE + key_class,
         "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + value_class,
         "sparkmr.output.format": format_class,

@@ -259,6 +259,11 @@ CODEC = Setting(
     needs=Need.COMPRESSION,
 )
 
+# Pipelines. These have no properties, so that no file of defaults can make a run reuse a step.
+
+CHECKPOINT = Setting(TEXT, flag="checkpoint")
+FROM_STEP = Setting(POSITIVE, flag="fromStep", default="1")
+
 # Streaming's commands.
 
 CMDENV = Setting(NAME_AND_VALUE, flag="cmdenv", takes="repeats", needs=Need.COMMAND)
@@ -460,6 +465,7 @@ _READ_BY_HADOOP_CLASSES: list[Setting[Any]] = [
         old_names=("mapred.output.compression.type",),
         needs=Need.COMPRESSION,
     ),
+    Setting(INTEGER, name="mapreduce.input.fileinputformat.numinputfiles"),
     Setting(BOOLEAN, name="mapreduce.fileoutputcommitter.marksuccessfuljobs"),
     Setting(TEXT, name="mapreduce.input.sequencefileinputfilter.*"),
 ]

@@ -2,22 +2,27 @@
 
 import uuid
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from pyspark import SparkContext
+from pyspark import RDD, SparkContext
 
 from sparkmr.counters import JOB, Counts
+from sparkmr.plan.bad_records import keep_first_few
 from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.spark import distribute, internals, stages
+from sparkmr.spark import distribute, internals
+from sparkmr.spark.checkpoint import Checkpoint
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.input import Input
 from sparkmr.spark.interrupts import interruptibly
-from sparkmr.spark.outcome import ShowProgress
+from sparkmr.spark.outcome import ShowProgress, StageProgress
 from sparkmr.spark.output import OutputFolder
 from sparkmr.spark.pickling import PickledStep
+from sparkmr.spark.stages import Stages, keep_on_disk, progress, stage_names
 from sparkmr.spark.tables import key_folders, write_table
 from sparkmr.spark.worker import LastAttemptWins, ResultsByTask
 from sparkmr.task.formats.key_folders import check_folder_count
@@ -39,14 +44,27 @@ class Execution:
     """One run of a completed plan's stages."""
 
     def __init__(
-        self, started: Started, plan: Plan, pickled_steps: list[PickledStep], folder: OutputFolder
+        self,
+        started: Started,
+        plan: Plan,
+        pickled_steps: list[PickledStep],
+        folder: OutputFolder,
+        checkpoint: Checkpoint | None,
+        show_progress: ShowProgress,
     ) -> None:
         self._started = started
         self._plan = plan
         self._pickled_steps = pickled_steps
         self._folder = folder
+        self._checkpoint = checkpoint
+        self._show_progress = show_progress
         self._accumulator = started.sc.accumulator({}, LastAttemptWins())
-        self._job_group = uuid.uuid4().hex
+        self._finished_stages: list[StageProgress] = []
+        # These two are from the steps before -fromStep.
+        self._earlier_counts = checkpoint.earlier_counts() if checkpoint else Counter()
+        self._earlier_task_ids: set[str] = set()
+        self.collected: list[bytes] = []
+        """The blocks of the last step, if its pairs go to the caller."""
 
     @property
     def results(self) -> ResultsByTask:
@@ -54,43 +72,93 @@ class Execution:
         so_far = dict(self._accumulator.value)  # Another thread adds to it.
         return {task: so_far[task] for task in sorted(so_far)}
 
-    def write(self, show_progress: ShowProgress) -> None:
-        """Run the job into the folder, and show its progress meanwhile."""
+    @property
+    def counts(self) -> Counts:
+        """What the job's finished tasks have counted."""
+        counts = self._earlier_counts.copy()
+        counts.update(_total_counts(self.results))
+        keep_first_few(counts)
+        return counts
+
+    @property
+    def task_ids(self) -> set[str]:
+        """The attempts whose side files belong to the output."""
+        return self._earlier_task_ids | {result.task_id for result in self.results.values()}
+
+    def run(self) -> None:
+        """Compute the output, and show the progress meanwhile."""
+        started, steps = self._started, self._plan.steps
+        bundle = interruptibly(lambda: distribute.ship_python(started.sc, started.bundle))
+        with ExitStack() as at_end:
+            stages = Stages(
+                pickled_steps=self._pickled_steps,
+                bundle=bundle,
+                at_end=at_end,
+                accumulator=self._accumulator,
+                file_systems=started.file_systems,
+            )
+            if self._checkpoint:
+                self._run_step_by_step(stages, self._checkpoint)
+            else:
+                self._watch(
+                    lambda: self._write(stages.add_steps(started.input.blocks(), steps), at_end),
+                    stage_names(steps, numbered=len(steps) > 1),
+                )
+        self._show_progress(None)
+        if steps[-1].by_key:
+            self._folder.check_key_folders(key_folders(self.results.values()))
+
+    def _run_step_by_step(self, stages: Stages, checkpoint: Checkpoint) -> None:
+        """Run each step from the checkpoint into it, and then write the last one's pairs out."""
+        self._earlier_task_ids = checkpoint.restore_side_files(self._folder)
+        for step_plan in self._plan.steps_to_run:
+            self._keep(replace(step_plan, is_last=False, writer="pairs"), stages, checkpoint)
+        last_step = self._plan.steps[-1]
+        self._watch(
+            lambda: self._write(stages.add_output(checkpoint.blocks(), last_step), stages.at_end),
+            ["output", "write"],
+        )
+
+    def _keep(self, step_plan: StepPlan, stages: Stages, checkpoint: Checkpoint) -> None:
+        blocks = self._started.input.blocks() if step_plan.number == 1 else checkpoint.blocks()
+        with checkpoint.new_step(step_plan.number) as new_step:
+            self._watch(
+                lambda: new_step.write(stages.add_steps(blocks, [step_plan])),
+                stage_names([step_plan], numbered=True),
+            )
+            checkpoint.keep(new_step, self.counts, self._folder, self.task_ids)
+
+    def _write(self, blocks: RDD[bytes], at_end: ExitStack) -> None:
+        """Compute the last blocks, and send them where the plan says."""
+        last_step = self._plan.steps[-1]
+        if last_step.writer == "pairs":
+            self.collected = blocks.collect()
+        elif last_step.table:
+            blocks = keep_on_disk(blocks, at_end)
+            internals.to_java_bytes(blocks).count()
+            self._check_limits()
+            write_table(blocks, self._folder, self._plan, list(self.results.values()))
+        else:
+            self._folder.write(blocks)
+
+    def _watch(self, work: Callable[[], None], names: list[str]) -> None:
+        """Do work that runs Spark's jobs, whose stages have these names. Ctrl-C cancels them."""
         sc = self._started.sc
+        job_group = uuid.uuid4().hex
+
+        def work_in_group() -> None:
+            sc.setJobGroup(job_group, "sparkmr", interruptOnCancel=True)
+            work()
 
         def watch() -> None:
-            show_progress(stages.progress(sc, self._job_group, self._plan))
+            self._show_progress(self._finished_stages + progress(sc, job_group, names))
             self._check_limits()
 
         interruptibly(
-            self._compute, while_waiting=watch, cancel=partial(sc.cancelJobGroup, self._job_group)
+            work_in_group, while_waiting=watch, cancel=partial(sc.cancelJobGroup, job_group)
         )
         watch()
-        show_progress(None)
-        if self._plan.steps[-1].by_key:
-            self._folder.check_key_folders(key_folders(self.results.values()))
-
-    def _compute(self) -> None:
-        started, plan = self._started, self._plan
-        started.sc.setJobGroup(self._job_group, "sparkmr", interruptOnCancel=True)
-        bundle = distribute.ship_python(started.sc, started.bundle)
-        with ExitStack() as at_end:
-            blocks = stages.add_stages(
-                started.input.blocks(),
-                plan,
-                self._pickled_steps,
-                bundle,
-                at_end,
-                self._accumulator,
-                started.file_systems,
-            )
-            if not plan.steps[-1].table:
-                self._folder.write(blocks)
-                return
-            blocks = stages.keep_on_disk(blocks, at_end)
-            internals.to_java_bytes(blocks).count()
-            self._check_limits()
-            write_table(blocks, self._folder, plan, list(self.results.values()))
+        self._finished_stages += progress(sc, job_group, names)
 
     def _check_limits(self) -> None:
         """Raise JobError if the tasks that have finished pass a limit together."""
@@ -98,12 +166,12 @@ class Execution:
         if first_step.bad_record_limit:
             maps = {task: result for task, result in self.results.items() if task[:2] == (1, "map")}
             is_all_input = len(maps) >= len(self._started.input.listing.map_tasks)
-            first_step.bad_record_limit.check(total_counts(maps), is_all_input=is_all_input)
+            first_step.bad_record_limit.check(_total_counts(maps), is_all_input=is_all_input)
         if last_step.by_key:
             check_folder_count(key_folders(self.results.values()), last_step.most_folders)
 
 
-def total_counts(results: ResultsByTask) -> Counts:
+def _total_counts(results: ResultsByTask) -> Counts:
     """Add up the tasks' counts, and count the tasks."""
     total: Counts = Counter()
     for (_, side, _), result in results.items():

@@ -1,11 +1,13 @@
 """Hadoop's file systems and classes in the JVM, as one job is configured to see them."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pyspark import RDD, SparkContext
 
+from sparkmr.checkpoint import InputFile
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.spark import internals
@@ -57,10 +59,31 @@ class FileSystems:
         """Return the FileSystem that a URI is on."""
         return self.path(uri).getFileSystem(self._conf)
 
-    def contents(self, uri: str) -> list[str]:
-        """Return all that a folder holds, by relative paths. A subfolder's ends in a slash."""
-        text = internals.jvm().sparkmr.Listings.contents(self.holding(uri), self.path(uri))
-        return list(text.split("\0")[:-1])
+    def resolve(self, path: str) -> str:
+        """Return a path's whole URI. On local disk, that is of the place where its links lead."""
+        if (local := paths.local_path(path, self.default_uri)) is not None:
+            return paths.file_uri(os.path.realpath(local))
+        return str(self.holding(path).makeQualified(self.path(path)).toString())
+
+    def exists(self, uri: str) -> bool:
+        return bool(self.holding(uri).exists(self.path(uri)))
+
+    def is_folder(self, uri: str) -> bool:
+        return bool(self.holding(uri).isDirectory(self.path(uri)))
+
+    def contents(self, uri: str, deep: bool = True) -> dict[str, int]:
+        """Return what a folder holds, by relative paths, with sizes. A folder's ends in a slash."""
+        text = internals.jvm().sparkmr.Listings.contents(self.holding(uri), self.path(uri), deep)
+        entries = (entry.partition(" ") for entry in text.split("\0")[:-1])
+        return {name: int(size) for size, _, name in entries}
+
+    def describe(self, uris: list[str]) -> list[InputFile]:
+        """Return each file with its size, and the time of its last change."""
+        if not uris:
+            return []
+        text = internals.jvm().sparkmr.Listings.describe(self._conf, "\0".join(uris))
+        entries = text.split("\0")
+        return [InputFile(uri, *map(int, entry.split())) for uri, entry in zip(uris, entries)]
 
     def match_inputs(self, patterns: list[str], conf: Any) -> tuple[list[str], list[str]]:
         """Return the URIs that the patterns match, in order, and the hidden ones that they skip."""
@@ -80,7 +103,7 @@ class FileSystems:
 
     def copy(self, source: str, target: str) -> None:
         """Copy a file or a folder from one URI to another."""
-        if not self.holding(source).exists(self.path(source)):
+        if not self.exists(source):
             raise UsageError(f"{source} is to be shipped, but does not exist")
         delete_source = False
         self._hadoop.fs.FileUtil.copy(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 
+from sparkmr.checkpoint import InputFile
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths, splits
 from sparkmr.hadoop.splits import Split
@@ -36,6 +37,7 @@ class Input:
         first_step: StepPlan,
     ) -> None:
         self._sc = sc
+        self._file_systems = file_systems
         self._plan = plan
         self._first_step = first_step
         file_systems.require_class(plan.java_class, "-inputformat")
@@ -46,10 +48,9 @@ class Input:
         cores = executors.total_cores(sc)
         self._scan: Scan | None = None
         try:
-            java_splits = getattr(internals.jvm().sparkmr, "BlockReader$Splits")
-            self._java_splits: Any = java_splits(conf, "\0".join(uris))
+            self._java_splits = _JavaSplits(sc, conf, uris)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
-            files = self._cut(_WHOLE_FILES, count=1)
+            files = self._java_splits.cut(_WHOLE_FILES, count=1)
             size = splits.split_size(plan.splits, sum(file.length for file in files), cores)
             if first_step.input_format.is_columnar:
                 ordered = self._scan_splits(
@@ -63,25 +64,41 @@ class Input:
         named = [
             split._replace(uri=plan.saved_pipes.get(split.uri, split.uri)) for split in ordered
         ]
+        self._ordered, self._matches = ordered, matches
         self.listing = Listing(
             input_uris=uris,
             hidden_uris=sorted({*hidden, *hidden_in_folders}),
+            file_count=sum(1 for file in files if file.start == 0),
             map_tasks=splits.pack(plan.splits, named, cores),
             cores=cores,
         )
 
-    def blocks(self) -> RDD[Any]:
-        """Return the blocks of task/formats/blocks.py, with a partition for each task."""
-        map_tasks = self.listing.map_tasks
+    def blocks(self, map_tasks: list[list[Split]] | None = None) -> RDD[Any]:
+        """Return the blocks of task/formats/blocks.py, with a partition for each task.
+
+        The tasks are those of the listing, unless others are given.
+        """
+        map_tasks = map_tasks or self.listing.map_tasks
         if self._scan:
             return self._scan.blocks(map_tasks)
-        context = internals.java_context(self._sc)
         # No split gives one idle map task, unless that task would write a part file.
-        if not map_tasks and not self._first_step.reducers:
-            messages = context.emptyRDD()
-        else:
-            messages = self._java_splits.read(context, splits.numbers_by_task(map_tasks))
-        return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
+        if not map_tasks and self._first_step.reducers:
+            map_tasks = [[]]
+        return self._java_splits.read(map_tasks)
+
+    def splits_by_input_and_file(self) -> list[list[list[Split]]]:
+        return splits.by_input_and_file(self._ordered, self._matches)
+
+    def files(self) -> list[InputFile]:
+        """Return the files in order, as they are now. Raise UsageError if the input has none."""
+        uris = [split.uri for split in self._ordered if split.start == 0]
+        try:
+            return self._file_systems.describe(uris)
+        except Py4JJavaError as error:
+            raise UsageError(
+                "-checkpoint knows an input by its files, and cannot find those of "
+                f"{self._first_step.input_format.name}: {root_cause(error)[1]}"
+            ) from None
 
     def _scan_splits(self, files: list[Split], size: int, file_systems: FileSystems) -> list[Split]:
         """Have Spark SQL cut the files into splits of this size."""
@@ -97,7 +114,7 @@ class Input:
         """Ask Hadoop for splits of this size, if any of the whole files is larger."""
         if not any(file.length > size and self._may_split(file) for file in files):
             return files
-        pieces = self._cut(size, count=ceil(sum(file.length for file in files) / size))
+        pieces = self._java_splits.cut(size, count=ceil(sum(file.length for file in files) / size))
         kept_whole = [file for file in files if not self._may_split(file)]
         return kept_whole + [piece for piece in pieces if self._may_split(piece)]
 
@@ -106,13 +123,47 @@ class Input:
             return False
         return not self._first_step.input_format.whole_files
 
-    def _cut(self, size: int, count: int) -> list[Split]:
-        """Have the InputFormat make splits of this size. The JVM keeps them, by their numbers."""
+
+def read_whole_files(sc: SparkContext, file_systems: FileSystems, uris: list[str]) -> RDD[Any]:
+    """Return the files' bytes as RawBlocks, with a partition for each file."""
+    if not uris:
+        return sc.emptyRDD()
+    conf = file_systems.job_conf(
+        {
+            "sparkmr.input.format": "org.apache.hadoop.mapred.TextInputFormat",
+            "sparkmr.input.raw": "true",
+            "mapreduce.input.pathFilter.class": None,
+        }
+    )
+    java_splits = _JavaSplits(sc, conf, list(map(paths.escape_glob, uris)))
+    files = splits.in_input_order(java_splits.cut(_WHOLE_FILES, count=1), uris)
+    return java_splits.read([[file] for file in files])
+
+
+class _JavaSplits:
+    """The splits that an InputFormat makes. The JVM keeps them, by their numbers."""
+
+    def __init__(self, sc: SparkContext, conf: Any, patterns: list[str]) -> None:
+        self._sc = sc
+        java_class = getattr(internals.jvm().sparkmr, "BlockReader$Splits")
+        self._in_jvm = java_class(conf, "\0".join(patterns))
+
+    def cut(self, size: int, count: int) -> list[Split]:
+        """Have the InputFormat make splits of this size."""
         made = []
-        for description in self._java_splits.cut(size, count).split("\0")[:-1]:
+        for description in self._in_jvm.cut(size, count).split("\0")[:-1]:
             number, start, length, uri = description.split(" ", 3)
             made.append(Split(uri, int(start), int(length), int(number)))
         return made
+
+    def read(self, tasks: list[list[Split]]) -> RDD[Any]:
+        """Return the blocks of some of the splits, with a partition for each task."""
+        context = internals.java_context(self._sc)
+        if tasks:
+            messages = self._in_jvm.read(context, splits.numbers_by_task(tasks))
+        else:
+            messages = context.emptyRDD()
+        return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
 
 
 def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:

@@ -23,17 +23,11 @@ def translated() -> Iterator[None]:
     """Raise a SparkmrError in place of Py4J's. The JVM must outlive the block."""
     try:
         yield
-    except Py4JJavaError as error:
-        report = str(error)
+    except (Py4JJavaError, PySparkException) as error:
+        report = str(error).strip()
         short = TaskFailed.find_in(report) or _describe(error, report)
         short.detail = short.detail or report
-        raise short from error
-    except PySparkException as error:  # With a SparkSession, some of Java's errors become these.
-        report = str(error).strip()
-        first_line = report.split("\n")[0]
-        short = TaskFailed.find_in(report) or JobError(f"Spark failed: {first_line:.400}")
-        short.detail = short.detail or report
-        raise short from error
+        raise short from None
     except (Py4JError, ConnectionError) as error:
         raise JobError(
             "Spark's JVM stopped in the middle of the job",
@@ -51,8 +45,16 @@ def root_cause(error: Py4JJavaError) -> tuple[str, str]:
     return cause.getClass().getSimpleName(), message[:400]
 
 
-def _describe(error: Py4JJavaError, report: str) -> SparkmrError:
+def _describe(error: Py4JJavaError | PySparkException, report: str) -> SparkmrError:
     """Return the error for a failure that did not come from our own Python in a task."""
+    if "spark.driver.maxResultSize" in report:
+        return JobError(
+            "the result is too large to collect",
+            hint="write it to a folder with run, or raise spark.driver.maxResultSize",
+        )
+    if isinstance(error, PySparkException):  # With a SparkSession, some of Java's errors are these.
+        first_line = report.split("\n")[0]
+        return JobError(f"Spark failed: {first_line:.400}")
     kind, message = root_cause(error)
     if "No space left on device" in report or "QuotaExceededException" in report:
         return disk_full()

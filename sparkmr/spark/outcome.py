@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sparkmr.counters import Counters
 
@@ -22,3 +22,5 @@ class Outcome:
     counters: Counters = field(default_factory=dict)
     explanation: str | None = None
     """Under -explain, the text to print. Nothing was run."""
+    pairs: list[tuple[Any, Any]] = field(default_factory=list)
+    """What `collect` returns. Only a driver in the caller's own process has any."""

@@ -30,17 +30,15 @@ class OutputFolder:
     def __init__(self, file_systems: FileSystems, plan: OutputPlan, path: str) -> None:
         for java_class, flag in plan.java_classes.items():
             file_systems.require_class(java_class, flag)
-        if (local := paths.local_path(path, file_systems.default_uri)) is not None:
-            path = paths.file_uri(os.path.realpath(local))  # A link to a folder stays a link.
+        self.uri = file_systems.resolve(path)  # A link to a folder stays a link.
         self._plan = plan
         self._file_systems = file_systems
-        self._fs = file_systems.holding(path)
-        self._path = self._fs.makeQualified(file_systems.path(path))
-        self.uri = str(self._path.toString())
+        self._fs = file_systems.holding(self.uri)
+        self._path = file_systems.path(self.uri)
         self._name = self.uri.removeprefix("file:")
-        self._staging_uri = self._hidden_sibling()
-        self._staging = file_systems.path(self._staging_uri)
-        self.side_files_uri = f"{self._staging_uri}/{_SIDE_FILES}"
+        self.staging_uri = self._hidden_sibling()
+        self._staging = file_systems.path(self.staging_uri)
+        self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
         """Where tasks put other files, under TASK ID/RUN ID/."""
 
     def check(self, inputs: Iterable[str] = ()) -> None:
@@ -67,7 +65,7 @@ class OutputFolder:
     @contextlib.contextmanager
     def staging(self) -> Iterator[None]:
         """Make the hidden folder. Whatever happens in the block, it is gone afterwards."""
-        local = paths.local_path(self._staging_uri)
+        local = paths.local_path(self.staging_uri)
         try:
             if local:
                 self._make_local_folder(local)
@@ -85,19 +83,19 @@ class OutputFolder:
 
     def delete_local_staging(self) -> None:
         """Delete the hidden folder if it is on local disk. This needs no JVM."""
-        if local := paths.local_path(self._staging_uri):
+        if local := paths.local_path(self.staging_uri):
             shutil.rmtree(local, ignore_errors=True)
 
     def write(self, blocks: RDD[bytes]) -> None:
         """Run the job into the hidden folder. Spark lets one attempt of each task commit."""
-        target = {"mapreduce.output.fileoutputformat.outputdir": self._staging_uri}
+        target = {"mapreduce.output.fileoutputformat.outputdir": self.staging_uri}
         conf = self._file_systems.job_conf({**self._plan.hadoop_properties, **target})
         # Only pairs can be saved. BlockWriter.java takes the block as the key, and ignores the ID.
         internals.to_java_bytes(blocks).zipWithUniqueId().saveAsHadoopDataset(conf)
 
     def write_columnar(self, blocks: RDD[bytes], table: "ColumnarTable") -> None:
         """Have Spark SQL write into the hidden folder, and give its parts the usual names."""
-        written_uri = f"{self._staging_uri}/{_FROM_SPARK_SQL}"
+        written_uri = f"{self.staging_uri}/{_FROM_SPARK_SQL}"
         table.write(blocks, written_uri, self._file_systems.properties)
         for written in self._file_systems.contents(written_uri):
             if name := table.final_name(written, self._plan.part_prefix):
@@ -106,7 +104,7 @@ class OutputFolder:
 
     def check_key_folders(self, names: Iterable[str]) -> None:
         """Raise JobError unless each of the folders that the tasks wrote to is there."""
-        entries = set(self._file_systems.contents(self._staging_uri))
+        entries = set(self._file_systems.contents(self.staging_uri))
         if missing := sorted(name for name in names if f"{name}/" not in entries):
             raise JobError(
                 f"the key {missing[0]} got no folder of its own",
@@ -128,8 +126,8 @@ class OutputFolder:
     def publish(self, side_files: list[tuple[str, str]]) -> None:
         """Complete the hidden folder, and rename it to the output's name."""
         self._commit_side_files(side_files)
-        if unusual := job_files.unusual(self._file_systems.contents(self._staging_uri)):
-            file_list = f"{self._staging_uri}/{job_files.FILE_LIST}"
+        if unusual := job_files.unusual(self._file_systems.contents(self.staging_uri)):
+            file_list = f"{self.staging_uri}/{job_files.FILE_LIST}"
             self._file_systems.write(file_list, json.dumps(unusual).encode())
         if not self._plan.overwrite or not self._fs.exists(self._path):
             self._rename_into_place()
@@ -146,12 +144,19 @@ class OutputFolder:
             else:
                 self._fs.rename(old_output, self._path)
 
+    def delete(self) -> None:
+        """Delete the folder. It gets a hidden name first, so that it is never seen in part."""
+        hidden = self._file_systems.path(self._hidden_sibling())
+        if not self._fs.rename(self._path, hidden):
+            raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
+        self._fs.delete(hidden, True)
+
     def copy_to(self, stream: IO[bytes], scratch: str) -> None:
         """Write the parts to a stream in order, in place of publishing them."""
         names = {status.getPath().getName() for status in self._fs.listStatus(self._staging)}
         # By length first, since part 100000 has one more digit than part 99999.
         for name in sorted(names - {"_SUCCESS", _SIDE_FILES}, key=lambda name: (len(name), name)):
-            part = f"{self._staging_uri}/{name}"
+            part = f"{self.staging_uri}/{name}"
             local = paths.local_path(part)
             if local is None:
                 local = os.path.join(scratch, "part")
@@ -161,7 +166,7 @@ class OutputFolder:
             os.remove(local)
         stream.flush()
 
-    def _listed_files(self, entries: list[str]) -> list[str]:
+    def _listed_files(self, entries: Container[str]) -> list[str]:
         """Return the names that the job which wrote the folder listed as its own."""
         if job_files.FILE_LIST not in entries:
             return []
@@ -177,7 +182,7 @@ class OutputFolder:
         self._fs.delete(self._file_systems.path(self.side_files_uri), True)
 
     def _move_in(self, uri: str, name: str, hint: str | None = None) -> None:
-        target = self._file_systems.path(f"{self._staging_uri}/{name}")
+        target = self._file_systems.path(f"{self.staging_uri}/{name}")
         self._fs.mkdirs(target.getParent())
         if self._fs.exists(target) or not self._fs.rename(self._file_systems.path(uri), target):
             raise JobError(f"the output would have two files named {name}", hint=hint)
@@ -198,7 +203,7 @@ class OutputFolder:
         candidates = [uri]
         if uri.startswith("file:"):
             candidates.append(paths.file_uri(os.path.realpath(uri.removeprefix("file:"))))
-        return any(f"{candidate}/".startswith(f"{self.uri}/") for candidate in candidates)
+        return any(paths.holds(self.uri, candidate) for candidate in candidates)
 
     def _make_local_folder(self, folder: str) -> None:
         try:

@@ -1,6 +1,8 @@
 """Pickle a job's code for the workers, and name the part of it that cannot be pickled."""
 
+import linecache
 import pickle
+from types import CodeType
 from typing import Any, NamedTuple
 
 from pyspark import Broadcast
@@ -9,6 +11,8 @@ from sparkmr.errors import UsageError
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.spark import internals
+from sparkmr.step import Step
+from sparkmr.tracebacks import is_user_file
 
 _PICKLING_ERRORS = (pickle.PickleError, TypeError, RuntimeError)
 
@@ -17,6 +21,15 @@ class PickledStep(NamedTuple):
     data: bytes
     broadcasts: list[Broadcast[Any]]
     """The broadcast variables inside. Spark sends a task only those that it pickles itself."""
+    sources: dict[str, list[str]]
+    """The lines of the scripts and notebook cells that its functions are from, for errors."""
+
+    def load(self) -> Step:
+        """Return the step, in a worker."""
+        for file, lines in self.sources.items():
+            linecache.cache[file] = (0, None, lines, file)  # With no time, it is never read again.
+        step: Step = pickle.loads(self.data)
+        return step
 
 
 def pickle_steps(plan: Plan) -> list[PickledStep]:
@@ -26,13 +39,16 @@ def pickle_steps(plan: Plan) -> list[PickledStep]:
 
 def _pickle_step(step_plan: StepPlan) -> PickledStep:
     broadcasts: list[Broadcast[Any]] = []
+    sources: dict[str, list[str]] = {}
 
-    def note_broadcast(value: Any) -> None:
+    def note(value: Any) -> None:
         if isinstance(value, Broadcast):
             broadcasts.append(value)
+        elif isinstance(value, CodeType) and is_user_file(value.co_filename):
+            sources[value.co_filename] = linecache.getlines(value.co_filename)
 
     try:
-        return PickledStep(internals.pickle_by_value(step_plan.step, note_broadcast), broadcasts)
+        return PickledStep(internals.pickle_by_value(step_plan.step, note), broadcasts, sources)
     except _PICKLING_ERRORS as error:
         culprits = [_find_culprit(code, _name(code), set()) for code in step_plan.step.all_code]
         culprit = next(filter(None, culprits), "the job")

@@ -1,10 +1,11 @@
 """Execute a plan on Spark, from files to files."""
 
 import contextlib
-from collections.abc import Iterator
+import pickle
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, TypeVar
 
 from pyspark import RDD
 
@@ -13,26 +14,28 @@ from sparkmr.counters import WORTH_CHECKING, Counters, Counts, by_group
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
-from sparkmr.plan.bad_records import keep_first_few
 from sparkmr.plan.explain import explain
 from sparkmr.plan.input import InputPlan
 from sparkmr.plan.listing import complete_plan, doubts
 from sparkmr.plan.make_plan import Plan
+from sparkmr.sample import File, Sample, first_records
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
-from sparkmr.simulate import Partition, first_records
+from sparkmr.simulate import Pair
 from sparkmr.spark import distribute, executors, java_errors
+from sparkmr.spark.checkpoint import Checkpoint
 from sparkmr.spark.context import spark_context
-from sparkmr.spark.execution import Execution, Started, total_counts
+from sparkmr.spark.execution import Execution, Started
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.input import Input
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.outcome import Outcome, ShowProgress
 from sparkmr.spark.output import OutputFolder
 from sparkmr.spark.pickling import pickle_steps
-from sparkmr.spark.worker import ResultsByTask
-from sparkmr.task.formats.blocks import Block
-from sparkmr.tracebacks import as_job_error
+from sparkmr.task.formats.blocks import from_step
+from sparkmr.tracebacks import as_job_error, in_phase
+
+T = TypeVar("T")
 
 
 def run(
@@ -56,32 +59,79 @@ def run(
             folder = OutputFolder(started.file_systems, plan.output, path)
             folder.check([*listing.input_uris, *{split.uri for split in listing.splits}])
             plan = complete_plan(plan, listing, folder.uri, folder.side_files_uri)
+            counts = doubts(plan, listing)
+            checkpoint = _open_checkpoint(started, plan, folder, counts)
             if plan.explain:
                 return Outcome(explanation=explain(plan, listing, executors.sizes(sc)))
 
-            # A cancelled task may make the hidden folder again, until Spark has stopped.
+            # A cancelled task may make a hidden folder again, until Spark has stopped.
             after_spark.callback(folder.delete_local_staging)
-            execution = Execution(started, plan, pickled_steps, folder)
-            counts = doubts(plan, listing)
+            if checkpoint:
+                after_spark.callback(checkpoint.delete_local_staging)
+            execution = Execution(started, plan, pickled_steps, folder, checkpoint, show_progress)
             try:
                 with java_errors.translated(), folder.staging():
-                    execution.write(show_progress)
-                    _deliver(folder, execution.results, stdout, scratch, counts)
+                    execution.run()
+                    _deliver(plan, folder, execution.task_ids, stdout, scratch, counts)
             except JobError as error:
-                error.counters = _add_up(execution.results, counts)
+                error.counters = _add_up(execution.counts, counts)
+                error.resume = _how_to_resume(plan, checkpoint, error)
                 raise
-            return Outcome(_add_up(execution.results, counts))
+            return Outcome(_add_up(execution.counts, counts), pairs=_unpickle(execution.collected))
 
 
-def read_first_records(plan: Plan, bundle: Bundle, scratch: str, count: int) -> Partition:
-    """Return the input's first records, for a preview of files that only Hadoop can read."""
+def read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
+    """Return the records for a preview of files that only Hadoop can read."""
     with _secrets_hidden(plan), _start(plan, bundle, scratch) as started:
         distribute.ship_python(started.sc, started.bundle)
-        return first_records(plan.steps[0], _take_lazily(started.input.blocks()), count)
+        job_input = started.input
+        inputs: list[list[File]] = []
+        if plan.first_step.number == 1:
+            for files in job_input.splits_by_input_and_file():
+                inputs.append([_take_lazily(partial(job_input.blocks, [file])) for file in files])
+            return Sample(first_records(plan, inputs), job_input.listing.file_count)
+
+        checkpoint = Checkpoint(started.sc, started.file_systems, job_input, plan)
+        assert checkpoint.latest
+        indexes = range(len(checkpoint.latest.parts))
+        inputs.append([from_step(_take_lazily(partial(checkpoint.blocks, i))) for i in indexes])
+        return Sample(first_records(plan, inputs), job_input.listing.file_count, checkpoint.latest)
 
 
-def _take_lazily(rdd: RDD[Block]) -> Iterator[Block]:
+def _open_checkpoint(
+    started: Started, plan: Plan, output: OutputFolder, counts: Counts
+) -> Checkpoint | None:
+    """Return the plan's checkpoint, if it has one, and add any doubts about it to `counts`."""
+    if not plan.checkpoint:
+        return None
+    checkpoint = Checkpoint(started.sc, started.file_systems, started.input, plan)
+    checkpoint.check_apart_from(output.uri, started.input.listing.input_uris)
+    if checkpoint.latest:
+        for doubt in checkpoint.latest.doubts(plan.checkpoint):
+            counts[WORTH_CHECKING, doubt] = 1
+    return checkpoint
+
+
+def _how_to_resume(plan: Plan, checkpoint: Checkpoint | None, error: JobError) -> str | None:
+    if checkpoint is None:
+        is_late = error.step is not None and error.step > 1
+        return (
+            "with -checkpoint DIR, a run can go on from the step that failed" if is_late else None
+        )
+    if checkpoint.latest is None or len(plan.steps) == 1:
+        return None
+    step = min(checkpoint.latest.step + 1, len(plan.steps))
+    return f"run again with {checkpoint.plan.flags_from(step)}"
+
+
+def _unpickle(blocks: list[bytes]) -> list[Pair]:
+    with in_phase("output"):
+        return [pair for block in blocks for pair in pickle.loads(block)]
+
+
+def _take_lazily(make_rdd: Callable[[], RDD[T]]) -> Iterator[T]:
     """Yield an RDD's items, and have Spark read little more than is asked for."""
+    rdd = make_rdd()
     taken = 0
     wanted = 2
     while True:
@@ -131,29 +181,31 @@ def _upload_pipes(plan: InputPlan, file_systems: FileSystems, folder_uri: str) -
 
 
 def _deliver(
+    plan: Plan,
     folder: OutputFolder,
-    results: ResultsByTask,
+    task_ids: set[str],
     stdout: IO[bytes] | None,
     scratch: str,
     counts: Counts,
 ) -> None:
     """Put the finished output in its place, or write it to `stdout`."""
-    side_files = folder.side_files({result.task_id for result in results.values()})
-    if stdout is None:
+    side_files = folder.side_files(task_ids)
+    if plan.output and plan.output.path:
         folder.publish(side_files)
         return
     for _, name in side_files:
         counts[WORTH_CHECKING, f"Deleted, since there is no -output: {name}"] += 1
+    if stdout is None:  # The pairs go to the caller.
+        return
     try:
         folder.copy_to(stdout, scratch)
     except OSError as error:
         raise as_job_error(error, "output") from error
 
 
-def _add_up(results: ResultsByTask, driver_counts: Counts) -> Counters:
-    total = total_counts(results)
-    total.update(driver_counts)
-    keep_first_few(total)
+def _add_up(task_counts: Counts, driver_counts: Counts) -> Counters:
+    total = task_counts.copy()
+    total.update(driver_counts)  # Unlike `+`, this keeps a count of 0.
     return by_group(total)
 
 

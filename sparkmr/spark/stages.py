@@ -1,68 +1,87 @@
 """A plan's steps as RDD stages, and those stages' progress."""
 
 import pickle
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
 from pyspark import RDD, Accumulator, SparkContext, StorageLevel
 
-from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.outcome import StageProgress
 from sparkmr.spark.pickling import PickledStep
-from sparkmr.spark.worker import ResultsByTask, TaskFunction, merge_failing_the_job
+from sparkmr.spark.worker import ResultsByTask, Side, TaskFunction, merge_failing_the_job
 from sparkmr.step import Step
 from sparkmr.task.shuffle import partials
 from sparkmr.task.shuffle.buckets import BucketKey
 from sparkmr.task.shuffle.partials import Piece
 
 
-def add_stages(
-    rdd: RDD[Any],
-    plan: Plan,
-    pickled_steps: list[PickledStep],
-    bundle: Bundle,
-    at_end: ExitStack,
-    accumulator: Accumulator[ResultsByTask] | None = None,
-    file_systems: FileSystems | None = None,
-) -> RDD[bytes]:
-    """Return the last step's blocks, for an RDD of the input's.
+@dataclass(frozen=True, kw_only=True)
+class Stages:
+    """Adds a job's stages to an RDD."""
 
-    Under -totalOrder, all but the last stages run now. What they keep is released by `at_end`.
-    """
-    for step_plan, pickled_step in zip(plan.steps, pickled_steps):
-        map_function = TaskFunction(
-            side="map",
-            plan=replace(step_plan, step=Step()),
-            pickled_step=pickled_step,
-            bundle=bundle,
-            in_transform=plan.input is None,
-            accumulator=accumulator,
-        )
+    pickled_steps: list[PickledStep]
+    bundle: Bundle
+    at_end: ExitStack
+    """Releases what the stages keep on disk."""
+    accumulator: Accumulator[ResultsByTask] | None = None
+    file_systems: FileSystems | None = None
+    """It is None under `transform`, which has no files."""
+
+    def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
+        """Return the last step's blocks, for an RDD of those that the first takes.
+
+        Under -totalOrder, all but the last stages run now.
+        """
+        for step_plan in steps:
+            blocks = self._add_step(blocks, step_plan)
+        return blocks
+
+    def add_output(self, pairs: RDD[bytes], last_step: StepPlan) -> RDD[bytes]:
+        """Return the blocks of output, for the last step's blocks of pairs."""
+        return pairs.mapPartitionsWithIndex(self._function("output", last_step))
+
+    def _add_step(self, rdd: RDD[Any], step_plan: StepPlan) -> RDD[bytes]:
         # Blocks of records become partial results, sorted runs or, with no reducers, output.
-        rdd = rdd.mapPartitionsWithIndex(map_function)
+        rdd = rdd.mapPartitionsWithIndex(self._function("map", step_plan))
         if step_plan.bad_record_limit:
-            assert file_systems
-            rdd = file_systems.take_out_side_files(rdd)
+            assert self.file_systems
+            rdd = self.file_systems.take_out_side_files(rdd)
         if not step_plan.reducers:
-            continue
+            return rdd
         if step_plan.aggregation:
             rdd = _aggregate(rdd.map(pickle.loads), step_plan)
         if step_plan.combine_tasks:
             # Buckets of partial results become sorted runs.
-            rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="combine"))
+            rdd = rdd.mapPartitionsWithIndex(self._function("combine", step_plan))
         if step_plan.cuts_ranges:
-            rdd = _cut_into_ranges(keep_on_disk(rdd, at_end), map_function)
+            rdd = self._cut_into_ranges(keep_on_disk(rdd, self.at_end), step_plan)
         if not step_plan.reducers_get_buckets:
             rdd = internals.partition_bytes(rdd.flatMap(_with_reducer), step_plan.reducers)
         # Each reducer's runs, or buckets, become blocks of output.
-        rdd = rdd.mapPartitionsWithIndex(replace(map_function, side="reduce"))
-    return rdd
+        return rdd.mapPartitionsWithIndex(self._function("reduce", step_plan))
+
+    def _cut_into_ranges(self, runs: RDD[bytes], step_plan: StepPlan) -> RDD[bytes]:
+        """Compute and sample the runs, and return them cut into a range for each reducer."""
+        sample = replace(self._function("sample", step_plan), accumulator=None)
+        samples = runs.mapPartitionsWithIndex(sample).collect()
+        return runs.mapPartitionsWithIndex(replace(sample, side="route", key_samples=samples))
+
+    def _function(self, side: Side, step_plan: StepPlan) -> TaskFunction:
+        return TaskFunction(
+            side=side,
+            plan=replace(step_plan, step=Step()),
+            pickled_step=self.pickled_steps[step_plan.number - 1],
+            bundle=self.bundle,
+            in_transform=self.file_systems is None,
+            accumulator=self.accumulator,
+        )
 
 
 def keep_on_disk(blocks: RDD[bytes], at_end: ExitStack) -> RDD[bytes]:
@@ -71,13 +90,6 @@ def keep_on_disk(blocks: RDD[bytes], at_end: ExitStack) -> RDD[bytes]:
     kept.persist(StorageLevel.DISK_ONLY)
     at_end.callback(kept.unpersist)
     return kept
-
-
-def _cut_into_ranges(runs: RDD[bytes], map_function: TaskFunction) -> RDD[bytes]:
-    """Compute and sample the runs, and return them cut into a range for each reducer."""
-    function = replace(map_function, accumulator=None)
-    samples = runs.mapPartitionsWithIndex(replace(function, side="sample")).collect()
-    return runs.mapPartitionsWithIndex(replace(function, side="route", key_samples=samples))
 
 
 def _with_reducer(block: bytes) -> tuple[bytes, bytes]:
@@ -101,7 +113,7 @@ def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD
     )
 
 
-def progress(sc: SparkContext, job_group: str, plan: Plan) -> list[StageProgress]:
+def progress(sc: SparkContext, job_group: str, names: list[str]) -> list[StageProgress]:
     """Return how far each stage of a running job has come."""
     tracker = sc.statusTracker()
     stage_ids: list[int] = []
@@ -112,17 +124,17 @@ def progress(sc: SparkContext, job_group: str, plan: Plan) -> list[StageProgress
             stage_ids += sorted(job.stageIds)[finished:]
             finished = len(job.stageIds) - 1
     stages = []
-    for name, stage_id in zip(_stage_names(plan), stage_ids):
+    for name, stage_id in zip(names, stage_ids):
         if stage := tracker.getStageInfo(stage_id):
             stages.append(StageProgress(name, stage.numCompletedTasks, stage.numTasks))
     return stages
 
 
-def _stage_names(plan: Plan) -> list[str]:
+def stage_names(steps: Sequence[StepPlan], numbered: bool) -> list[str]:
     """Return a name for each of Spark's stages. A reduce and the next step's map share one."""
     stages: list[list[str]] = [[]]
-    for step_plan in plan.steps:
-        number = f" {step_plan.number}" if len(plan.steps) > 1 else ""
+    for step_plan in steps:
+        number = f" {step_plan.number}" if numbered else ""
         stages[-1].append(f"map{number}")
         if step_plan.combine_tasks:
             stages.append([f"combine{number}"])

@@ -9,8 +9,9 @@ from pyspark import RDD
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.partitions import Load, with_partitions
 from sparkmr.shipping.gather import gather
-from sparkmr.spark import distribute, stages
+from sparkmr.spark import distribute
 from sparkmr.spark.pickling import pickle_steps
+from sparkmr.spark.stages import Stages
 from sparkmr.task.formats.blocks import from_pairs
 
 
@@ -31,6 +32,5 @@ def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
     blocks = pairs.mapPartitions(from_pairs)
     never = ExitStack()  # Spark releases what the stages keep, once the caller drops the RDD.
-    return stages.add_stages(blocks, plan, pickle_steps(plan), bundle, at_end=never).flatMap(
-        pickle.loads
-    )
+    stages = Stages(pickled_steps=pickle_steps(plan), bundle=bundle, at_end=never)
+    return stages.add_steps(blocks, plan.steps).flatMap(pickle.loads)

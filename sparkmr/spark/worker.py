@@ -4,7 +4,6 @@ import base64
 import contextlib
 import json
 import os
-import pickle
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,13 +22,14 @@ from sparkmr.spark.pickling import PickledStep
 from sparkmr.task.combine_task import combine_task
 from sparkmr.task.formats.blocks import from_step
 from sparkmr.task.map_task import map_task
+from sparkmr.task.output_task import output_task
 from sparkmr.task.reduce_task import reduce_task
 from sparkmr.task.shuffle.partials import Merge, Piece
 from sparkmr.task.state import Task
 from sparkmr.task.total_order import route_task, sample_task
 from sparkmr.tracebacks import as_job_error, in_phase
 
-Side = Literal["map", "combine", "sample", "route", "reduce"]
+Side = Literal["map", "combine", "sample", "route", "reduce", "output"]
 
 
 class TaskResult(NamedTuple):
@@ -42,7 +42,7 @@ class TaskResult(NamedTuple):
 ResultsByTask = dict[tuple[int, Side, int], TaskResult]
 """The result of each task, by its step, its side and its partition."""
 
-PartitionFunction = Callable[[int, Iterable[bytes]], Iterator[Any]]
+PartitionFunction = Callable[[int, Iterable[Any]], Iterator[Any]]
 
 _FAILURE_MARK = "sparkmr-failure:"
 
@@ -80,7 +80,7 @@ class TaskFailed(BaseException):
 def failing_the_job(function: PartitionFunction, phase: str) -> PartitionFunction:
     """Return a function for `mapPartitionsWithIndex` whose errors reach the driver whole."""
 
-    def run_or_fail(index: int, blocks: Iterable[bytes]) -> Iterator[Any]:
+    def run_or_fail(index: int, blocks: Iterable[Any]) -> Iterator[Any]:
         try:
             yield from function(index, blocks)
         except Exception as error:
@@ -143,7 +143,7 @@ class TaskFunction:
 
     def _new_task(self, index: int, bundle: Bundle) -> Task:
         with in_phase("setup"):
-            plan = replace(self.plan, step=pickle.loads(self.pickled_step.data))
+            plan = replace(self.plan, step=self.pickled_step.load())
         context = TaskContext.get()
         attempt = context.attemptNumber() if context else 0
         return Task(plan, bundle, index, attempt, internals.pickle_by_value, _spill_folder(index))
@@ -160,6 +160,8 @@ class TaskFunction:
                 return route_task(task, items, self.key_samples)
             case "reduce":
                 return reduce_task(task, items)
+            case "output":
+                return output_task(task, from_step(items))
 
 
 def _spill_folder(index: int) -> str | None:

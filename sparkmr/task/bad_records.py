@@ -1,6 +1,7 @@
 """Pass over the records that cannot be parsed or that the map fails on, and keep them."""
 
 import json
+from bdb import BdbQuit
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,12 @@ from sparkmr.task.tables.cells import json_default, plain
 from sparkmr.tracebacks import error_line
 
 _HOPELESS = 10_000  # If the input starts with this many bad records, the job is what is wrong.
+
+
+def could_be_the_records_fault(error: BaseException) -> bool:
+    """Tell whether -maxBadRecords would pass over the record that the map raised this on."""
+    ends_the_job = isinstance(error, MemoryError | UsageError | BdbQuit) or is_disk_full(error)
+    return isinstance(error, Exception) and not ends_the_job
 
 
 class _HeldBack(Sink):
@@ -87,7 +94,7 @@ class BadRecords:
                 call(key, value)
                 task.raise_if_failed()
             except Exception as error:
-                if isinstance(error, MemoryError | UsageError) or is_disk_full(error):
+                if not could_be_the_records_fault(error):
                     raise
                 sink.take_back()
                 task.forget_failure()  # Nothing has run since `hold` but this record's map.

@@ -14,7 +14,7 @@ from sparkmr.hadoop.splits import Split
 from sparkmr.plan.input_formats import PAIRS
 from sparkmr.step import Command
 from sparkmr.stock import parts_of
-from sparkmr.task.bad_records import BadRecords
+from sparkmr.task.bad_records import BadRecords, could_be_the_records_fault
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
 from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, Records
@@ -157,7 +157,7 @@ def _map_error(
         error, "map", file=split.file, position=position, key=shown_key, record=short_repr(value)
     )
     could_pass_over = plan.input_format != PAIRS and not plan.bad_record_limit
-    if could_pass_over and failure.phase == "map" and isinstance(error, Exception):
+    if could_pass_over and failure.phase == "map" and could_be_the_records_fault(error):
         _name_the_flag(failure)
     return failure
 

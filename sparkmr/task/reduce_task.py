@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.errors import short_repr
 from sparkmr.step import Command
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
@@ -13,7 +12,7 @@ from sparkmr.task.shuffle import line_reader, object_reader, object_runs
 from sparkmr.task.shuffle.buckets import read_buckets
 from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import as_job_error
+from sparkmr.tracebacks import group_error
 
 
 def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
@@ -50,12 +49,14 @@ def _reduce_with_python(task: Task, reducer: Phase, blocks: Iterable[bytes]) -> 
     call = reducer.call
     in_outbox = task.outbox.extents  # This live list is quicker to test than a call would be.
     group_count = 0
-    for key, values in groups:
+    for key, values, start in groups:
         group_count += 1
         try:
             call(key, values)
         except (Exception, SystemExit) as error:
-            raise as_job_error(error, "reduce", key=short_repr(key))  # noqa: B904
+            # A stock reducer's partial results are no values that the user would know.
+            has_partial_results = task.plan.aggregation and task.plan.stock
+            raise group_error(error, "reduce", key, () if has_partial_results else start)  # noqa: B904
         if in_outbox:
             yield from task.finished_blocks()
     task.count(FRAMEWORK, "Reduce input groups", group_count)

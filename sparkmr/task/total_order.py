@@ -14,8 +14,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from sparkmr.plan.steps import StepPlan
-from sparkmr.task.code.phases import UserCode
-from sparkmr.task.formats.writers import PairWriter
+from sparkmr.task.code.phases import run_setup
 from sparkmr.task.shuffle import keys, line_records, runs
 from sparkmr.task.state import Task
 
@@ -34,7 +33,7 @@ def sample_task(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield one pickled sample of the keys in a task's runs."""
     plan = task.plan
     with task.running():
-        _run_setup(task)
+        run_setup(task)
         random = Random(task.index)
         picked: list[Any] = []
         spacing, sort_order = 1, 0
@@ -63,7 +62,7 @@ def sample_task(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
 def route_task(task: Task, blocks: Iterable[bytes], samples: Sequence[bytes]) -> Iterator[bytes]:
     """Yield a task's runs again, cut up and addressed to the reducers whose ranges they are in."""
     with task.running(), keys.sorting(values_too=False):
-        _run_setup(task)
+        run_setup(task)
         loaded: list[_Sample] = list(map(pickle.loads, samples))
         rank = _choose_rank(task.plan, max(sample.sort_order for sample in loaded))
         limits = _upper_limits(loaded, rank, task.plan.reducers)
@@ -128,8 +127,3 @@ def _without_value(plan: StepPlan, item: Any) -> Any:
 def _group_ends(groups: list[Any]) -> Sequence[int]:
     """Return the records up to the end of each group, which is a count or a list of values."""
     return list(accumulate(group if isinstance(group, int) else len(group) for group in groups))
-
-
-def _run_setup(task: Task) -> None:
-    """Run -setup, whose classes the records may have."""
-    UserCode(task, "map", PairWriter(task))

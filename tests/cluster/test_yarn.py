@@ -122,6 +122,24 @@ def test_tables_bad_records_folders_and_a_total_order(on, here):
     assert rows == ["key,value", *(f"{n},{n % 2}" for n in range(100))]
 
 
+def test_a_pipeline_goes_on_from_a_checkpoint_on_hdfs(on, here):
+    here(
+        {
+            "late.py": "from sparkmr import Job, Step\n"
+            "def job(conf):\n"
+            "    lines = Step(map=lambda _, line: [('lines', 1)], reduce='sum')\n"
+            "    return Job(lines, Step(map=lambda name, n: [(name, n // int(conf['by']))]))"
+        }
+    )
+    job = ["run", "late.py", "-input", "books", "-checkpoint", "kept", "-output", "late"]
+    failed = on(*CLUSTER, *job, "-D", "by=0", "-D", "mapred.map.max.attempts=1")
+    assert failed.code == 1 and "-checkpoint kept -fromStep 2" in failed.err, failed.err
+    job += ["-D", "by=2", "-fromStep", 2]
+    assert "  'lines'  11" in on("sparkmr", *job, "-preview", 1).lines
+    assert on(*CLIENT, *job).code == 0
+    assert on("sparkmr", "fs", "-cat", "late/part-*").lines == ["lines\t11"]
+
+
 def test_air_quality_in_cluster_mode(same_as_here, here):
     here()
     same_as_here(CLUSTER, "air", "run", "air-quality")

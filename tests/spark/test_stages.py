@@ -108,3 +108,10 @@ def test_the_result_is_the_same_when_spark_spills(process, here, phases):
     flags = ["-combinesplits", 0, "-Dio.sort.mb=64k", "-Dspark.python.worker.memory=1m"]
     result = process("-input", "in", "-map", WORDS, *phases, *flags)
     assert result.lines == sorted(f"{n}\t{min(n + 1, 3)}" for n in range(3000))
+
+
+def test_the_summary_says_when_each_of_several_reducers_ran_cleanup(cli, here):
+    here(text="a\nb\nc\n")
+    job = ["-input", "text", "-reduce", "pass", "-cleanup", "yield 'top', 1"]
+    assert "-cleanup ran" not in cli(*job).err
+    assert "each on one reducer's keys" in cli(*job, "-numReduceTasks", 2).err

@@ -12,20 +12,30 @@ public class Listings {
     }
   }
 
-  /** Lists what is in a folder at any depth, by relative paths. A folder's path ends in a slash. */
-  public static String contents(FileSystem fs, Path folder) throws IOException {
+  /** Lists what is in a folder, each as "size path". A folder's path ends in a slash. */
+  public static String contents(FileSystem fs, Path folder, boolean deep) throws IOException {
     StringBuilder text = new StringBuilder();
-    addContents(fs, folder, "", text);
+    addContents(fs, folder, "", deep, text);
     return text.toString();
   }
 
-  static void addContents(FileSystem fs, Path folder, String prefix, StringBuilder text)
+  static void addContents(FileSystem fs, Path folder, String prefix, boolean deep, StringBuilder text)
       throws IOException {
     for (FileStatus status : fs.listStatus(folder)) {
       String name = prefix + status.getPath().getName() + (status.isDirectory() ? "/" : "");
-      text.append(name + "\0");
-      if (status.isDirectory()) addContents(fs, status.getPath(), name, text);
+      text.append(status.getLen() + " " + name + "\0");
+      if (deep && status.isDirectory()) addContents(fs, status.getPath(), name, deep, text);
     }
+  }
+
+  /** Describes each of the files as "size time", by when it was last changed. */
+  public static String describe(Configuration conf, String files) throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (String file : files.split("\0")) {
+      FileStatus status = new Path(file).getFileSystem(conf).getFileStatus(new Path(file));
+      text.append(status.getLen() + " " + status.getModificationTime() + "\0");
+    }
+    return text.toString();
   }
 
   /**

@@ -1,7 +1,6 @@
 """Read Parquet or ORC with Spark's reader, in our own splits and so in the input's order."""
 
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pyspark.sql import DataFrame, types
 
 from sparkmr.errors import UsageError, shorten
 from sparkmr.hadoop.partition_folders import folder_cells
+from sparkmr.hadoop.paths import escape_glob
 from sparkmr.hadoop.splits import Split, numbers_by_task
 from sparkmr.plan.input_formats import InputFormat
 from sparkmr.spark import internals
@@ -76,7 +76,7 @@ def _load(
         **as_options(properties), mergeSchema=True, recursiveFileLookup=True
     )
     try:
-        return reader.load([re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri) for uri in uris], name)
+        return reader.load(list(map(escape_glob, uris)), name)
     except Py4JJavaError as error:
         raise UsageError(f"cannot read the input as {name}: {root_cause(error)[1]}") from error
     except PySparkException as error:

@@ -4,15 +4,15 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from sparkmr.errors import short_repr
 from sparkmr.snippets.namespace import Namespace
 from sparkmr.step import Context, Snippet, Write
 from sparkmr.stock import STOCK_REDUCERS
 from sparkmr.task.code import functions
 from sparkmr.task.code.conversion import converting, new_box
+from sparkmr.task.formats.writers import PairWriter
 from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import as_job_error, in_phase
+from sparkmr.tracebacks import group_error, in_phase
 
 Reduce = Callable[[Any, Iterator[Any]], None]
 
@@ -29,11 +29,11 @@ class Phase(NamedTuple):
 def combine_groups(combiner: Phase, keys: Iterable[Any], groups: Iterable[list[Any]]) -> None:
     """Call the combiner for each key, with its group of values."""
     combine = combiner.call
-    for key, values in zip(keys, map(iter, groups)):
+    for key, values in zip(keys, groups):
         try:
-            combine(key, values)
+            combine(key, iter(values))
         except (Exception, SystemExit) as error:
-            raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
+            raise group_error(error, "combine", key, values)  # noqa: B904
 
 
 class UserCode:
@@ -155,6 +155,11 @@ class UserCode:
             self._task.raise_if_failed()
 
         return call_and_check
+
+
+def run_setup(task: Task) -> None:
+    """Run -setup in a task that has no code of its own, since the records may have its classes."""
+    UserCode(task, "map", PairWriter(task))
 
 
 def _writing_each_value(write: Write) -> Reduce:

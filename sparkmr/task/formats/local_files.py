@@ -1,7 +1,7 @@
 """Read local files into blocks with no JVM, for -preview."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop import codecs
@@ -12,14 +12,13 @@ from sparkmr.task.formats.blocks import RawBlock
 _CHUNK_SIZE = 1 << 13
 
 
-def read_files(files: Iterable[str]) -> Iterator[RawBlock]:
-    """Yield each file as one split. It reads only as far as is asked."""
-    for number, path in enumerate(files):
-        split = Split(file_uri(path), number=number)
-        yield RawBlock(split, b"")  # Even an empty file gives a block.
-        try:
-            with codecs.open_decompressed(path) as file:
-                while chunk := file.read1(_CHUNK_SIZE):
-                    yield RawBlock(split, chunk)
-        except (OSError, EOFError, zlib.error) as error:
-            raise JobError(f"cannot read {path}: {error}", file=path) from None
+def read_file(path: str) -> Iterator[RawBlock]:
+    """Yield a file as one split. It reads only as far as is asked."""
+    split = Split(file_uri(path))
+    yield RawBlock(split, b"")  # Even an empty file gives a block.
+    try:
+        with codecs.open_decompressed(path) as file:
+            while chunk := file.read1(_CHUNK_SIZE):
+                yield RawBlock(split, chunk)
+    except (OSError, EOFError, zlib.error) as error:
+        raise JobError(f"cannot read {path}: {error}", file=path) from None

@@ -1,15 +1,16 @@
 """A reducer's input in Streaming's shuffle: lines for a command, or groups of text for Python."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, repeat
+from itertools import chain, groupby, islice, repeat
 from operator import itemgetter
 
 from sparkmr.counters import FRAMEWORK
+from sparkmr.errors import VALUES_SHOWN
 from sparkmr.hadoop.text import decode
 from sparkmr.task.shuffle import line_records
 from sparkmr.task.shuffle.merge import ReceivedRuns
 from sparkmr.task.shuffle.runs import RecordBatch
-from sparkmr.task.shuffle.streamed_values import streamed_group
+from sparkmr.task.shuffle.streamed_values import Group, streamed_group
 from sparkmr.task.state import Task
 
 
@@ -19,11 +20,13 @@ def read_lines(task: Task, blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield from line_records.command_input(task.plan, batch)
 
 
-def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[str, Iterator[str | None]]]:
+def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[Group]:
     """Yield each key with an iterator of its values, all as text, for a Python reducer."""
     for key, records in groupby(_counted_records(task, blocks), itemgetter(0)):
-        repeated_values = (repeat(value, count) for _, value, count in records)
-        yield from streamed_group(task, decode(key), next(repeated_values), repeated_values)
+        first_records = list(islice(records, VALUES_SHOWN + 1))
+        start = (value for _, value, count in first_records for _ in range(count))
+        repeated = (repeat(value, count) for _, value, count in chain(first_records, records))
+        yield from streamed_group(task, decode(key), next(repeated), repeated, start)
 
 
 def _counted_records(

@@ -6,7 +6,6 @@ from itertools import islice, repeat
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.errors import short_repr
 from sparkmr.snippets.rewrite import BATCH_SIZE
 from sparkmr.step import Write
 from sparkmr.stock import StockReducer
@@ -16,7 +15,7 @@ from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.sink import Sink
 from sparkmr.task.snapshot import snapshot
 from sparkmr.task.state import Task
-from sparkmr.tracebacks import as_job_error
+from sparkmr.tracebacks import group_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
 _POINTER_SIZE = 8
@@ -162,7 +161,7 @@ class ObjectBuffer(Sink):
             try:
                 partial_results.append(stock.summarise(values))
             except Exception as error:
-                raise as_job_error(error, "combine", key=short_repr(key))  # noqa: B904
+                raise group_error(error, "combine", key, values)  # noqa: B904
         self.task.count(FRAMEWORK, "Combine input records", records.count_records())
         self.task.count(FRAMEWORK, "Combine output records", len(partial_results))
         self._spill(RecordBatch(records.keys, partial_results))

@@ -6,11 +6,11 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.errors import JobError, short_repr
+from sparkmr.errors import VALUES_SHOWN, JobError, short_repr
 from sparkmr.task.shuffle import keys
 from sparkmr.task.shuffle.merge import ReceivedRuns
 from sparkmr.task.shuffle.runs import RecordBatch
-from sparkmr.task.shuffle.streamed_values import streamed_group
+from sparkmr.task.shuffle.streamed_values import Group, streamed_group
 from sparkmr.task.snapshot import IMMUTABLE_TYPES
 from sparkmr.task.state import Task
 
@@ -24,7 +24,7 @@ class _Batch(NamedTuple):
     groups: list[list[Any]]
 
 
-def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
+def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[Group]:
     """Yield each key with an iterator of its values, which need not fit in memory."""
     batches = _merged_batches(task, blocks)
     batch = next(batches, None)
@@ -43,8 +43,11 @@ def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iter
         # All keys but the batch's last are complete. That one may go on in the next batches.
         last_key = batch.keys.pop()
         last_group = batch.groups.pop()
-        yield from zip(batch.keys, map(iter, batch.groups))
-        yield from streamed_group(task, last_key, last_group, later_values(last_key))
+        yield from zip(batch.keys, map(iter, batch.groups), batch.groups)
+        rest = later_values(last_key)
+        while len(last_group) <= VALUES_SHOWN and (more := next(rest, None)):
+            last_group += more
+        yield from streamed_group(task, last_key, last_group, rest, start=last_group)
 
 
 def _merged_batches(task: Task, blocks: Iterable[bytes]) -> Iterator[_Batch]:

@@ -7,10 +7,13 @@ from typing import Any
 from sparkmr.errors import JobError, short_repr
 from sparkmr.task.state import Task
 
+Group = tuple[Any, Iterator[Any], Iterable[Any]]
+"""A key, its values for the reducer, and the first of those again, for an error to show."""
+
 
 def streamed_group(
-    task: Task, key: Any, first: Iterable[Any], rest: Iterator[Iterable[Any]]
-) -> Iterator[tuple[Any, Iterator[Any]]]:
+    task: Task, key: Any, first: Iterable[Any], rest: Iterator[Iterable[Any]], start: Iterable[Any]
+) -> Iterator[Group]:
     """Yield the key with its values, once. When resumed, skip what the reducer left unread.
 
     If the reducer kept `values` to read it later, and some were skipped, that reading fails.
@@ -29,6 +32,6 @@ def streamed_group(
             task.fail(error)
             raise error
 
-    yield key, chain.from_iterable(pieces())
+    yield key, chain.from_iterable(pieces()), start
     for _ in rest:
         skipped = True

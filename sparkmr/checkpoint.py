@@ -1,0 +1,221 @@
+"""A checkpoint's stored format, which docs/pipelines.md describes. Later releases must read it.
+
+A checkpoint is a folder for each finished step, with that step's parts and one JSON file.
+"""
+
+import hashlib
+import json
+import re
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from sparkmr.counters import Counters
+from sparkmr.errors import UsageError, shorten
+from sparkmr.plan.checkpoint import CheckpointPlan
+from sparkmr.plan.input_formats import InputFormat
+
+VERSION = 1
+DESCRIPTION = "_checkpoint.json"
+SIDE_FILES = "_files"
+STEP_FOLDER = re.compile(r"step-([1-9]\d*)/")
+
+_PART = re.compile(r"part-\d+")
+_FRAME_HEADER = struct.Struct(">II")
+
+
+class InputFile(NamedTuple):
+    uri: str
+    size: int
+    modified: int
+    """In milliseconds since 1970."""
+
+
+class Fingerprint(NamedTuple):
+    """What tells one input from another."""
+
+    digest: str
+    summary: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptStep:
+    """What a step's JSON file says."""
+
+    step: int
+    id: str
+    """It is new each time that a step is kept. The parts' checksums start from it."""
+    written: str
+    input_digest: str
+    input_summary: str
+    parameters: Mapping[str, str]
+    counters: Counters
+    """Those of this step and of the ones before it."""
+    files: Mapping[str, int]
+    """The size of each part and each side file, by its path in the step's folder."""
+
+    @property
+    def parts(self) -> list[str]:
+        """The parts' names, in order. Part 100000 has one more digit than part 99999."""
+        return sorted(filter(_PART.fullmatch, self.files), key=lambda name: (len(name), name))
+
+    def to_bytes(self) -> bytes:
+        fields = asdict(self)
+        stored = {"version": VERSION, "crc32": _checksum(fields), "fields": fields}
+        return json.dumps(stored, indent=2).encode() + b"\n"
+
+    def doubts(self, plan: CheckpointPlan) -> Iterator[str]:
+        """Yield a sentence for each parameter that has changed since the step ran."""
+        for name in sorted({*self.parameters, *plan.parameters}):
+            then = self.parameters.get(name)
+            if then != plan.parameters.get(name):
+                given = f"no -D {name}" if then is None else f"-D {name}={then}"
+                yield f"Step {self.step} was kept with {shorten(given, 80)}, and did not run again"
+
+
+def step_folder(checkpoint: str, step: int) -> str:
+    return f"{checkpoint.rstrip('/')}/step-{step}"
+
+
+def data_files(contents: Mapping[str, int]) -> dict[str, int]:
+    """Return the parts and the side files among all that a step's folder holds."""
+    return {
+        name: size
+        for name, size in sorted(contents.items())
+        if _PART.fullmatch(name) or (name.startswith(f"{SIDE_FILES}/") and name[-1] != "/")
+    }
+
+
+def foreign_files(contents: Mapping[str, int]) -> list[str]:
+    """Return what a step's folder holds that is not a checkpoint's own, hidden files apart."""
+    own = (DESCRIPTION, "_SUCCESS", f"{SIDE_FILES}/", ".")
+    return sorted(name for name in contents if not (_PART.fullmatch(name) or name.startswith(own)))
+
+
+def fingerprint(files: Sequence[InputFile], input_format: InputFormat) -> Fingerprint:
+    """Return the fingerprint of these files, in this order, as this format reads them."""
+    reading = [
+        input_format.java_class or input_format.name,
+        input_format.encoding,
+        input_format.delimiter,
+        input_format.xml_begin,
+        input_format.key_separator,
+        input_format.columns,
+        input_format.max_line_length,
+    ]
+    digest = hashlib.sha256(json.dumps([reading, files]).encode()).hexdigest()
+    summary = f"{len(files):,} file(s) of {input_format.name}"
+    summary += f", {sum(file.size for file in files):,} bytes"
+    if files:
+        summary += f", from {files[0].uri.removeprefix('file:')}"
+    return Fingerprint(digest, summary)
+
+
+def open_step(
+    plan: CheckpointPlan,
+    job_input: Fingerprint,
+    contents: Mapping[str, int] | None,
+    read: Callable[[str], bytes],
+) -> KeptStep:
+    """Return the step before -fromStep, or raise UsageError if it cannot be used.
+
+    `contents` lists its folder, if there is one, and `read` returns the file of a name in that.
+    """
+    step = plan.from_step - 1
+    if contents is None:
+        raise UsageError(
+            f"the checkpoint {plan.path} does not have step {step}",
+            hint="start from a step that follows one which it has, or leave -fromStep out",
+        )
+    if DESCRIPTION not in contents:
+        error = damaged(plan, step, f"it has no {DESCRIPTION}")
+        error.hint = f"delete {step_folder(plan.path, step)}, and {error.hint}"
+        raise error
+    kept = _parse(read(DESCRIPTION), plan, step)
+    if kept.input_digest != job_input.digest:
+        raise UsageError(
+            f"the checkpoint {plan.path} is of another input",
+            hint=f"it was made from {kept.input_summary}.\n"
+            "A file that has changed or moved is another, and so is one read in another way.\n"
+            "Leave -fromStep out to start afresh.",
+        )
+    found = data_files(contents)
+    for name in sorted({*found, *kept.files}):
+        if name not in found:
+            raise damaged(plan, step, f"{name} is missing")
+        if found[name] != kept.files.get(name):
+            raise damaged(plan, step, f"{name} is not as it was written")
+    return kept
+
+
+def damaged(plan: CheckpointPlan, step: int, reason: str) -> UsageError:
+    return UsageError(
+        f"step {step} of the checkpoint {plan.path} is damaged: {reason}",
+        hint=f"make it again with {plan.flags_from(step)}",
+    )
+
+
+def to_frames(step_id: str, index: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield one task's blocks of pickled pairs, framed as they lie in its part."""
+    checksum = _first_checksum(step_id, index)
+    for block in blocks:
+        checksum = zlib.crc32(block, checksum)
+        # With a line end, Hadoop's TextOutputFormat can write it unchanged.
+        yield _FRAME_HEADER.pack(len(block), checksum) + block + b"\n"
+
+
+def from_frames(
+    plan: CheckpointPlan, kept: KeptStep, index: int, chunks: Iterable[bytes]
+) -> Iterator[bytes]:
+    """Yield the blocks in a part's bytes, each only once its checksum has proved right."""
+    changed = damaged(plan, kept.step, f"{kept.parts[index]} is not as it was written")
+    checksum = _first_checksum(kept.id, index)
+    waiting = bytearray()
+    bytes_used = 0
+    for chunk in chunks:
+        waiting += chunk
+        while len(waiting) >= _FRAME_HEADER.size:
+            size, expected = _FRAME_HEADER.unpack_from(waiting)
+            end = _FRAME_HEADER.size + size
+            if len(waiting) <= end:
+                break
+            block = bytes(waiting[_FRAME_HEADER.size : end])
+            checksum = zlib.crc32(block, checksum)
+            if checksum != expected or waiting[end] != ord("\n"):
+                raise changed
+            del waiting[: end + 1]
+            bytes_used += end + 1
+            yield block
+    if bytes_used != kept.files[kept.parts[index]]:
+        raise changed
+
+
+def _first_checksum(step_id: str, index: int) -> int:
+    """Return where a part's checksums start, so that no other part can stand in for it."""
+    return zlib.crc32(f"{step_id} {index}".encode())
+
+
+def _checksum(fields: object) -> int:
+    return zlib.crc32(json.dumps(fields).encode())
+
+
+def _parse(data: bytes, plan: CheckpointPlan, step: int) -> KeptStep:
+    changed = damaged(plan, step, f"{DESCRIPTION} is not as it was written")
+    try:
+        stored = json.loads(data)
+        if stored["version"] > VERSION:
+            raise UsageError(
+                f"the checkpoint {plan.path} is of version {stored['version']}, "
+                f"and this sparkmr reads version {VERSION}",
+                hint="upgrade sparkmr, or leave -fromStep out to start afresh",
+            )
+        if stored["crc32"] != _checksum(stored["fields"]):
+            raise changed
+        kept = KeptStep(**stored["fields"])
+    except (ValueError, TypeError, KeyError):
+        raise changed from None
+    if kept.step != step:
+        raise damaged(plan, step, f"it holds what step {kept.step} left")
+    return kept

@@ -1,0 +1,137 @@
+"""The records that -preview runs on: the first few of each input, so a join has both its sides."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from sparkmr import checkpoint
+from sparkmr.checkpoint import InputFile, KeptStep
+from sparkmr.hadoop import paths
+from sparkmr.hadoop.splits import Split
+from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.steps import StepPlan
+from sparkmr.simulate import Partition
+from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, from_step
+from sparkmr.task.formats.local_files import read_file
+from sparkmr.task.formats.readers import read_records
+from sparkmr.tracebacks import in_phase
+
+T = TypeVar("T")
+
+File = Iterator[Block]
+"""A file's blocks. It is opened only when the first of them is asked for."""
+
+_MOST_OPEN_FILES = 100
+
+
+class Sample(NamedTuple):
+    records: Partition
+    input_files: int
+    """How many files the whole input has."""
+    kept_step: KeptStep | None = None
+    """The step in a checkpoint that the records come from, if they do."""
+
+
+class _Record(NamedTuple):
+    place: tuple[int, int]
+    """The number of its input, and of its file in that."""
+    split: Split
+    pair: tuple[Any, Any] | BadRecord
+
+
+def local_sample(plan: Plan) -> Sample:
+    """Read the sample with no JVM. The plan says whether that can be done."""
+    assert plan.input and plan.input.local_files is not None
+    inputs = plan.input.local_files
+    files = [file for each in inputs for file in each]
+    if plan.first_step.number == 1:
+        blocks = [[read_file(file) for file in each] for each in inputs]
+        return Sample(first_records(plan, blocks), len(files))
+
+    assert plan.checkpoint and plan.checkpoint.local_path
+    folder = Path(checkpoint.step_folder(plan.checkpoint.local_path, plan.first_step.number - 1))
+    kept = checkpoint.open_step(
+        plan.checkpoint,
+        checkpoint.fingerprint(list(map(_describe, files)), plan.steps[0].input_format),
+        _contents(folder) if folder.is_dir() else None,
+        read=lambda name: (folder / name).read_bytes(),
+    )
+    parts: list[File] = []
+    for index, name in enumerate(kept.parts):
+        chunks = (block.data for block in read_file(str(folder / name)))
+        parts.append(from_step(checkpoint.from_frames(plan.checkpoint, kept, index, chunks)))
+    return Sample(first_records(plan, [parts]), len(files), kept)
+
+
+def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
+    """Take a record from each input in turn, and in an input from each file, until it has enough.
+
+    They are returned in the input's order.
+    """
+    assert plan.preview
+    inputs_at_once = min(len(inputs), plan.preview, _MOST_OPEN_FILES) or 1
+    files_at_once = min(plan.preview, _MOST_OPEN_FILES) // inputs_at_once
+    of_each_input = []
+    for input_number, files in enumerate(inputs):
+        of_each_file = [
+            _records(plan.first_step, file, place=(input_number, file_number))
+            for file_number, file in enumerate(files)
+        ]
+        of_each_input.append(_in_turn(of_each_file, files_at_once))
+    with in_phase("input"):
+        taken = list(islice(_in_turn(of_each_input, inputs_at_once), plan.preview))
+
+    taken.sort(key=attrgetter("place"))
+    blocks: Partition = []
+    for number, (_, records) in enumerate(groupby(taken, attrgetter("place", "split"))):
+        for record in records:
+            split = record.split._replace(number=number)
+            if isinstance(record.pair, BadRecord):
+                blocks.append(PairBlock(split, [], then_bad=record.pair))
+            else:
+                blocks.append(PairBlock(split, [record.pair]))
+    return blocks
+
+
+def _records(step_plan: StepPlan, file: File, place: tuple[int, int]) -> Iterator[_Record]:
+    for split, blocks in groupby(file, attrgetter("split")):
+        for block in read_records(step_plan, split, blocks, Counter()):
+            for pair in block.pairs():
+                yield _Record(place, split, pair)
+            if isinstance(block, PairBlock) and block.then_bad:
+                yield _Record(place, split, block.then_bad)
+
+
+def _in_turn(sources: Sequence[Iterator[T]], at_once: int) -> Iterator[T]:
+    """Yield an item from each of a few sources in turn. When one ends, another takes its place.
+
+    The few are spread from the first source to the last.
+
+    >>> "".join(_in_turn([iter("aaa"), iter("b"), iter("c"), iter("dd")], at_once=2))
+    'adadabc'
+    """
+    at_once = min(at_once, len(sources))
+    chosen = {turn * (len(sources) - 1) // max(at_once - 1, 1) for turn in range(at_once)}
+    active = deque(sources[index] for index in sorted(chosen))
+    waiting = deque(source for index, source in enumerate(sources) if index not in chosen)
+    while active:
+        source = active.popleft()
+        if (item := next(source, None)) is not None:
+            yield item
+            active.append(source)
+        elif waiting:
+            active.appendleft(waiting.popleft())
+
+
+def _describe(file: str) -> InputFile:
+    status = os.stat(file)
+    return InputFile(paths.file_uri(file), status.st_size, status.st_mtime_ns // 1_000_000)
+
+
+def _contents(folder: Path) -> dict[str, int]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(file.relative_to(folder)): file.stat().st_size for file in files}

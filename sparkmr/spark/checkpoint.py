@@ -1,0 +1,183 @@
+"""A checkpoint's folder on any Hadoop file system: keep a step in it, or read one back."""
+
+import contextlib
+import logging
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+
+from pyspark import RDD, SparkContext
+
+from sparkmr import checkpoint
+from sparkmr.checkpoint import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
+from sparkmr.counters import Counts, by_group
+from sparkmr.errors import UsageError
+from sparkmr.hadoop import paths
+from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.output import RAW_PARTS
+from sparkmr.spark.file_systems import FileSystems
+from sparkmr.spark.input import Input, read_whole_files
+from sparkmr.spark.output import OutputFolder
+from sparkmr.spark.worker import failing_the_job
+from sparkmr.task.formats.blocks import RawBlock
+
+log = logging.getLogger("sparkmr")
+
+
+class Checkpoint:
+    """Building it refuses a folder that is no checkpoint, and a step that cannot be used."""
+
+    def __init__(
+        self, sc: SparkContext, file_systems: FileSystems, job_input: Input, plan: Plan
+    ) -> None:
+        assert plan.checkpoint
+        self.plan = plan.checkpoint
+        self._sc = sc
+        self._file_systems = file_systems
+        self._uri = file_systems.resolve(self.plan.path)
+        self._input = checkpoint.fingerprint(job_input.files(), plan.steps[0].input_format)
+        self._folders: list[OutputFolder] = []
+        self.latest: KeptStep | None = None
+        """The step that this run kept last, or else the one that it starts from."""
+
+        if self.plan.from_step > 1:
+            self.latest = self._open_step()
+            log.info(f"starting from what step {self.latest.step} left at {self.latest.written}")
+        self._steps_in_folder()
+
+    def check_apart_from(self, output_uri: str, input_uris: Iterable[str]) -> None:
+        """Raise UsageError if the checkpoint lies in one of these, or holds one."""
+        others = [("output", output_uri), *(("input", uri) for uri in input_uris)]
+        for role, other in others:
+            uri = self._file_systems.resolve(other)
+            if paths.holds(uri, self._uri) or paths.holds(self._uri, uri):
+                raise UsageError(
+                    f"the checkpoint {self.plan.path} and the {role} "
+                    f"{other.removeprefix('file:')} must lie apart"
+                )
+
+    def blocks(self, part: int | None = None) -> RDD[bytes]:
+        """Return the latest step's blocks as its tasks gave them: all, or those of one part."""
+        plan, kept = self.plan, self.latest
+        assert kept
+        indexes = range(len(kept.parts)) if part is None else [part]
+
+        def read_part(task: int, raw_blocks: Iterable[RawBlock]) -> Iterator[bytes]:
+            chunks = (block.data for block in raw_blocks)
+            return checkpoint.from_frames(plan, kept, indexes[task], chunks)
+
+        uris = [f"{self._step_uri(kept.step)}/{kept.parts[index]}" for index in indexes]
+        parts = read_whole_files(self._sc, self._file_systems, uris)
+        return parts.mapPartitionsWithIndex(failing_the_job(read_part, "input"))
+
+    def earlier_counts(self) -> Counts:
+        """Return what the steps up to the latest one counted."""
+        counts: Counts = Counter()
+        for group, amounts in (self.latest.counters if self.latest else {}).items():
+            counts.update({(group, name): amount for name, amount in amounts.items()})
+        return counts
+
+    def restore_side_files(self, output: OutputFolder) -> set[str]:
+        """Give the output the side files of the steps that do not run. Return their tasks' IDs."""
+        task_ids = set()
+        for name in self.latest.files if self.latest else ():
+            folder, _, path = name.partition("/")
+            if self.latest and folder == SIDE_FILES:
+                source = f"{self._step_uri(self.latest.step)}/{name}"
+                self._file_systems.copy(source, f"{output.side_files_uri}/{path}")
+                task_ids.add(path.partition("/")[0])
+        return task_ids
+
+    @contextlib.contextmanager
+    def new_step(self, step: int) -> Iterator["NewStep"]:
+        """Provide a step's hidden folder, which is gone after the block unless it was kept."""
+        folder = OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step))
+        self._folders.append(folder)
+        with folder.staging():
+            yield NewStep(step, folder)
+
+    def keep(
+        self, new: "NewStep", counts: Counts, output: OutputFolder, task_ids: set[str]
+    ) -> None:
+        """Put a written step in place, with the counts and the side files of the job so far."""
+        staging_uri = new.folder.staging_uri
+        for uri, _ in output.side_files(task_ids):
+            path = uri.removeprefix(output.side_files_uri)
+            self._file_systems.copy(uri, f"{staging_uri}/{SIDE_FILES}{path}")
+        kept = KeptStep(
+            step=new.step,
+            id=new.id,
+            written=datetime.now().astimezone().isoformat(" ", "seconds"),
+            input_digest=self._input.digest,
+            input_summary=self._input.summary,
+            parameters=self.plan.parameters,
+            counters=by_group(counts),
+            files=checkpoint.data_files(self._file_systems.contents(staging_uri)),
+        )
+        self._file_systems.write(f"{staging_uri}/{DESCRIPTION}", kept.to_bytes())
+
+        # The later steps came from the one that is replaced, so they must go before it does.
+        for step in sorted(self._steps_in_folder(), reverse=True):
+            if step >= new.step:
+                OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step)).delete()
+        new.folder.publish(side_files=[])
+        self.latest = kept
+
+    def delete_local_staging(self) -> None:
+        for folder in self._folders:
+            folder.delete_local_staging()
+
+    def _step_uri(self, step: int) -> str:
+        return checkpoint.step_folder(self._uri, step)
+
+    def _open_step(self) -> KeptStep:
+        uri = self._step_uri(self.plan.from_step - 1)
+        file_systems = self._file_systems
+        contents = file_systems.contents(uri) if file_systems.is_folder(uri) else None
+        return checkpoint.open_step(
+            self.plan, self._input, contents, lambda name: file_systems.read(f"{uri}/{name}")
+        )
+
+    def _steps_in_folder(self) -> list[int]:
+        """Return the steps that the folder has. Raise UsageError if it holds anything else."""
+        if not self._file_systems.exists(self._uri):
+            return []
+        if not self._file_systems.is_folder(self._uri):
+            raise self._not_a_checkpoint("it is a file")
+        steps = []
+        for entry in sorted(self._file_systems.contents(self._uri, deep=False)):
+            if entry.startswith("."):
+                continue
+            if not (match := STEP_FOLDER.fullmatch(entry)):
+                raise self._not_a_checkpoint(f"it holds {entry}")
+            step = int(match[1])
+            if self._file_systems.resolve(self._step_uri(step)) != self._step_uri(step):
+                raise self._not_a_checkpoint(f"its {entry} is a link")
+            contents = self._file_systems.contents(self._step_uri(step))
+            if DESCRIPTION not in contents:
+                raise self._not_a_checkpoint(f"its {entry} has no {DESCRIPTION}")
+            if foreign := checkpoint.foreign_files(contents):
+                raise self._not_a_checkpoint(f"it holds {entry}{foreign[0]}")
+            steps.append(step)
+        return steps
+
+    def _not_a_checkpoint(self, reason: str) -> UsageError:
+        return UsageError(
+            f"{self.plan.path} is not a checkpoint, and is left as it is: {reason}",
+            hint="give -checkpoint a new folder, or an empty one",
+        )
+
+
+class NewStep:
+    """A step that is on its way into the checkpoint."""
+
+    def __init__(self, step: int, folder: OutputFolder) -> None:
+        self.step = step
+        self.folder = folder
+        self.id = uuid.uuid4().hex
+
+    def write(self, blocks: RDD[bytes]) -> None:
+        """Compute the step's blocks into its hidden folder."""
+        self.folder.write(blocks.mapPartitionsWithIndex(partial(checkpoint.to_frames, self.id)))

@@ -1,0 +1,28 @@
+"""The output task: the last step's pairs in, blocks of output out.
+
+The last step usually writes the output itself. This is for when its pairs were kept first.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from sparkmr.counters import FRAMEWORK
+from sparkmr.task.code.phases import run_setup
+from sparkmr.task.formats.blocks import PairBlock
+from sparkmr.task.output import output_writer
+from sparkmr.task.state import Task
+from sparkmr.tracebacks import in_phase
+
+
+def output_task(task: Task, blocks: Iterable[PairBlock]) -> Iterator[bytes]:
+    """Write the pairs as the step's own tasks would have."""
+    with task.running(), in_phase("output"):
+        run_setup(task)
+        sink = output_writer(task)
+        write = sink.make_write()
+        for block in blocks:
+            for key, value in block.pairs():
+                write(key, value)
+            yield from task.finished_blocks()
+        sink.close()
+        task.count(FRAMEWORK, "Job output records", sink.records_written)
+        yield from task.finished_blocks()

@@ -1,0 +1,315 @@
+"""-checkpoint and -fromStep, and the stored format."""
+
+import datetime
+import itertools
+import json
+import os
+import shutil
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparkmr import Job, JobError, Step, UsageError, checkpoint
+from sparkmr.checkpoint import InputFile
+from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
+from sparkmr.hadoop.paths import file_uri
+from sparkmr.plan.checkpoint import CheckpointPlan
+from sparkmr.plan.input_formats import TEXT
+from tests.conftest import ROOT
+
+JOB = """
+import os
+from sparkmr import Job, Step
+
+def job(conf):
+    def checked(number, function):
+        def call(key, value, context):
+            context.counter("calls", f"step {number}")
+            with open(conf["log"], "a") as log:
+                print(number, file=log)
+            if os.path.exists(f"fail-{number}"):
+                raise ValueError("asked to fail")
+            yield function(key, value)
+        return call
+
+    return Job(
+        Step(map=checked(1, lambda _, line: (int(line) % 3, {int(line)})), fold=set.union),
+        Step(map=checked(2, lambda key, numbers: ((key, None), max(numbers))), reducers=2),
+        Step(map=checked(3, lambda key, number: (key[0], number)), reduce="sum"),
+    )
+"""
+RESULT = ["0\t6", "1\t4", "2\t5"]
+_names = itertools.count()
+
+
+@pytest.fixture
+def pipeline(cli, here):
+    """Runs a job of three steps. `ran` lists the steps whose code was called."""
+    file = f"pipeline_{next(_names)}.py"
+    log = here({file: JOB, "numbers": "1\n2\n3\n4\n5\n6\n"}) / "log"
+
+    def run(*words, input="numbers"):
+        log.write_text("")
+        result = cli("run", file, "-input", input, "-D", f"log={log}", *words)
+        result.ran = sorted(set(map(int, log.read_text().split())))
+        return result
+
+    return run
+
+
+def files_in(folder):
+    return {
+        str(f.relative_to(folder)): f.read_bytes() for f in Path(folder).rglob("*") if f.is_file()
+    }
+
+
+def test_a_failed_run_gives_the_flags_that_finish_it(pipeline, here):
+    here({"fail-3": "", "numbers": "1\n2\nbad\n3\n4\n5\n6\n"})
+    flags = ["-maxBadRecords", 1, "-counters", "counted.json", "-output"]
+    failed = pipeline(*flags, "resumed", "-checkpoint", "kept")
+    assert failed.code == 1 and "run again with -checkpoint kept -fromStep 3" in failed.err
+    assert sorted(os.listdir("kept")) == ["step-1", "step-2"] and not os.path.exists("resumed")
+
+    os.remove("fail-3")
+    assert pipeline(*flags, "resumed", "-checkpoint", "kept", "-fromStep", 3).ran == [3]
+    counters = json.loads(Path("counted.json").read_text())
+    assert pipeline(*flags, "whole").ran == [1, 2, 3]
+    assert files_in("resumed") == files_in("whole") and os.listdir("whole/_bad")
+    del counters["Job Counters"]["Launched output tasks"]
+    assert counters == json.loads(Path("counted.json").read_text())
+
+
+def test_without_a_checkpoint_a_late_failure_names_the_flag(pipeline, here):
+    here({"fail-2": ""})
+    assert "with -checkpoint DIR" in pipeline().err
+    here({"fail-1": ""})
+    assert "resume" not in pipeline().err + pipeline("-checkpoint", "kept").err
+
+
+def test_nothing_is_reused_unasked_and_a_new_step_deletes_the_later_ones(pipeline, here):
+    assert pipeline("-checkpoint", "kept").lines == RESULT
+    before = files_in("kept")
+    here({"fail-1": ""})
+    assert pipeline("-checkpoint", "kept").ran == [1] and files_in("kept") == before
+
+    os.rename("fail-1", "fail-2")
+    assert pipeline("-checkpoint", "kept").ran == [1, 2]
+    assert os.listdir("kept") == ["step-1"]
+    refused = pipeline("-checkpoint", "kept", "-fromStep", 3)
+    assert refused.code == 2 and "does not have step 2" in refused.err
+
+
+def test_the_summary_names_a_changed_parameter_and_no_secret_is_stored(pipeline):
+    pipeline("-checkpoint", "kept", "-D", "k=5", "-D", "db.password=hunter2")
+    result = pipeline("-checkpoint", "kept", "-fromStep", 2, "-D", "k=7", "-numReduceTasks", 2)
+    assert sorted(result.lines) == RESULT and result.err.count("was kept with") == 1
+    assert "Step 1 was kept with -D k=5" in result.err
+    assert not any(b"hunter2" in data for data in files_in("kept").values())
+
+
+def test_another_input_is_refused(pipeline):
+    pipeline("-checkpoint", "kept")
+    resume = ["-checkpoint", "kept", "-fromStep", 3]
+    shutil.copy2("numbers", "twin")
+    refused = []
+    for preview in ([], ["-preview", 1]):
+        refused.append(pipeline(*resume, *preview, input="twin"))
+        refused.append(pipeline(*resume, *preview, "-input", "numbers"))
+        refused.append(pipeline(*resume, *preview, "-encoding", "latin-1"))
+    Path("numbers").write_text("7\n2\n3\n4\n5\n6\n")
+    refused.append(pipeline(*resume))
+    for result in refused:
+        assert (result.code, result.ran) == (2, []) and "is of another input" in result.err
+
+
+def flip_a_bit(file):
+    data = bytearray(Path(file).read_bytes())
+    data[len(data) // 2] ^= 1
+    Path(file).write_bytes(data)
+
+
+def test_damage_is_refused_and_the_hint_mends_it(pipeline):
+    pipeline("-checkpoint", "sound")
+    for damage in [
+        lambda: flip_a_bit("part-00000"),
+        lambda: flip_a_bit("_checkpoint.json"),
+        lambda: os.truncate("part-00000", 0),
+        lambda: os.truncate("_checkpoint.json", 40),
+        lambda: os.remove("part-00001"),
+        lambda: shutil.copy("part-00000", "part-00002"),
+        lambda: shutil.copytree("../step-1", ".", dirs_exist_ok=True),
+    ]:
+        shutil.rmtree("kept", ignore_errors=True)
+        shutil.copytree("sound", "kept")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir("kept/step-2")
+            damage()
+        for preview in ([], ["-preview", 9]):
+            result = pipeline("-checkpoint", "kept", "-fromStep", 3, *preview)
+            assert result.code == 2 and "step 2 of the checkpoint kept is damaged" in result.err
+            assert "-checkpoint kept -fromStep 2" in result.err and result.out == ""
+    assert pipeline("-checkpoint", "kept", "-fromStep", 2).lines == RESULT
+
+
+def test_no_other_folder_is_replaced(pipeline, here):
+    pipeline("-checkpoint", "added-to")
+    here({"added-to/step-2/notes": "x", "mine/notes": "x", "output/step-1/part-00000": "x"})
+    os.mkdir("linked")
+    os.symlink("../added-to/step-1", "linked/step-1")
+    before = files_in(".")
+    for folder in ("added-to", "mine", "output", "linked", "numbers"):
+        result = pipeline("-checkpoint", folder)
+        assert result.code == 2 and f"{folder} is not a checkpoint" in result.err
+    assert files_in(".") == before | {"log": b""}
+
+
+def test_it_lies_apart_from_the_input_and_the_output(pipeline, here):
+    here({"in/a": "1\n"})
+    for words in (["in/kept"], ["out/kept", "-output", "out"], ["kept", "-output", "kept/out"]):
+        result = pipeline("-checkpoint", *words, input="in")
+        assert result.code == 2 and "must lie apart" in result.err
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["-fromStep", 1], "-fromStep needs -checkpoint"),
+        (["-checkpoint", "kept", "-fromStep", 2], "the job has 1 step"),
+        (["-checkpoint", "kept", "-fromStep", 0], "not a whole number from 1"),
+        (["-checkpoint", "kept", "-input", "-"], "save the input to a file"),
+        (["-checkpoint", ""], "needs the name of a folder"),
+    ],
+)
+def test_misuse(offline, here, words, said):
+    here(text="a\n")
+    result = offline("-input", "text", *words)
+    assert result.code == 2 and said in result.err
+
+
+def test_a_preview_runs_on_the_kept_records_and_changes_nothing(pipeline):
+    through_hadoop = ["-inputformat", "NLineInputFormat"]
+    for reading in ([], through_hadoop):
+        assert pipeline("-checkpoint", "kept", *reading).lines == RESULT
+        before = files_in("kept")
+        result = pipeline("-checkpoint", "kept", "-fromStep", 3, "-preview", 9, *reading)
+        assert result.lines[0] == "step 2, from the checkpoint: 3 records"
+        assert "  (0, None)  6" in result.lines and result.ran == [3]
+        assert files_in("kept") == before
+
+
+def test_explain_runs_nothing(pipeline):
+    assert (
+        "  checkpoint     its records, to kept" in pipeline("-checkpoint", "kept", "-explain").lines
+    )
+    assert not os.path.exists("kept")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-mapper", "cat", "-reducer", "uniq -c", "-numReduceTasks", 2],
+        ["-mapper", "cat", "-reducer", "NONE", "-io", "keyonlytext"],
+        ["-map", "yield value[:1], len(value)", "-outputByKey", "-outputformat", "csv"],
+        ["-map", "yield value, key", "-totalOrder", "-numReduceTasks", 2],
+        ["-map", "yield value, 0.1", "-outputValueClass", "FloatWritable"],
+        ["-map", "yield value, None", "-D", "mapred.output.compress=true", "-lazyOutput"],
+        ["-setup", "P = collections.namedtuple('P', 'n')", "-map", "yield value, P(key)"],
+    ],
+    ids=["commands", "map-only", "table", "total-order", "class", "compressed", "setup-class"],
+)
+def test_the_output_is_the_same_with_a_checkpoint(cli, here, flags):
+    here({"in/a": b"b\tx\na\nb\tx\n\xff\n", "in/b": "c d\n\n", "in/empty": ""})
+    assert cli("-input", "in", *flags, "-output", "plain").code == 0
+    assert cli("-input", "in", *flags, "-output", "through", "-checkpoint", "[k]ept").code == 0
+    assert files_in("through") == files_in("plain")
+
+
+def test_a_step_can_be_added_after_the_last_one(sc, here):
+    here(text="a b\nb\n", empty="")
+    count = Step(map=lambda _, line: [(word, 1) for word in line.split()], reduce="sum")
+    flip = Step(map=lambda word, n: [(n, word)], reducers=0)
+    assert Job(count).collect("text", checkpoint="kept") == [("a", 1), ("b", 2)]
+
+    unused = Step(map=lambda key, value: 1 / 0)
+    result = Job(unused, flip).collect("text", checkpoint=Path("kept"), from_step=2)
+    assert result == [(1, "a"), (2, "b")]
+    assert result.counters["Map-Reduce Framework"]["Job output records"] == 2
+    with pytest.raises(JobError) as failure:
+        Job(count, unused).run("text", "out", checkpoint="kept", from_step=2)
+    assert failure.value.resume.endswith("-fromStep 2")
+    assert Job(flip, flip).collect("empty", checkpoint="kept") == []
+
+
+PLAN = CheckpointPlan(path="kept", local_path="kept", from_step=2, parameters={})
+SAMPLE = ROOT / "tests/checkpoints/version-1"
+SAMPLE_INPUT = checkpoint.fingerprint([InputFile("file:/data/lines", 9, 1_700_000_000_000)], TEXT)
+SAMPLE_VALUES = [
+    None,
+    "caf\xe9 \udcff",
+    b"\0\n",
+    1 << 70,
+    Decimal("0.10"),
+    datetime.date(2024, 2, 29),
+    {"a": [(1, 2.5), {True}]},
+    Float(0.5),
+    Double(0.1),
+    Boolean(True),
+    Bytes(b"x"),
+]
+
+
+def open_sample():
+    folder = SAMPLE / "step-1"
+    sizes = {name: len(data) for name, data in files_in(folder).items()}
+    return checkpoint.open_step(
+        PLAN, SAMPLE_INPUT, sizes, lambda name: (folder / name).read_bytes()
+    )
+
+
+def test_version_1_opens_whole(sc, here):
+    """The sample is what a release wrote, and is never changed. Only its input is replaced here."""
+    status = (here(lines="ok\n") / "lines").stat()
+    file = InputFile(file_uri("lines"), status.st_size, status.st_mtime_ns // 1_000_000)
+    kept = replace(open_sample(), input_digest=checkpoint.fingerprint([file], TEXT).digest)
+    shutil.copytree(SAMPLE, "kept")
+    Path("kept/step-1/_checkpoint.json").write_bytes(kept.to_bytes())
+
+    job = Job(Step(), Step(reducers=0))
+    result = job.collect("lines", checkpoint="kept", from_step=2)
+    assert [value for key, value in result if key == "filler"] == ["x" * 3000] * 400
+    values = [value for key, value in result if key == "value"]
+    assert [(type(x), x) for x in values] == [(type(x), x) for x in SAMPLE_VALUES]
+    assert result.counters["Skipped input"] == {"Bad records": 1}
+
+    job.run("lines", "out", checkpoint="kept", from_step=2)
+    assert json.loads(Path("out/_bad/part-m-00000.jsonl").read_text())["record"] == "bad"
+
+
+def test_a_later_version_is_refused():
+    with pytest.raises(UsageError, match="of version 2, and this sparkmr reads version 1"):
+        checkpoint.open_step(
+            PLAN, SAMPLE_INPUT, {"_checkpoint.json": 0}, lambda _: b'{"version": 2}'
+        )
+
+
+@given(st.lists(st.binary(max_size=20), max_size=4), st.integers(1, 40), st.data())
+def test_frames_come_back_from_any_chunks_and_no_changed_byte_passes(blocks, chunk_size, data):
+    part = b"".join(checkpoint.to_frames("id", 0, blocks))
+    kept = replace(open_sample(), id="id", files={"part-00000": len(part)})
+
+    def read(part):
+        chunks = [part[start : start + chunk_size] for start in range(0, len(part), chunk_size)]
+        return list(checkpoint.from_frames(PLAN, kept, 0, chunks))
+
+    assert read(part) == blocks
+    if part:
+        changed = bytearray(part)
+        changed[data.draw(st.integers(0, len(part) - 1))] ^= data.draw(st.integers(1, 255))
+        other_steps = b"".join(checkpoint.to_frames("other", 0, blocks))
+        for wrong in (bytes(changed), part[:-1], other_steps):
+            with pytest.raises(UsageError, match="is damaged"):
+                read(wrong)
