@@ -22,6 +22,9 @@ DESCRIPTION = "_checkpoint.json"
 SIDE_FILES = "_files"
 STEP_FOLDER = re.compile(r"step-([1-9]\d*)/")
 
+JOB_CLASSES: dict[str, type] = {}
+"""The running job's classes that cannot be imported, by their names."""
+
 _PART = re.compile(r"part-\d+")
 _FRAME_HEADER = struct.Struct(">II")
 
@@ -50,7 +53,8 @@ class KeptStep:
     written: str
     input_digest: str
     input_summary: str
-    parameters: Mapping[str, str]
+    given: Sequence[Mapping[str, str]]
+    """The properties and the shipped files that each step up to this one ran with."""
     counters: Counters
     """Those of this step and of the ones before it."""
     files: Mapping[str, int]
@@ -67,12 +71,23 @@ class KeptStep:
         return json.dumps(stored, indent=2).encode() + b"\n"
 
     def doubts(self, plan: CheckpointPlan) -> Iterator[str]:
-        """Yield a sentence for each parameter that has changed since the step ran."""
-        for name in sorted({*self.parameters, *plan.parameters}):
-            then = self.parameters.get(name)
-            if then != plan.parameters.get(name):
-                given = f"no -D {name}" if then is None else f"-D {name}={then}"
-                yield f"Step {self.step} was kept with {shorten(given, 80)}, and did not run again"
+        """Yield a sentence for each thing that is not as it was when one of the steps ran."""
+        for name in sorted(set(plan.given).union(*self.given)):
+            for step, given in enumerate(self.given, 1):
+                if given.get(name) != plan.given.get(name):
+                    then = f"{name}={given[name]}" if name in given else f"no {name}"
+                    yield f"Step {step} ran with {shorten(then, 90)}, and has not run again"
+                    break
+
+
+def job_class(name: str) -> type:
+    """Return a class that no module has, such as a notebook's. Kept records call this to find it.
+
+    If they held a copy, it would be another class to `isinstance` and to `==` in a later run.
+    """
+    if name not in JOB_CLASSES:
+        raise ImportError(f"the job has no class {name}")
+    return JOB_CLASSES[name]
 
 
 def step_folder(checkpoint: str, step: int) -> str:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from sparkmr.errors import UsageError, short_repr
 from sparkmr.job import Job
@@ -19,7 +20,13 @@ from sparkmr.tracebacks import as_job_error
 BUNDLED_JOBS = {"wordcount": "sparkmr.jobs.wordcount", "air-quality": "sparkmr.jobs.air_quality"}
 
 
-def load_job(reference: str, properties: Mapping[str, str]) -> Job:
+class LoadedJob(NamedTuple):
+    job: Job
+    made_in: str | None = None
+    """The name of the module, if a function of that made the job, and so may have changed it."""
+
+
+def load_job(reference: str, properties: Mapping[str, str]) -> LoadedJob:
     """Import the job's module and return the job, or raise UsageError.
 
     The module may have a function in the job's place, which makes it from the properties.
@@ -29,9 +36,9 @@ def load_job(reference: str, properties: Mapping[str, str]) -> Job:
         module = _import_file(source) if source.endswith(".py") else _import_name(source)
         job = getattr(module, name, None)
         if callable(job):
-            return _call(job, name, properties)
+            return LoadedJob(_call(job, name, properties), made_in=module.__name__)
     if isinstance(job, Job):
-        return job
+        return LoadedJob(job)
     others = [other for other, value in vars(module).items() if isinstance(value, Job)]
     raise UsageError(
         f"{source} has no Job named {name}",
@@ -54,7 +61,7 @@ def load_from_bundle(reference: str, properties: Mapping[str, str], bundle: Bund
     source, _ = _split_reference(reference)
     if source.endswith(".py"):
         reference = bundle.path(os.path.join(MODULE_FOLDER, reference))
-    return load_job(reference, properties)
+    return load_job(reference, properties).job
 
 
 def _split_reference(reference: str) -> tuple[str, str]:

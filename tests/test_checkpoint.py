@@ -1,5 +1,6 @@
 """-checkpoint and -fromStep, and the stored format."""
 
+import dataclasses
 import datetime
 import itertools
 import json
@@ -79,7 +80,6 @@ def test_a_failed_run_gives_the_flags_that_finish_it(pipeline, here):
     counters = json.loads(Path("counted.json").read_text())
     assert pipeline(*flags, "whole").ran == [1, 2, 3]
     assert files_in("resumed") == files_in("whole") and os.listdir("whole/_bad")
-    del counters["Job Counters"]["Launched output tasks"]
     assert counters == json.loads(Path("counted.json").read_text())
 
 
@@ -103,12 +103,51 @@ def test_nothing_is_reused_unasked_and_a_new_step_deletes_the_later_ones(pipelin
     assert refused.code == 2 and "does not have step 2" in refused.err
 
 
-def test_the_summary_names_a_changed_parameter_and_no_secret_is_stored(pipeline):
-    pipeline("-checkpoint", "kept", "-D", "k=5", "-D", "db.password=hunter2")
-    result = pipeline("-checkpoint", "kept", "-fromStep", 2, "-D", "k=7", "-numReduceTasks", 2)
-    assert sorted(result.lines) == RESULT and result.err.count("was kept with") == 1
-    assert "Step 1 was kept with -D k=5" in result.err
+def test_the_summary_names_what_has_changed_and_no_secret_is_stored(pipeline, here):
+    here(side="old")
+    kept = ["-checkpoint", "kept", "-files", "side"]
+    pipeline(*kept, "-D", "k=5", "-D", "db.password=hunter2")
     assert not any(b"hunter2" in data for data in files_in("kept").values())
+    for step in (2, 3):
+        result = pipeline(*kept, "-fromStep", step, "-D", "k=7", "-numReduceTasks", 2)
+        assert sorted(result.lines) == RESULT and result.err.count(" ran with ") == 1
+        assert "Step 1 ran with -D k=5" in result.err
+    here(side="newer")
+    result = pipeline(*kept, "-fromStep", 3, "-D", "k=5")
+    assert "Step 2 ran with -D k=7" in result.err and "with -files side=3 bytes" in result.err
+
+
+OWN_CLASSES = """
+import dataclasses, enum, sys
+from sparkmr import Job, Step
+
+def job(conf):
+    Side = enum.Enum("Side", "LEFT RIGHT")
+
+    @dataclasses.dataclass
+    class Order:
+        side: Side
+
+        def label(self):
+            return "old method"
+
+    def check(key, order):
+        yield order == Order(Side.LEFT), order.label()
+
+    return Job(Step(map=lambda key, line: [(key, Order(Side.LEFT))]), Step(map=check))
+"""
+
+
+def test_kept_records_have_the_classes_of_the_run_that_reads_them(process, here):
+    here({"text": "a\n", "own.py": OWN_CLASSES})
+    flags = ["run", "own.py", "-input", "text", "-checkpoint", "kept"]
+    assert process(*flags).lines == ["True\told method"]
+    here({"own.py": OWN_CLASSES.replace("old method", "mended")})
+    flags += ["-fromStep", 2]
+    assert process(*flags).lines == ["True\tmended"]
+    assert "  True  'mended'" in process(*flags, "-preview", 1).lines
+    here({"own.py": OWN_CLASSES.replace("Order", "Renamed")})
+    assert "no class job.<locals>.Order" in process(*flags, "-preview", 1).err
 
 
 def test_another_input_is_refused(pipeline):
@@ -190,6 +229,13 @@ def test_misuse(offline, here, words, said):
     assert result.code == 2 and said in result.err
 
 
+def test_a_preview_knows_nested_input_again(pipeline, here):
+    here({"in/sub/a": "1\n", "in/sub.txt": "2\n"})
+    flags = ["-checkpoint", "kept", "-D", "mapred.input.dir.recursive=true"]
+    assert pipeline(*flags, input="in").code == 0
+    assert pipeline(*flags, "-fromStep", 3, "-preview", 1, input="in").code == 0
+
+
 def test_a_preview_runs_on_the_kept_records_and_changes_nothing(pipeline):
     through_hadoop = ["-inputformat", "NLineInputFormat"]
     for reading in ([], through_hadoop):
@@ -244,7 +290,7 @@ def test_a_step_can_be_added_after_the_last_one(sc, here):
     assert Job(flip, flip).collect("empty", checkpoint="kept") == []
 
 
-PLAN = CheckpointPlan(path="kept", local_path="kept", from_step=2, parameters={})
+PLAN = CheckpointPlan(path="kept", local_path="kept", from_step=2, given={})
 SAMPLE = ROOT / "tests/checkpoints/version-1"
 SAMPLE_INPUT = checkpoint.fingerprint([InputFile("file:/data/lines", 9, 1_700_000_000_000)], TEXT)
 SAMPLE_VALUES = [
@@ -260,6 +306,14 @@ SAMPLE_VALUES = [
     Boolean(True),
     Bytes(b"x"),
 ]
+
+
+def sample_class():
+    @dataclasses.dataclass
+    class Own:
+        n: int
+
+    return Own
 
 
 def open_sample():
@@ -278,11 +332,13 @@ def test_version_1_opens_whole(sc, here):
     shutil.copytree(SAMPLE, "kept")
     Path("kept/step-1/_checkpoint.json").write_bytes(kept.to_bytes())
 
-    job = Job(Step(), Step(reducers=0))
+    own = sample_class()
+    job = Job(Step(map=lambda key, line: [("own", own(7))]), Step(reducers=0))
     result = job.collect("lines", checkpoint="kept", from_step=2)
     assert [value for key, value in result if key == "filler"] == ["x" * 3000] * 400
     values = [value for key, value in result if key == "value"]
     assert [(type(x), x) for x in values] == [(type(x), x) for x in SAMPLE_VALUES]
+    assert ("own", own(7)) in result
     assert result.counters["Skipped input"] == {"Bad records": 1}
 
     job.run("lines", "out", checkpoint="kept", from_step=2)

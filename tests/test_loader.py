@@ -80,3 +80,25 @@ def test_a_function_that_makes_no_job(offline, here, monkeypatch, words, said):
 def test_a_job_that_has_other_steps_in_the_driver_is_refused():
     with pytest.raises(UsageError, match=r"had 1 step.* and 2 when the driver"):
         plan_of(source="lines").with_code([Step(), Step()])
+
+
+def test_tasks_see_what_the_function_has_set_in_its_module(cli, here):
+    program = """
+from sparkmr import Job, Step
+
+SETTINGS, MARK = {}, None
+
+class Record:
+    unit = None
+
+def show(key, values):
+    yield MARK + SETTINGS["mark"], Record.unit + next(values).unit
+
+def job(conf):
+    global MARK
+    SETTINGS.update(conf)
+    MARK = Record.unit = conf["mark"]
+    return Job(Step(map=lambda key, line: [(key, Record())], reduce=show))
+"""
+    here({"text": "a\n", "with_globals.py": program})
+    assert cli("run", "with_globals.py", "-input", "text", "-D", "mark=!").lines == ["!!\t!!"]

@@ -5,6 +5,7 @@ import json
 import shlex
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from importlib import resources
 
@@ -110,14 +111,15 @@ def _run_job(
 
     with contextlib.ExitStack() as stack:
         if job_reference is None:
-            job = job_from_flags(settings)
+            job, made_in = job_from_flags(settings), None
         else:
             refuse_code_flags(settings)
             stack.enter_context(importable_libraries(libraries(settings)))
-            job = loader.load_job(job_reference, settings.properties)
+            job, made_in = loader.load_job(job_reference, settings.properties)
         plan = make_plan(
             job.steps, job.input_format, settings, submit_options=submit_words, may_submit=True
         )
+        plan = replace(plan, module_sent_whole=made_in)
         if plan.preview or plan.explain:
             streams.require_stdout()
         for note in plan.notes:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sparkmr.checkpoint import JOB_CLASSES
 from sparkmr.cli import breakpoints
 from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
@@ -94,6 +95,10 @@ def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[st
 
 def _read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
     assert plan.input
+    if plan.first_step.number > 1:
+        from sparkmr.spark.pickling import find_job_classes
+
+        JOB_CLASSES.update(find_job_classes(plan))
     has_remote_checkpoint = plan.checkpoint and not plan.checkpoint.local_path
     if plan.input.local_files is None or has_remote_checkpoint:
         from sparkmr.spark.run import read_sample

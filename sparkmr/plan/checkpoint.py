@@ -1,16 +1,19 @@
 """The plan of -checkpoint and -fromStep."""
 
+import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
-from sparkmr.hadoop.properties import is_secret
+from sparkmr.hadoop.properties import Properties, is_secret
 from sparkmr.plan.input import InputPlan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
+from sparkmr.shipping.manifest import Manifest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +24,8 @@ class CheckpointPlan:
     """The same, if it is known to be on local disk."""
     from_step: int
     """The first step to run. Past 1, it reads what the step before it left."""
-    parameters: Mapping[str, str]
-    """The job's own properties, which may have shaped a step. Secret ones are left out."""
+    given: Mapping[str, str]
+    """What may shape a step beside its input: each -D of the job's own, and each shipped file."""
 
     def flags_from(self, step: int) -> str:
         """Return the flags that start a run from this step."""
@@ -30,7 +33,11 @@ class CheckpointPlan:
 
 
 def plan_checkpoint(
-    settings: Settings, steps: Sequence[StepPlan], input_plan: InputPlan, default_fs: str | None
+    settings: Settings,
+    steps: Sequence[StepPlan],
+    input_plan: InputPlan,
+    manifest: Manifest,
+    default_fs: str | None,
 ) -> CheckpointPlan | None:
     """Plan the checkpoint, or return None if the run keeps none."""
     path = settings.get(table.CHECKPOINT)
@@ -48,15 +55,24 @@ def plan_checkpoint(
             "-checkpoint cannot tell whether a pipe brings the same input again",
             hint="save the input to a file first",
         )
-    properties = settings.properties
-    parameters = {
-        name: properties.hide_secrets(value)
-        for name, value in properties.items()
-        if not (table.find(name) or name.startswith("spark.") or is_secret(name))
-    }
     return CheckpointPlan(
         path=path,
         local_path=paths.local_path(path, default_fs),
         from_step=from_step,
-        parameters=parameters,
+        given=dict(_given(settings.properties, manifest)),
     )
+
+
+def _given(properties: Properties, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    for name, value in properties.items():
+        if not (table.find(name) or name.startswith("spark.") or is_secret(name)):
+            yield f"-D {name}", properties.hide_secrets(value)
+    for file in manifest.files:
+        if file.kind == "libjars":  # That is code, which is expected to change.
+            continue
+        version = file.source
+        if file.is_local:
+            status = os.stat(file.source)
+            changed = datetime.fromtimestamp(status.st_mtime, UTC).isoformat(" ", "milliseconds")
+            version = f"{status.st_size} bytes of {changed}"
+        yield f"-{file.kind} {file.name}", version

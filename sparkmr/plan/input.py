@@ -102,7 +102,9 @@ def _local_files(
             continue
         for uri in paths.expand_inputs([path], default_fs):
             if uri.startswith("file:"):
-                files.append(tuple(paths.list_files([uri.removeprefix("file:")], subfolders)))
+                files.append(
+                    tuple(sorted(paths.list_files([uri.removeprefix("file:")], subfolders)))
+                )
             else:
                 all_local = False
     return tuple(files) if all_local else None

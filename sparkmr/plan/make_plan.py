@@ -52,6 +52,8 @@ class Plan:
     """The number of records to show, in place of a run."""
     explain: bool
     counters_file: str | None
+    module_sent_whole: str | None = None
+    """The module whose function made the job. Tasks get it as that left it, not by import."""
 
     @property
     def steps_to_run(self) -> tuple[StepPlan, ...]:
@@ -125,7 +127,7 @@ def make_plan(
     input_plan = output_plan = checkpoint = None
     if source == "files":
         input_plan = plan_input(settings, step_plans[0], default_fs)
-        checkpoint = plan_checkpoint(settings, step_plans, input_plan, default_fs)
+        checkpoint = plan_checkpoint(settings, step_plans, input_plan, manifest, default_fs)
     if writes_files:
         output_plan = plan_output(settings, step_plans[-1], default_fs)
     return Plan(

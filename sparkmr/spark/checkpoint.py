@@ -112,7 +112,7 @@ class Checkpoint:
             written=datetime.now().astimezone().isoformat(" ", "seconds"),
             input_digest=self._input.digest,
             input_summary=self._input.summary,
-            parameters=self.plan.parameters,
+            given=[*(self.latest.given if self.latest else ()), self.plan.given],
             counters=by_group(counts),
             files=checkpoint.data_files(self._file_systems.contents(staging_uri)),
         )
@@ -166,7 +166,7 @@ class Checkpoint:
     def _not_a_checkpoint(self, reason: str) -> UsageError:
         return UsageError(
             f"{self.plan.path} is not a checkpoint, and is left as it is: {reason}",
-            hint="give -checkpoint a new folder, or an empty one",
+            hint="move that away, or give -checkpoint a new folder",
         )
 
 

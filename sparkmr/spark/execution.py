@@ -176,5 +176,6 @@ def _total_counts(results: ResultsByTask) -> Counts:
     total: Counts = Counter()
     for (_, side, _), result in results.items():
         total.update(result.counts)
-        total[JOB, f"Launched {side} tasks"] += 1
+        if side != "output":  # A checkpoint leaves the counters as they are without one.
+            total[JOB, f"Launched {side} tasks"] += 1
     return total

@@ -7,7 +7,8 @@ import contextlib
 import importlib
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
 from typing import Any
 
 from py4j.protocol import INPUT_CONVERTER
@@ -125,21 +126,45 @@ def partition_bytes(rdd: RDD[bytes], partitions: int) -> RDD[bytes]:
 # Workers.
 
 
-def pickle_by_value(value: Any, visit: Callable[[Any], None] | None = None) -> bytes:
+def pickle_by_value(
+    value: Any,
+    visit: Callable[[Any], None] | None = None,
+    recipes: Mapping[int, tuple[Any, ...]] | None = None,
+) -> bytes:
     """Pickle lambdas and local classes too, with PySpark's own cloudpickle, which every worker has.
 
-    `visit` is called with each object that is pickled.
+    `visit` is called with each object that is pickled. `recipes` has, by an object's `id`, the
+    function and the arguments to pickle in its place.
     """
 
     class Pickler(cloudpickle.CloudPickler):
-        def persistent_id(self, part: Any) -> None:
+        def reducer_override(self, part: Any) -> Any:
             if visit:
                 visit(part)
+            if recipes and id(part) in recipes:
+                return recipes[id(part)]
+            return super().reducer_override(part)  # type: ignore[no-untyped-call]
 
     file = io.BytesIO()
-    pickler: Any = Pickler if visit else cloudpickle.CloudPickler
+    pickler: Any = Pickler if visit or recipes else cloudpickle.CloudPickler
     pickler(file).dump(value)
     return file.getvalue()
+
+
+def is_pickled_by_value(kind: type) -> bool:
+    """Tell whether cloudpickle sends a class whole, and not by its name."""
+    by_name = cloudpickle.cloudpickle._should_pickle_by_reference(kind)  # type: ignore[no-untyped-call]
+    return not by_name and kind.__module__ != "builtins"
+
+
+@contextlib.contextmanager
+def pickling_by_value(module: ModuleType) -> Iterator[None]:
+    """Have cloudpickle send a module's functions and classes whole, although it can be imported."""
+    cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)  # type: ignore[no-untyped-call]
 
 
 def worker_environment(sc: SparkContext) -> dict[str, str]:

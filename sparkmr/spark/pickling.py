@@ -1,12 +1,15 @@
 """Pickle a job's code for the workers, and name the part of it that cannot be pickled."""
 
+import contextlib
 import linecache
 import pickle
+import sys
 from types import CodeType
 from typing import Any, NamedTuple
 
 from pyspark import Broadcast
 
+from sparkmr.checkpoint import JOB_CLASSES, job_class
 from sparkmr.errors import UsageError
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
@@ -24,20 +27,55 @@ class PickledStep(NamedTuple):
     sources: dict[str, list[str]]
     """The lines of the scripts and notebook cells that its functions are from, for errors."""
 
+    job_classes: bytes | None = None
+    """Under -checkpoint, the pickle of what `checkpoint.JOB_CLASSES` is to hold."""
+
     def load(self) -> Step:
         """Return the step, in a worker."""
         for file, lines in self.sources.items():
             linecache.cache[file] = (0, None, lines, file)  # With no time, it is never read again.
+        JOB_CLASSES.clear()
+        if self.job_classes:
+            JOB_CLASSES.update(pickle.loads(self.job_classes))
         step: Step = pickle.loads(self.data)
         return step
 
 
 def pickle_steps(plan: Plan) -> list[PickledStep]:
     """Return each step's code, pickled, or raise UsageError."""
-    return [_pickle_step(step_plan) for step_plan in plan.steps]
+    classes: dict[str, type] = {}
+    with _sending_whole(plan.module_sent_whole):
+        steps = [_pickle_step(step_plan, classes) for step_plan in plan.steps]
+        if not plan.checkpoint:
+            return steps
+        job_classes = internals.pickle_by_value(classes)
+    # A class of any step may use a broadcast variable, and each step gets all the classes.
+    broadcasts = [broadcast for step in steps for broadcast in step.broadcasts]
+    return [step._replace(job_classes=job_classes, broadcasts=broadcasts) for step in steps]
 
 
-def _pickle_step(step_plan: StepPlan) -> PickledStep:
+def find_job_classes(plan: Plan) -> dict[str, type]:
+    """Return the classes that travel whole with the job's code, by their names."""
+    classes: dict[str, type] = {}
+    with _sending_whole(plan.module_sent_whole):
+        for step_plan in plan.steps:
+            _pickle_step(step_plan, classes)
+    return classes
+
+
+def pickle_for_checkpoint(records: Any) -> bytes:
+    """Pickle records by value, but the job's own classes by their names."""
+    recipes = {id(kind): (job_class, (name,)) for name, kind in JOB_CLASSES.items()}
+    return internals.pickle_by_value(records, recipes=recipes)
+
+
+def _sending_whole(module_name: str | None) -> contextlib.AbstractContextManager[None]:
+    module = sys.modules.get(module_name or "")
+    return internals.pickling_by_value(module) if module else contextlib.nullcontext()
+
+
+def _pickle_step(step_plan: StepPlan, classes: dict[str, type]) -> PickledStep:
+    """Pickle a step, and add the classes that travel whole with it to `classes`."""
     broadcasts: list[Broadcast[Any]] = []
     sources: dict[str, list[str]] = {}
 
@@ -46,6 +84,10 @@ def _pickle_step(step_plan: StepPlan) -> PickledStep:
             broadcasts.append(value)
         elif isinstance(value, CodeType) and is_user_file(value.co_filename):
             sources[value.co_filename] = linecache.getlines(value.co_filename)
+        elif isinstance(value, type) and internals.is_pickled_by_value(value):
+            name = value.__qualname__
+            while classes.setdefault(name, value) is not value:
+                name += "'"  # A function that is called twice makes two classes of one name.
 
     try:
         return PickledStep(internals.pickle_by_value(step_plan.step, note), broadcasts, sources)

@@ -18,7 +18,7 @@ from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
-from sparkmr.spark.pickling import PickledStep
+from sparkmr.spark.pickling import PickledStep, pickle_for_checkpoint
 from sparkmr.task.combine_task import combine_task
 from sparkmr.task.formats.blocks import from_step
 from sparkmr.task.map_task import map_task
@@ -146,7 +146,9 @@ class TaskFunction:
             plan = replace(self.plan, step=self.pickled_step.load())
         context = TaskContext.get()
         attempt = context.attemptNumber() if context else 0
-        return Task(plan, bundle, index, attempt, internals.pickle_by_value, _spill_folder(index))
+        is_kept = self.pickled_step.job_classes and self.side != "output"
+        pickler = pickle_for_checkpoint if is_kept else internals.pickle_by_value
+        return Task(plan, bundle, index, attempt, pickler, _spill_folder(index))
 
     def _run(self, task: Task, items: Iterable[Any]) -> Iterator[bytes]:
         match self.side:

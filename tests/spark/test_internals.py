@@ -1,5 +1,6 @@
 """One test for each use of a private name. If one fails, PySpark has changed that name."""
 
+import fractions
 import inspect
 import pickle
 import struct
@@ -62,6 +63,14 @@ def test_a_dataframes_internal_rows(spark):
 
 def test_a_lambda_is_pickled_by_value():
     assert pickle.loads(internals.pickle_by_value(lambda: 42))() == 42
+
+
+def test_which_classes_are_pickled_by_value():
+    assert internals.is_pickled_by_value(type("Local", (), {}))
+    assert not internals.is_pickled_by_value(type(None))
+    with internals.pickling_by_value(fractions):
+        assert internals.is_pickled_by_value(fractions.Fraction)
+    assert not internals.is_pickled_by_value(fractions.Fraction)
 
 
 def test_workers_get_the_environment(sc, monkeypatch):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, AnyStr, NamedTuple
 
-from sparkmr.errors import JobError, short_repr
+from sparkmr.errors import JobError, UsageError, short_repr
 from sparkmr.hadoop.line_layout import LineLayout, command_bytes
 from sparkmr.hadoop.lines import Line
 from sparkmr.hadoop.splits import Split
@@ -198,4 +198,11 @@ def from_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
     """Yield one task's output from the step before, which PairWriter pickled, as blocks."""
     yield PairBlock(Split(), [])  # With this, a mapper command runs for an empty part too.
     for pickled in pickles:
-        yield PairBlock(Split(), pickle.loads(pickled))
+        try:
+            pairs = pickle.loads(pickled)
+        except (ImportError, AttributeError) as error:
+            raise UsageError(
+                f"a class of the earlier step's records cannot be found: {error}",
+                hint="if it has been renamed or moved, that step must run again",
+            ) from error
+        yield PairBlock(Split(), pairs)
