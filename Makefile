@@ -6,7 +6,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: install demo test lint test-unit test-spark test-yarn test-oldest cluster bench scale
+.PHONY: install demo test lint test-unit test-spark test-yarn test-hosts test-oldest test-pythons
+.PHONY: cluster bench scale
 
 install: .venv/installed
 
@@ -36,16 +37,25 @@ test-spark: .venv/dev
 test-yarn: .venv/dev
 	$(PYTEST) -q -m cluster
 
-# The oldest PySpark that pyproject.toml allows.
-OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
-test-oldest:
-	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa numpy -e .
+test-hosts: .venv/dev .venv-oldest/installed
+	command -v ip krb5kdc kadmin.local kinit | [ $$(wc -l) = 4 ] || { apt-get update -qq && \
+	  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+	  iproute2 krb5-kdc krb5-admin-server krb5-user; }
+	$(PYTEST) -q tests/hosts
+
+test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
 	  tests/sandbox/test_file_system.py tests/spark/sql tests/task/test_bad_records.py \
-	  tests/test_checkpoint.py \
+	  tests/test_checkpoint.py tests/spark/test_commit.py \
+	  tests/spark/test_input.py::test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once \
 	  -k 'not stopped_job and not full_disk and not mrjob and not notebook'
+
+# The oldest Python that pyproject.toml allows, and the newest that there is.
+test-pythons: test-python-3.11.0 test-python-3.15
+
+test-python-%: build/python-%/installed
+	PATH=$(CURDIR)/$(<D)/bin:$$PATH pytest -q -p no:cacheprovider -m 'not spark and not cluster'
 
 cluster: .venv/installed
 	$(BIN)/python -m tests.cluster.minicluster
@@ -67,3 +77,16 @@ $(BIN)/python:
 .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/installed
+
+# The oldest PySpark that pyproject.toml allows.
+OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
+.venv-oldest/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa numpy -e .
+	touch $@
+
+.PRECIOUS: build/python-%/installed
+build/python-%/installed: pyproject.toml
+	micromamba create -q -y -p $(CURDIR)/$(@D) -c conda-forge python=$* pip
+	$(@D)/bin/pip install -q -e '.[plot,bench]' pytest hypothesis chispa pandas pyarrow venv-pack
+	touch $@

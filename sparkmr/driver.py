@@ -4,9 +4,10 @@ It executes the plan that spark/launch/submit.py sent, and reports back.
 """
 
 import contextlib
-import json
+import os
 import signal
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 from sparkmr.errors import SparkmrError, UsageError
 from sparkmr.loader import load_from_bundle
 from sparkmr.shipping.gather import scratch_folder
+from sparkmr.spark import java_errors
 from sparkmr.spark.context import running_spark_properties
 from sparkmr.spark.file_systems import write_private_file
 from sparkmr.spark.launch.request import Request
@@ -26,12 +28,14 @@ def main(request_file: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     # The site may have chosen the mode where the plan could not see it, so Spark is asked.
     in_cluster_mode = running_spark_properties().get("spark.submit.deployMode") == "cluster"
+    if in_cluster_mode:  # YARN deletes the container's folder, also after it has killed us.
+        tempfile.tempdir = os.getcwd()
 
     report: dict[str, Any]
     with scratch_folder() as scratch:
         request = Request.read(request_file, scratch)
         if not in_cluster_mode:
-            request.print_message({"progress": []})
+            _tell(request, {"progress": []})
         try:
             report = {"outcome": asdict(_run_request(request, scratch, in_cluster_mode))}
         except SparkmrError as error:
@@ -40,10 +44,18 @@ def main(request_file: str) -> None:
                 print(f"sparkmr: {error}", file=sys.stderr)
 
     if in_cluster_mode:
-        write_private_file(request.report_file, json.dumps(report).encode())
+        try:
+            with java_errors.translated():
+                write_private_file(request.report_file, request.message_line(report).encode())
+        except SparkmrError as error:  # The job's own result stands.
+            print(f"sparkmr: cannot write the job's report: {error}", file=sys.stderr)
     else:
-        request.print_message(report)
+        _tell(request, report)
     sys.exit(1 if "error" in report else 0)
+
+
+def _tell(request: Request, message: dict[str, Any]) -> None:
+    print(request.message_line(message), end="", flush=True)
 
 
 def _run_request(request: Request, scratch: str, in_cluster_mode: bool) -> Outcome:
@@ -55,7 +67,7 @@ def _run_request(request: Request, scratch: str, in_cluster_mode: bool) -> Outco
 
     def send_progress(stages: Sequence[StageProgress] | None) -> None:
         if stages is not None:
-            request.print_message({"progress": stages})
+            _tell(request, {"progress": stages})
 
     with bundle.importable(), contextlib.ExitStack() as files:
         if request.job_reference:

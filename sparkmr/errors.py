@@ -7,7 +7,7 @@ SparkmrError
 
 import errno
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
@@ -81,6 +81,12 @@ class SparkmrError(Exception):
         # An exception is pickled by its `args` by default, and that would lose the fields.
         return type(self), (self.message,), self.__dict__
 
+    def hide(self, without_secrets: Callable[[str], str]) -> None:
+        """Pass each field that is text through this function."""
+        for field, value in vars(self).items():
+            if isinstance(value, str):
+                setattr(self, field, without_secrets(value))
+
     def to_json(self) -> dict[str, Any]:
         """Return the fields, in a form that can travel to another process as JSON."""
         return {"usage": isinstance(self, UsageError), **asdict(self)}
@@ -122,6 +128,32 @@ def disk_full() -> JobError:
     return JobError(
         "the disk is full",
         hint="free some space, or point TMPDIR at a larger disk for the temporary files",
+    )
+
+
+def not_shared(message: str, **location: Any) -> JobError:
+    """Return the error for executors that were to use the driver's own disk."""
+    return JobError(
+        f"{message}, which is on the driver's own disk",
+        hint="use a file system that every node shares, such as HDFS.\n"
+        "Standard input and output pass through the default one, which -fs names.",
+        **location,
+    )
+
+
+def needs_rdds(what_uses: str) -> UsageError:
+    """Return the error for Spark Connect. `what_uses` starts the sentence."""
+    return UsageError(
+        f"{what_uses} Spark Connect, which has no RDDs for sparkmr to run on",
+        hint="use a classic master, such as local[*] or yarn",
+    )
+
+
+def spills_in_the_clear() -> UsageError:
+    """Return the error for a job that must encrypt what it writes to local disk."""
+    return UsageError(
+        "spark.io.encryption.enabled cannot be honoured: Python spills records in the clear",
+        hint="if the nodes' own disks are encrypted, give -D spark.io.encryption.enabled=false",
     )
 
 

@@ -84,7 +84,8 @@ def _command(text: str, settings: Settings) -> Command:
 
 def _is_java_class(text: str, settings: Settings) -> bool:
     """Tell whether -mapper or a sibling names a Java class, and not a program."""
-    shipped = chain.from_iterable(settings.all(table.FILES) + settings.all(table.FILE))
+    rows = (table.FILES, table.FILE, table.CACHE_FILE)
+    shipped = [entry for row in rows for entries in settings.all(row) for entry in entries]
     if os.path.exists(text) or any(entry.endswith(f"#{text}") for entry in shipped):
         return False
     for library in chain.from_iterable(settings.all(table.LIBJARS)):

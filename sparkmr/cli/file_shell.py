@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -9,13 +10,14 @@ from sparkmr.cli.flags import parse_flags
 from sparkmr.cli.report import Report
 from sparkmr.conf_files import sandbox_jar
 from sparkmr.errors import UsageError
+from sparkmr.hadoop import kerberos
 from sparkmr.hadoop.paths import has_scheme, local_path
 from sparkmr.settings import table
 from sparkmr.settings.defaults import hadoop_site_defaults
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import scratch_folder
 from sparkmr.spark.launch.command_line import utf8_locale
-from sparkmr.spark.launch.hadoop_tools import FILE_SHELL, tool_command
+from sparkmr.spark.launch.hadoop_tools import file_shell_command
 
 # Hadoop takes these before the verb, each with one value.
 _GENERIC_FLAGS = ("-D", "-fs", "-conf", "-jt", "-files", "-libjars", "-archives", "-tokenCacheFile")
@@ -40,8 +42,23 @@ def file_shell(arguments: Sequence[str], report: Report) -> int:
         report.note(f"nothing to do for {verb}: the sandbox's files have one owner and one copy")
         return 0
     with scratch_folder() as scratch:
-        command = tool_command(FILE_SHELL, arguments, scratch)
-        return subprocess.run(command, env=os.environ | utf8_locale()).returncode
+        return _run(file_shell_command(arguments, scratch))
+
+
+def _run(command: list[str]) -> int:
+    """Run the shell and pass its errors on, but say in our own words that a ticket is missing."""
+    with subprocess.Popen(command, env=os.environ | utf8_locale(), stderr=subprocess.PIPE) as shell:
+        assert shell.stderr
+        lacks_ticket = False
+        # A prompt has no line end, so this does not wait for one.
+        while said := os.read(shell.stderr.fileno(), 1 << 16):
+            lacks_ticket |= kerberos.lacks_ticket(said.decode(errors="replace"))
+            if not lacks_ticket:
+                sys.stderr.buffer.write(said)
+                sys.stderr.buffer.flush()
+    if lacks_ticket:
+        raise kerberos.no_ticket()
+    return shell.returncode
 
 
 def _find_verb(arguments: Sequence[str]) -> int:

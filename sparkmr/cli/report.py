@@ -83,7 +83,8 @@ class Report(logging.Handler):
         records_in = records.get("Job input records", 0)
         records_out = records.get("Job output records", 0)
         place = f", in {output}" if output else ""
-        lines = [f"done in {seconds:.1f} s: {records_in:,} records in, {records_out:,} out{place}"]
+        amounts_moved = f": {records_in:,} records in, {records_out:,} out" if records else ""
+        lines = [f"done in {seconds:.1f} s{amounts_moved}{place}"]
         for group, amounts in counters.items():
             if self.verbose or group not in (FRAMEWORK, JOB):
                 lines += self._group_lines(group, amounts)

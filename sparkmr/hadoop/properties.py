@@ -1,12 +1,17 @@
 """Job properties as Hadoop keeps them: with old and new names, `${name}`, and XML files."""
 
+import getpass
+import os
 import re
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 from sparkmr.errors import PropertyNotSet, UsageError
+from sparkmr.hadoop.paths import local_path
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
+_ENVIRONMENT_VARIABLE = re.compile(r"\$\{env\.(\w+)(?:(:?-)([^}$ ]*))?\}")
+_XINCLUDE = "{http://www.w3.org/2001/XInclude}"
 _MAX_EXPANSIONS = 20  # This is Hadoop's own limit.
 _SECRET = re.compile(r"secret|passw|token|credential|(access|account|api|private)[._-]?key", re.I)
 
@@ -36,7 +41,7 @@ class Properties(Mapping[str, str]):
         values = dict(self._values)
         old_names_first = sorted(changes, key=lambda name: name not in self._new_names)
         for name in old_names_first:
-            values[self._new_name(name)] = property_text(changes[name])
+            values[self._new_name(name)] = _with_environment(property_text(changes[name]))
         return Properties(self._new_names, {name: text for name, text in values.items() if text})
 
     def __getitem__(self, name: str) -> str:
@@ -58,7 +63,9 @@ class Properties(Mapping[str, str]):
     def hide_secrets(self, text: str) -> str:
         """Return `text` with stars in place of the value of each secret property."""
         for name, value in self.items():
-            if is_secret(name) and len(value) >= 4:  # A shorter one would blot out other words.
+            if (
+                is_secret(name, value) and len(value) >= 4
+            ):  # A shorter one would blot out other words.
                 text = text.replace(value, "***")
         return text
 
@@ -77,22 +84,65 @@ def property_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def is_secret(name: str) -> bool:
+def is_secret(name: str, value: str) -> bool:
     """Tell whether a property's name suggests that its value must not be shown."""
-    return _SECRET.search(name) is not None
+    return _SECRET.search(name) is not None and value.lower() not in ("true", "false")
 
 
 def read_xml(path: str) -> dict[str, str]:
     """Return the properties in a file of Hadoop's own format, such as core-site.xml."""
-    try:
-        root = ElementTree.parse(path).getroot()
-    except (OSError, ElementTree.ParseError) as error:
-        raise UsageError(f"cannot read the properties in {path}: {error}") from None
+    root = _parse_xml(path)
     if root.tag != "configuration":
         raise UsageError(f"{path} holds <{root.tag}>, not Hadoop's <configuration>")
-    properties = {}
-    for element in root.iter("property"):
+    return dict(_properties_in(root, files=[path]))
+
+
+def _parse_xml(path: str) -> ElementTree.Element:
+    try:
+        return ElementTree.parse(path).getroot()
+    except (OSError, ElementTree.ParseError) as error:
+        raise UsageError(f"cannot read the properties in {path}: {error}") from None
+
+
+def _properties_in(element: ElementTree.Element, files: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name with its value. `files` ends with the element's, after those including it."""
+    if element.tag == "property":
         # Hadoop takes the name and the value as child elements, or as attributes.
         name = element.findtext("name", element.get("name", ""))
-        properties[name.strip()] = element.findtext("value", element.get("value", ""))
-    return properties
+        yield name.strip(), element.findtext("value", element.get("value", ""))
+    elif element.tag == f"{_XINCLUDE}include":
+        yield from _included(element, files)
+    else:
+        for child in element:
+            yield from _properties_in(child, files)
+
+
+def _included(element: ElementTree.Element, files: list[str]) -> Iterator[tuple[str, str]]:
+    href = element.get("href", "")
+    if (local := local_path(href)) is None:
+        raise UsageError(f"{files[-1]} includes {href}, and only local files can be included")
+    path = os.path.join(os.path.dirname(files[-1]), local)
+    if os.path.realpath(path) in map(os.path.realpath, files):
+        raise UsageError(f"{path} includes itself")
+    fallback = element.find(f"{_XINCLUDE}fallback")
+    if fallback is not None and not os.path.exists(path):
+        return _properties_in(fallback, files)
+    return _properties_in(_parse_xml(path), [*files, path])
+
+
+def _with_environment(text: str) -> str:
+    """Put in ${user.name} and ${env.NAME}, as they are here, for tasks on any host to see.
+
+    After the name, `-DEFAULT` is for an unset variable, and `:-DEFAULT` for an empty one too.
+    """
+
+    def value_of(variable: re.Match[str]) -> str:
+        name, operator, default = variable.groups()
+        value = os.environ.get(name)
+        if value is None or (operator == ":-" and not value):
+            return variable[0] if operator is None else default
+        return value
+
+    if "${user.name}" in text:
+        text = text.replace("${user.name}", getpass.getuser())
+    return _ENVIRONMENT_VARIABLE.sub(value_of, text)

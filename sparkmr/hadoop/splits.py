@@ -9,6 +9,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 HADOOP_SPLIT_SIZE = 128 << 20
+IN_TASK_ORDER = -1
+"""The stretch of every split, where the tasks themselves are in the input's order."""
 
 _SMALLEST_TASK = 1 << 20  # Less than this is not worth starting another worker for.
 _COST_OF_OPENING = 16 << 10  # Opening a file takes about as long as reading this much.
@@ -23,6 +25,10 @@ class Split(NamedTuple):
     length: int = 0
     number: int = 0
     """What tells it from the job's other splits, even if a file is given twice."""
+    hosts: tuple[str, ...] = ()
+    """Those that have its block. Only the driver knows them."""
+    stretch: int = IN_TASK_ORDER
+    """Which stretch of the input it lies in, if locality.py has taken it from its neighbours."""
 
     @property
     def file(self) -> str | None:
@@ -119,11 +125,6 @@ def pack(rules: SplitRules, splits: Iterable[Split], cores: int) -> list[list[Sp
         cost_so_far += cost
         task_size += split.length
     return tasks
-
-
-def numbers_by_task(map_tasks: Iterable[Iterable[Split]]) -> str:
-    """Return a line for each task, with the numbers of its splits. The Java bridge reads this."""
-    return "\n".join(" ".join(str(split.number) for split in task) for task in map_tasks)
 
 
 def auto_reducers(total_size: int, cores: int) -> int:

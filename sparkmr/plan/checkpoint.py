@@ -65,7 +65,7 @@ def plan_checkpoint(
 
 def _given(properties: Properties, manifest: Manifest) -> Iterator[tuple[str, str]]:
     for name, value in properties.items():
-        if not (table.find(name) or name.startswith("spark.") or is_secret(name)):
+        if not (table.find(name) or name.startswith("spark.") or is_secret(name, value)):
             yield f"-D {name}", properties.hide_secrets(value)
     for file in manifest.files:
         if file.kind == "libjars":  # That is code, which is expected to change.

@@ -32,6 +32,7 @@ class Listing:
     map_tasks: list[list[Split]]
     """The splits that each map task reads."""
     cores: int
+    user: str = ""
 
     @property
     def splits(self) -> list[Split]:
@@ -55,6 +56,8 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
         "mapreduce.output.fileoutputformat.outputdir": output_uri,
         "mapreduce.job.id": job_id,
         "mapreduce.job.maps": len(listing.splits),
+        "mapreduce.job.user.name": listing.user,
+        "user.name": listing.user,
         FILE_COUNT: listing.file_count,
     }
     steps = [

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sparkmr import masters
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
+from sparkmr.hadoop.paths import temporary_name
 from sparkmr.hadoop.properties import Properties
 from sparkmr.plan.checkpoint import CheckpointPlan, plan_checkpoint
 from sparkmr.plan.input import InputPlan, plan_input
@@ -15,7 +16,7 @@ from sparkmr.plan.input_formats import PAIRS, InputFormat, choose_input_format
 from sparkmr.plan.notes import notes_on
 from sparkmr.plan.output import OutputPlan, choose_writer, plan_output
 from sparkmr.plan.shipping import plan_shipping
-from sparkmr.plan.spark import SparkPlan, plan_spark
+from sparkmr.plan.spark import SparkPlan, plan_spark, refuse_unsupported
 from sparkmr.plan.steps import StepPlan, Writer, plan_step
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -52,6 +53,8 @@ class Plan:
     """The number of records to show, in place of a run."""
     explain: bool
     counters_file: str | None
+    hidden_name: str = field(default_factory=temporary_name)
+    """What the name of each of the run's temporary folders starts with, wherever it lies."""
     module_sent_whole: str | None = None
     """The module whose function made the job. Tasks get it as that left it, not by import."""
 
@@ -108,9 +111,13 @@ def make_plan(
     writes_files = source == "files" and not preview
 
     spark = plan_spark(settings, submit_options, may_submit=may_submit)
+    if writes_files:
+        refuse_unsupported(settings, spark.master)
+    default_fs = spark.default_fs if masters.on_this_machine(spark.master) else _UNKNOWN_FILE_SYSTEM
     manifest = plan_shipping(
         steps,
         settings,
+        default_fs=default_fs,
         tasks_are_local=masters.is_local(spark.master),
         environment=spark.environment,
     )
@@ -123,7 +130,6 @@ def make_plan(
     )
     _check_record_classes(step_plans[-1], manifest)
 
-    default_fs = spark.default_fs if masters.on_this_machine(spark.master) else _UNKNOWN_FILE_SYSTEM
     input_plan = output_plan = checkpoint = None
     if source == "files":
         input_plan = plan_input(settings, step_plans[0], default_fs)

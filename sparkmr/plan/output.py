@@ -18,10 +18,6 @@ from sparkmr.step import Command
 
 _TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
 _WRITABLE_PACKAGE = "org.apache.hadoop.io."
-_BLOCK_WRITER = {
-    "mapred.output.format.class": "sparkmr.BlockWriter",
-    "mapred.output.committer.class": "org.apache.hadoop.mapred.FileOutputCommitter",
-}
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
 
@@ -47,9 +43,6 @@ RAW_PARTS = OutputPlan(
     part_prefix="part-",
     java_classes={},
     hadoop_properties={
-        **_BLOCK_WRITER,
-        "mapreduce.job.output.key.class": _WRITABLE_PACKAGE + "Text",
-        "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + "Text",
         "mapreduce.output.fileoutputformat.compress": "false",
         "sparkmr.output.format": _TEXT_FORMAT,
         "sparkmr.output.by.key": "false",
@@ -94,7 +87,6 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
     java_classes = {format_class: "-outputformat"}
     properties = {
-        **_BLOCK_WRITER,
         "mapreduce.job.output.key.class": _WRITABLE_PACKAGE + key_class,
         "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + value_class,
         "sparkmr.output.format": format_class,

@@ -27,13 +27,16 @@ def plan_shipping(
     steps: Sequence[Step],
     settings: Settings,
     *,
+    default_fs: str | None,
     tasks_are_local: bool,
     environment: Mapping[str, str],
 ) -> Manifest:
     """List what the tasks need, and refuse what is missing or cannot be shipped."""
     files = [
-        *_shipped("files", settings, [table.FILES, table.FILE, table.CACHE_FILES]),
-        *_shipped("archives", settings, [table.ARCHIVES, table.CACHE_ARCHIVES]),
+        *_shipped("files", settings, [table.FILES, table.FILE]),
+        *_shipped("files", settings, [table.CACHE_FILE, table.CACHE_FILES], default_fs),
+        *_shipped("archives", settings, [table.ARCHIVES]),
+        *_shipped("archives", settings, [table.CACHE_ARCHIVE, table.CACHE_ARCHIVES], default_fs),
     ]
     _refuse_clashing_names(files)
     commands = [command for step in steps for command in step.commands]
@@ -58,11 +61,14 @@ def has_jars(settings: Settings) -> bool:
 
 
 def _shipped(
-    kind: Kind, settings: Settings, rows: list[Setting[tuple[str, ...]]]
+    kind: Kind,
+    settings: Settings,
+    rows: list[Setting[tuple[str, ...]]],
+    default_fs: str | None = None,
 ) -> Iterator[ShippedFile]:
     for row in rows:
         for entry in chain.from_iterable(settings.all(row)):
-            for file in _expand(kind, entry):
+            for file in _expand(kind, entry, default_fs):
                 if kind == "libjars":
                     _check_library(file)
                 elif kind == "archives":
@@ -70,7 +76,7 @@ def _shipped(
                 yield file
 
 
-def _expand(kind: Kind, entry: str) -> list[ShippedFile]:
+def _expand(kind: Kind, entry: str, default_fs: str | None) -> list[ShippedFile]:
     """Return the files that an entry such as `data/*.txt` or `hdfs:///big.txt#lookup` names."""
     source, name = entry, ""
     if not os.path.exists(entry):
@@ -78,7 +84,7 @@ def _expand(kind: Kind, entry: str) -> list[ShippedFile]:
     if os.path.isabs(name) or ".." in Path(name).parts:
         raise UsageError(f"-{kind} {entry}: the name after # must lie in the task's folder")
 
-    pattern = local_path(source)
+    pattern = local_path(source, default_fs)
     if pattern is None:
         name = name or os.path.basename(source.rstrip("/"))
         return [ShippedFile(kind, source, name, is_local=False)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sparkmr import conf_files, masters
-from sparkmr.errors import UsageError
+from sparkmr.errors import UsageError, needs_rdds, spills_in_the_clear
 from sparkmr.plan.input import is_pipe
 from sparkmr.plan.output import output_path
 from sparkmr.settings import table
@@ -33,8 +33,8 @@ class SparkPlan:
     """sparkmr's own defaults, which every other source overrides."""
     hadoop_properties: Mapping[str, str]
     """What the job's input, output and file systems are given."""
-    cluster_properties: Mapping[str, str]
-    """The few that Hadoop's own tools need to find a cluster that only the flags name."""
+    yarn_tags: str | None
+    """The user's own. The application gets one more, by which it can be found again."""
     default_fs: str | None
     """The file system of a path with no scheme, if it is known to be set."""
     task_memory: int | None
@@ -79,6 +79,9 @@ def plan_spark(
             properties["spark.app.name"] = "sparkmr"
     else:
         _check_submission(settings, master)
+    if settings[table.DEPLOY_MODE] != "cluster":
+        # The driver outlives the application's master, so a second attempt repeats nothing.
+        default_properties.pop("spark.yarn.maxAppAttempts", None)
 
     return SparkPlan(
         master=master,
@@ -87,7 +90,7 @@ def plan_spark(
         properties=properties,
         default_properties=default_properties,
         hadoop_properties=_hadoop_properties(settings.properties, properties),
-        cluster_properties=_cluster_properties(settings),
+        yarn_tags=settings.get(table.YARN_TAGS),
         default_fs=settings.get(table.DEFAULT_FS),
         task_memory=_task_memory(settings),
         java_options=_java_options(settings),
@@ -96,6 +99,21 @@ def plan_spark(
         verbose=settings[table.VERBOSE],
         translations=_translations(settings, default_properties),
     )
+
+
+def refuse_unsupported(settings: Settings, master: str) -> None:
+    """Raise UsageError for a Spark that a job cannot run on."""
+    ways_to_connect = {
+        f"-master {master}": master.startswith("sc://"),
+        "spark.remote": settings.is_given(table.SPARK_CONNECT),
+        "SPARK_REMOTE": "SPARK_REMOTE" in os.environ,
+        "SPARK_CONNECT_MODE_ENABLED": "SPARK_CONNECT_MODE_ENABLED" in os.environ,
+    }
+    for way, is_used in ways_to_connect.items():
+        if is_used:
+            raise needs_rdds(f"{way} asks for")
+    if settings[table.ENCRYPTS_DISK]:
+        raise spills_in_the_clear()
 
 
 def _choose_master(settings: Settings, default: str) -> str:
@@ -124,13 +142,20 @@ def _check_submission(settings: Settings, master: str) -> None:
     if settings[table.DEPLOY_MODE] == "cluster":
         problem = None
         if master != "yarn":
-            problem = f"{master} has no cluster mode for Python"
+            problem = f"sparkmr's cluster mode is for YARN alone, and not for {master}"
+        elif not settings[table.WAITS_FOR_JOB]:
+            raise UsageError(
+                "unless spark-submit waits for the job, its exit status is not the job's",
+                hint="give -D spark.yarn.submit.waitAppCompletion=true",
+            )
         elif any(map(is_pipe, settings.all(table.INPUT))):
             problem = "in cluster mode the driver cannot read this machine's standard input"
         elif output_path(settings) is None and not settings[table.EXPLAIN]:
             problem = "in cluster mode the driver cannot write to this machine's standard output"
         if problem:
-            raise UsageError(problem, hint="use --deploy-mode client, or files on the cluster")
+            raise UsageError(
+                problem, hint="use --deploy-mode client, or YARN and files on the cluster"
+            )
 
     # A site's own spark-submit may set HADOOP_CONF_DIR in its spark-env.sh.
     is_configured = conf_files.hadoop_conf_dir() or conf_files.site_spark_submit()
@@ -154,14 +179,6 @@ def _hadoop_properties(job: Mapping[str, str], spark: Mapping[str, str]) -> dict
     for setting in (table.INPUT, table.INPUT_FORMAT, table.OUTPUT, table.OUTPUT_FORMAT):
         hadoop.pop(str(setting.name), None)
     return hadoop
-
-
-def _cluster_properties(settings: Settings) -> dict[str, str]:
-    properties = {}
-    for setting in (table.DEFAULT_FS, table.RESOURCE_MANAGER):
-        if value := settings.get(setting):
-            properties[str(setting.name)] = value
-    return properties
 
 
 def _task_memory(settings: Settings) -> int | None:

@@ -49,7 +49,12 @@ def _job_tracker(address: str) -> dict[str, str]:
     """Return the properties that -jt is short for."""
     if address == "local":
         return {"spark.master": "local[*]"}
-    return {"spark.master": "yarn", "yarn.resourcemanager.address": address}
+    return {
+        "spark.master": "yarn",
+        "yarn.resourcemanager.address": address,
+        # A job's master finds the scheduler by this, and would otherwise look on its own node.
+        "yarn.resourcemanager.hostname": address.rpartition(":")[0] or address,
+    }
 
 
 # The job's code. cli/code_flags.py makes a Step of these.
@@ -345,9 +350,12 @@ REDUCE_FIELDS = Setting(
 # Shipping.
 
 FILE = Setting(PATH_LIST, flag="file", takes="several")
-FILES = Setting(PATH_LIST, flag="files", old_flags=("cacheFile",), takes="repeats")
-ARCHIVES = Setting(PATH_LIST, flag="archives", old_flags=("cacheArchive",), takes="repeats")
+FILES = Setting(PATH_LIST, flag="files", takes="repeats")
+ARCHIVES = Setting(PATH_LIST, flag="archives", takes="repeats")
 LIBJARS = Setting(PATH_LIST, flag="libjars", takes="repeats")
+# In these four, a path with no scheme is on the default file system, and not on local disk.
+CACHE_FILE = Setting(PATH_LIST, flag="cacheFile", takes="repeats", in_help=False)
+CACHE_ARCHIVE = Setting(PATH_LIST, flag="cacheArchive", takes="repeats", in_help=False)
 CACHE_FILES = Setting(
     PATH_LIST, name="mapreduce.job.cache.files", old_names=("mapred.cache.files",)
 )
@@ -366,6 +374,10 @@ DEFAULT_JAVA_OPTIONS = Setting(TEXT, name="spark.driver.defaultJavaOptions")
 APP_NAME = Setting(TEXT, name="spark.app.name")
 MAX_FAILURES = Setting(INTEGER, name="spark.task.maxFailures")
 MEMORY_OVERHEAD = Setting(TEXT, name="spark.executor.memoryOverhead")
+WAITS_FOR_JOB = Setting(BOOLEAN, name="spark.yarn.submit.waitAppCompletion", default="true")
+YARN_TAGS = Setting(TEXT, name="spark.yarn.tags")
+ENCRYPTS_DISK = Setting(BOOLEAN, name="spark.io.encryption.enabled", default="false")
+SPARK_CONNECT = Setting(TEXT, name="spark.remote")
 TOKEN_FILE = Setting(TEXT, flag="tokenCacheFile", in_help=False)
 DEFAULT_FS = Setting(
     FILE_SYSTEM,
@@ -466,6 +478,11 @@ _READ_BY_HADOOP_CLASSES: list[Setting[Any]] = [
         needs=Need.COMPRESSION,
     ),
     Setting(INTEGER, name="mapreduce.input.fileinputformat.numinputfiles"),
+    Setting(CLASS_NAME, name="mapred.output.committer.class"),
+    Setting(TEXT, name="mapreduce.outputcommitter.*"),
+    Setting(TEXT, name="mapreduce.manifest.committer.*"),
+    Setting(TEXT, name="mapreduce.output.lazyoutputformat.outputformat"),
+    Setting(INTEGER, name="mapreduce.fileoutputcommitter.algorithm.version"),
     Setting(BOOLEAN, name="mapreduce.fileoutputcommitter.marksuccessfuljobs"),
     Setting(TEXT, name="mapreduce.input.sequencefileinputfilter.*"),
 ]
@@ -520,11 +537,6 @@ _REFUSED: list[Setting[Any]] = [
         TEXT,
         name="stream.*.streamprocessor",
         refused="name it with -mapper, -combiner or -reducer",
-    ),
-    Setting(
-        TEXT,
-        name="mapred.output.committer.class",
-        refused="output is always committed by renaming its folder",
     ),
     Setting(
         TEXT,

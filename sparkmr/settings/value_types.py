@@ -14,7 +14,7 @@ T = TypeVar("T")
 _UNITS = {"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _SIZE = re.compile(r"(?P<number>\d+(\.\d+)?) ?((?P<prefix>[kmgt])(i?b)?|(?P<bytes>b))?")
 _MASTER = re.compile(
-    r"local(\[([1-9]\d*|\*)(, *\d+)?\])?|local-cluster\[[\d, ]+\]|yarn|(spark|k8s|mesos)://.+"
+    r"local(\[([1-9]\d*|\*)(, *\d+)?\])?|local-cluster\[[\d, ]+\]|yarn|(spark|k8s|mesos|sc)://.+"
 )
 
 

@@ -15,6 +15,7 @@ from sparkmr.shipping import modules
 from sparkmr.shipping.bundle import JAR_FOLDER, MODULE_FOLDER, Bundle
 from sparkmr.shipping.launch_folder import launch_folder_files
 from sparkmr.shipping.manifest import Manifest, ShippedFile
+from sparkmr.shipping.tars import extract
 
 
 @contextlib.contextmanager
@@ -143,7 +144,7 @@ def _unpack(path: str, folder: str) -> None:
     try:
         if tarfile.is_tarfile(path):
             with tarfile.open(path) as tar:
-                tar.extractall(folder, filter="tar")
+                extract(tar, folder)
         else:
             with zipfile.ZipFile(path) as archive:
                 for member in archive.infolist():

@@ -12,7 +12,7 @@ Kind = Literal["files", "archives", "libjars"]
 class ShippedFile:
     kind: Kind
     source: str
-    """An absolute path if it `is_local`, and otherwise a URI."""
+    """An absolute path if it `is_local`, and otherwise a path for Hadoop to find."""
     name: str
     """Its name in a task's working folder."""
     is_local: bool

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import copy
 import re
 import symtable
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,18 @@ _MUTATING_FUNCTIONS = ("heappush", "heappushpop", "heapreplace", "insort", "next
 _CONSTRUCTORS = ("list", "dict", "set", "tuple", "float", "int", "Counter", "defaultdict", "deque")
 
 
+class _AsGenerators(ast.NodeTransformer):
+    """Makes each comprehension a generator, which has a scope of its own in Python 3.12 too."""
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        match super().generic_visit(node):
+            case ast.ListComp(item, loops) | ast.SetComp(item, loops):
+                return ast.GeneratorExp(item, loops)
+            case ast.DictComp(key, value, loops):
+                return ast.GeneratorExp(ast.Tuple([key, value], ast.Load()), loops)
+        return node
+
+
 def names_used(snippet: Snippet) -> set[str]:
     """Return every name that the snippet reads or assigns."""
     return _names_in(parse(snippet))
@@ -22,9 +35,12 @@ def names_used(snippet: Snippet) -> set[str]:
 
 def names_defined(snippet: Snippet) -> set[str]:
     """Return the names that the snippet assigns or imports at its top level."""
-    source = ast.unparse(rewrite(parse(snippet)))
+    source = ast.unparse(_AsGenerators().visit(copy.deepcopy(rewrite(parse(snippet)))))
     symbols = symtable.symtable(source, snippet.flag, "exec").get_symbols()
-    return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+    names = {each.get_name() for each in symbols if each.is_assigned() or each.is_imported()}
+    # The table misses a `:=` inside a comprehension, although it assigns outside that.
+    nodes = _outside_functions(parse(snippet).body)
+    return names | {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}
 
 
 def variables_defined(snippet: Snippet) -> set[str]:

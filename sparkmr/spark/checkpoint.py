@@ -35,6 +35,7 @@ class Checkpoint:
         assert plan.checkpoint
         self.plan = plan.checkpoint
         self._sc = sc
+        self._hidden_name = plan.hidden_name
         self._file_systems = file_systems
         self._uri = file_systems.resolve(self.plan.path)
         self._input = checkpoint.fingerprint(job_input.files(), plan.steps[0].input_format)
@@ -93,7 +94,7 @@ class Checkpoint:
     @contextlib.contextmanager
     def new_step(self, step: int) -> Iterator["NewStep"]:
         """Provide a step's hidden folder, which is gone after the block unless it was kept."""
-        folder = OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step))
+        folder = self._folder(step)
         self._folders.append(folder)
         with folder.staging():
             yield NewStep(step, folder)
@@ -121,13 +122,16 @@ class Checkpoint:
         # The later steps came from the one that is replaced, so they must go before it does.
         for step in sorted(self._steps_in_folder(), reverse=True):
             if step >= new.step:
-                OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step)).delete()
+                self._folder(step).delete()
         new.folder.publish(side_files=[])
         self.latest = kept
 
     def delete_local_staging(self) -> None:
         for folder in self._folders:
             folder.delete_local_staging()
+
+    def _folder(self, step: int) -> OutputFolder:
+        return OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step), self._hidden_name)
 
     def _step_uri(self, step: int) -> str:
         return checkpoint.step_folder(self._uri, step)

@@ -83,6 +83,8 @@ def _installed_in(package: str) -> str:
 
 def _start(plan: SparkPlan, conf: SparkConf) -> SparkContext:
     # Workers run whichever `python3` is on the PATH, unless they are told otherwise.
-    python = {"PYSPARK_PYTHON": sys.executable} if masters.on_this_machine(plan.master) else {}
-    with with_environment(python):
+    # PySpark reads only the variable. It is spark-submit that makes it of the property.
+    is_here = masters.on_this_machine(plan.master)
+    python = sys.executable if is_here else conf.get("spark.pyspark.python")
+    with with_environment({"PYSPARK_PYTHON": python} if python else {}):
         return SparkContext(conf=conf)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import tarfile
 import tempfile
 import uuid
 import weakref
@@ -16,6 +15,7 @@ import pyspark
 from pyspark import SparkContext, SparkFiles
 
 from sparkmr import masters
+from sparkmr.shipping import tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 from sparkmr.spark import internals
@@ -30,6 +30,7 @@ _BRIDGE_FILES = (
     "Confs",
     "BlockReader",
     "BlockWriter",
+    "Commit",
     "SideFile",
     "RowBlocks",
     "Pieces",
@@ -55,11 +56,10 @@ def ship_python(sc: SparkContext, bundle: Bundle) -> Bundle:
         _has_sparkmr.add(sc)
     if masters.is_local(sc.master):
         return bundle
-    name = f"sparkmr-{uuid.uuid4().hex}.tar"
+    name = f"sparkmr-{uuid.uuid4().hex}.tar.gz"
     path = os.path.join(context_folder(), name)
-    with tarfile.open(path, "w") as tar:
-        for entry in os.scandir(bundle.root):
-            tar.add(entry.path, entry.name)
+    with open(path, "wb") as file:
+        tars.pack(bundle.root, file)
     sc.addArchive(path)
     return replace(bundle, root=name)
 

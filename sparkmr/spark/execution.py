@@ -9,7 +9,9 @@ from functools import partial
 
 from pyspark import RDD, SparkContext
 
+from sparkmr import masters
 from sparkmr.counters import JOB, Counts
+from sparkmr.hadoop import paths
 from sparkmr.plan.bad_records import keep_first_few
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
@@ -96,6 +98,7 @@ class Execution:
                 at_end=at_end,
                 accumulator=self._accumulator,
                 file_systems=started.file_systems,
+                must_reach=self._drivers_own_folder(),
             )
             if self._checkpoint:
                 self._run_step_by_step(stages, self._checkpoint)
@@ -107,6 +110,15 @@ class Execution:
         self._show_progress(None)
         if steps[-1].by_key:
             self._folder.check_key_folders(key_folders(self.results.values()))
+
+    def _drivers_own_folder(self) -> str | None:
+        """Return a folder that tasks must see, if other hosts are to write on the driver's disk."""
+        if (
+            masters.on_this_machine(self._started.sc.master)
+            or self._plan.steps[-1].writer == "pairs"
+        ):
+            return None
+        return paths.local_path(self._folder.side_files_uri)
 
     def _run_step_by_step(self, stages: Stages, checkpoint: Checkpoint) -> None:
         """Run each step from the checkpoint into it, and then write the last one's pairs out."""
@@ -137,7 +149,7 @@ class Execution:
             blocks = keep_on_disk(blocks, at_end)
             internals.to_java_bytes(blocks).count()
             self._check_limits()
-            write_table(blocks, self._folder, self._plan, list(self.results.values()))
+            write_table(blocks, self._folder, self._plan, self.results)
         else:
             self._folder.write(blocks)
 

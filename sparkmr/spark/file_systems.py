@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -28,10 +29,15 @@ class FileSystems:
         """What the job adds to the cluster's configuration."""
         for name, value in self.properties.items():
             conf.set(name, value)
+        # Under Kerberos, listing a folder would ask for a new token, which a token cannot do.
+        user = self._hadoop.security.UserGroupInformation.getCurrentUser()
+        conf.getCredentials().mergeAll(user.getCredentials())
         java.sparkmr.Codecs.register(conf)
         self._conf = conf
         self.default_uri: str = self._hadoop.fs.FileSystem.getDefaultUri(conf).toString()
         """The file system of a path with no scheme."""
+        version = self._hadoop.util.VersionInfo.getVersion()
+        self.hadoop_version = tuple(map(int, re.findall(r"\d+", version)[:2]))
 
     def job_conf(self, changes: Mapping[str, str | None]) -> Any:
         """Return a new JobConf with these changes, in which None unsets a property."""
@@ -70,6 +76,9 @@ class FileSystems:
 
     def is_folder(self, uri: str) -> bool:
         return bool(self.holding(uri).isDirectory(self.path(uri)))
+
+    def block_size(self, uri: str) -> int:
+        return int(self.holding(uri).getFileStatus(self.path(uri)).getBlockSize())
 
     def contents(self, uri: str, deep: bool = True) -> dict[str, int]:
         """Return what a folder holds, by relative paths, with sizes. A folder's ends in a slash."""
@@ -124,10 +133,10 @@ class FileSystems:
         return internals.from_java_bytes(rest, sc)
 
     @contextlib.contextmanager
-    def shared_folder(self) -> Iterator[str]:
+    def shared_folder(self, hidden_name: str) -> Iterator[str]:
         """Make a private, temporary folder in the user's home on the default file system."""
         fs = self._hadoop.fs.FileSystem.get(self._conf)
-        folder = self._hadoop.fs.Path(fs.getHomeDirectory(), paths.temporary_name())
+        folder = self._hadoop.fs.Path(fs.getHomeDirectory(), f"{hidden_name}-shared")
         fs.mkdirs(folder, self._hadoop.fs.permission.FsPermission("700"))
         try:
             fs.deleteOnExit(folder)  # In case this process is killed.

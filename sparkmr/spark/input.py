@@ -3,14 +3,16 @@
 import os
 from collections.abc import Sequence
 from math import ceil
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 
+from sparkmr import masters
 from sparkmr.checkpoint import InputFile
 from sparkmr.errors import UsageError
-from sparkmr.hadoop import paths, splits
+from sparkmr.hadoop import kerberos, locality, paths, splits
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan.input import InputPlan
 from sparkmr.plan.listing import Listing
@@ -18,6 +20,7 @@ from sparkmr.plan.steps import StepPlan
 from sparkmr.spark import executors, internals
 from sparkmr.spark.file_systems import FileSystems
 from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.split_text import describe_tasks, parse_split
 from sparkmr.task.formats.blocks import from_jvm
 
 if TYPE_CHECKING:
@@ -45,13 +48,14 @@ class Input:
         uris = paths.expand_inputs(plan.paths, file_systems.default_uri, hidden)
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
-        cores = executors.total_cores(sc)
         self._scan: Scan | None = None
         try:
             self._java_splits = _JavaSplits(sc, conf, uris)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
             files = self._java_splits.cut(_WHOLE_FILES, count=1)
-            size = splits.split_size(plan.splits, sum(file.length for file in files), cores)
+            total_size = sum(file.length for file in files)
+            cores = executors.total_cores(sc, total_size)
+            size = self._split_size(files, total_size, cores)
             if first_step.input_format.is_columnar:
                 ordered = self._scan_splits(
                     splits.in_input_order(files, matches), size, file_systems
@@ -64,12 +68,16 @@ class Input:
         named = [
             split._replace(uri=plan.saved_pipes.get(split.uri, split.uri)) for split in ordered
         ]
+        map_tasks = splits.pack(plan.splits, named, cores)
+        if not masters.on_this_machine(sc.master):
+            map_tasks = locality.keep_with_hosts(map_tasks, has_reducers=first_step.reducers > 0)
         self._ordered, self._matches = ordered, matches
         self.listing = Listing(
             input_uris=uris,
             hidden_uris=sorted({*hidden, *hidden_in_folders}),
             file_count=sum(1 for file in files if file.start == 0),
-            map_tasks=splits.pack(plan.splits, named, cores),
+            map_tasks=map_tasks,
+            user=sc.sparkUser(),
             cores=cores,
         )
 
@@ -100,6 +108,15 @@ class Input:
                 f"{self._first_step.input_format.name}: {root_cause(error)[1]}"
             ) from None
 
+    def _split_size(self, files: list[Split], total_size: int, cores: int) -> int:
+        rules = self._plan.splits
+        size = splits.split_size(rules, total_size, cores)
+        largest = max(files, key=attrgetter("length"), default=Split())
+        is_ours_to_choose = rules.hadoop_split_size is None and rules.max_task_size
+        if is_ours_to_choose and largest.hosts and paths.has_scheme(largest.uri):
+            return locality.within_blocks(size, self._file_systems.block_size(largest.uri))
+        return size
+
     def _scan_splits(self, files: list[Split], size: int, file_systems: FileSystems) -> list[Split]:
         """Have Spark SQL cut the files into splits of this size."""
         from sparkmr.spark.sql.input import Scan
@@ -119,7 +136,9 @@ class Input:
         return kept_whole + [piece for piece in pieces if self._may_split(piece)]
 
     def _may_split(self, split: Split) -> bool:
-        if split.uri.endswith(".bz2") and not self._plan.splits_bz2:
+        # Before 3.4, which Spark 3.5 is, Hadoop reads some lines of a cut .bz2 file twice.
+        splits_bz2 = self._plan.splits_bz2 and self._file_systems.hadoop_version >= (3, 4)
+        if split.uri.endswith(".bz2") and not splits_bz2:
             return False
         return not self._first_step.input_format.whole_files
 
@@ -152,15 +171,14 @@ class _JavaSplits:
         """Have the InputFormat make splits of this size."""
         made = []
         for description in self._in_jvm.cut(size, count).split("\0")[:-1]:
-            number, start, length, uri = description.split(" ", 3)
-            made.append(Split(uri, int(start), int(length), int(number)))
+            made.append(parse_split(description))
         return made
 
     def read(self, tasks: list[list[Split]]) -> RDD[Any]:
         """Return the blocks of some of the splits, with a partition for each task."""
         context = internals.java_context(self._sc)
         if tasks:
-            messages = self._in_jvm.read(context, splits.numbers_by_task(tasks))
+            messages = self._in_jvm.read(context, describe_tasks(tasks))
         else:
             messages = context.emptyRDD()
         return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
@@ -168,6 +186,8 @@ class _JavaSplits:
 
 def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:
     kind, message = root_cause(error)
+    if kerberos.lacks_ticket(str(error)):
+        return kerberos.no_ticket()
     if message.startswith("Not a file: "):
         return paths.nested_folder_error(message.removeprefix("Not a file: "))
     if "does not exist" in message or "matches 0 files" in message:

@@ -8,7 +8,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
 from sparkmr.errors import JobError, SparkmrError, disk_full, record_too_large
-from sparkmr.hadoop import codecs
+from sparkmr.hadoop import codecs, kerberos
 from sparkmr.spark.worker import TaskFailed
 
 # BlockReader.java words its errors so.
@@ -56,6 +56,13 @@ def _describe(error: Py4JJavaError | PySparkException, report: str) -> SparkmrEr
         first_line = report.split("\n")[0]
         return JobError(f"Spark failed: {first_line:.400}")
     kind, message = root_cause(error)
+    if kerberos.lacks_ticket(report) and "Job aborted" not in report:
+        return kerberos.no_ticket()
+    if kerberos.lacks_ticket(report):
+        return JobError(
+            "a task has no token for a file system that uses Kerberos",
+            hint="name each one but the default in -D spark.kerberos.access.hadoopFileSystems=URI",
+        )
     if "No space left on device" in report or "QuotaExceededException" in report:
         return disk_full()
     if "OutOfMemoryError" in report:

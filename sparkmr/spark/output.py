@@ -6,9 +6,9 @@ import json
 import os
 import shutil
 from collections.abc import Container, Iterable, Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import RDD
 
 from sparkmr.errors import JobError, UsageError
@@ -27,7 +27,10 @@ _FROM_SPARK_SQL = "_spark_sql"
 class OutputFolder:
     """A job's output folder, on any Hadoop file system."""
 
-    def __init__(self, file_systems: FileSystems, plan: OutputPlan, path: str) -> None:
+    def __init__(
+        self, file_systems: FileSystems, plan: OutputPlan, path: str, hidden_name: str
+    ) -> None:
+        """`hidden_name` is the run's own. The hidden folder's name starts with it."""
         for java_class, flag in plan.java_classes.items():
             file_systems.require_class(java_class, flag)
         self.uri = file_systems.resolve(path)  # A link to a folder stays a link.
@@ -36,7 +39,7 @@ class OutputFolder:
         self._fs = file_systems.holding(self.uri)
         self._path = file_systems.path(self.uri)
         self._name = self.uri.removeprefix("file:")
-        self.staging_uri = self._hidden_sibling()
+        self.staging_uri = self._sibling(f"{hidden_name}-new")
         self._staging = file_systems.path(self.staging_uri)
         self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
         """Where tasks put other files, under TASK ID/RUN ID/."""
@@ -73,6 +76,7 @@ class OutputFolder:
                 self._fs.mkdirs(self._staging)
                 self._fs.deleteOnExit(self._staging)  # In case this process is killed.
                 self._copy_remote_permissions()
+            self._fs.mkdirs(self._file_systems.path(self.side_files_uri))
             yield
         finally:
             if local:
@@ -87,20 +91,31 @@ class OutputFolder:
             shutil.rmtree(local, ignore_errors=True)
 
     def write(self, blocks: RDD[bytes]) -> None:
-        """Run the job into the hidden folder. Spark lets one attempt of each task commit."""
+        """Run the job into the hidden folder. Raise JobError unless all that it wrote is there."""
         target = {"mapreduce.output.fileoutputformat.outputdir": self.staging_uri}
         conf = self._file_systems.job_conf({**self._plan.hadoop_properties, **target})
-        # Only pairs can be saved. BlockWriter.java takes the block as the key, and ignores the ID.
-        internals.to_java_bytes(blocks).zipWithUniqueId().saveAsHadoopDataset(conf)
+        report = internals.jvm().sparkmr.Commit.write(
+            internals.java_context(blocks.context), internals.to_java_bytes(blocks), conf
+        )
+        job_files.check_committed(report.split("\0")[:-1], self._committed())
 
-    def write_columnar(self, blocks: RDD[bytes], table: "ColumnarTable") -> None:
-        """Have Spark SQL write into the hidden folder, and give its parts the usual names."""
+    def write_columnar(
+        self, blocks: RDD[bytes], table: "ColumnarTable", expected: Iterable[str]
+    ) -> None:
+        """Have Spark SQL write into the hidden folder, and give its parts the usual names.
+
+        Raise JobError unless the `expected` ones are among them.
+        """
         written_uri = f"{self.staging_uri}/{_FROM_SPARK_SQL}"
         table.write(blocks, written_uri, self._file_systems.properties)
         for written in self._file_systems.contents(written_uri):
             if name := table.final_name(written, self._plan.part_prefix):
                 self._move_in(f"{written_uri}/{written}", name)
         self._fs.delete(self._file_systems.path(written_uri), True)
+        committed = self._committed()
+        for name in expected:
+            if name not in committed:
+                raise job_files.part_missing(name)
 
     def check_key_folders(self, names: Iterable[str]) -> None:
         """Raise JobError unless each of the folders that the tasks wrote to is there."""
@@ -113,7 +128,7 @@ class OutputFolder:
 
     def side_files(self, task_ids: Container[str]) -> list[tuple[str, str]]:
         """Return the URI and the name of each file that these tasks put beside their parts."""
-        if not self._fs.exists(self._file_systems.path(self.side_files_uri)):
+        if not self._file_systems.exists(self.side_files_uri):  # A committer may clear the folder.
             return []
         files = []
         for entry in sorted(self._file_systems.contents(self.side_files_uri)):
@@ -133,29 +148,27 @@ class OutputFolder:
             self._rename_into_place()
             return
         self.check()  # The folder may have gained other files while the job ran.
-        old_output = self._file_systems.path(self._hidden_sibling())
+        old_output, old_marker = self._move_aside()
         try:
-            if not self._fs.rename(self._path, old_output):
-                raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
             self._rename_into_place()
-        finally:
-            if self._fs.exists(self._path):
-                self._fs.delete(old_output, True)
-            else:
-                self._fs.rename(old_output, self._path)
+        except BaseException:
+            if not self._fs.exists(self._path) and self._fs.rename(old_output, self._path):
+                self._put_marker(old_marker)
+            raise
+        self._fs.delete(old_output, True)
 
     def delete(self) -> None:
         """Delete the folder. It gets a hidden name first, so that it is never seen in part."""
-        hidden = self._file_systems.path(self._hidden_sibling())
-        if not self._fs.rename(self._path, hidden):
-            raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
+        hidden, _ = self._move_aside()
         self._fs.delete(hidden, True)
 
     def copy_to(self, stream: IO[bytes], scratch: str) -> None:
         """Write the parts to a stream in order, in place of publishing them."""
         names = {status.getPath().getName() for status in self._fs.listStatus(self._staging)}
         # By length first, since part 100000 has one more digit than part 99999.
-        for name in sorted(names - {"_SUCCESS", _SIDE_FILES}, key=lambda name: (len(name), name)):
+        for name in sorted(
+            names - {job_files.MARKER, _SIDE_FILES}, key=lambda name: (len(name), name)
+        ):
             part = f"{self.staging_uri}/{name}"
             local = paths.local_path(part)
             if local is None:
@@ -194,9 +207,12 @@ class OutputFolder:
             with contextlib.suppress(Py4JError):  # Only a member of the group may choose it.
                 self._fs.setOwner(self._staging, None, status.getGroup())
 
-    def _hidden_sibling(self) -> str:
-        parent = self.uri.rpartition("/")[0]
-        return f"{parent}/{paths.temporary_name()}"
+    def _sibling(self, name: str) -> str:
+        return f"{self.uri.rpartition('/')[0]}/{name}"
+
+    def _committed(self) -> dict[str, int]:
+        contents = self._file_systems.contents(self.staging_uri)
+        return {name: size for name, size in contents.items() if not name.startswith(_SIDE_FILES)}
 
     def _holds(self, uri: str) -> bool:
         """Tell whether a URI is the folder or lies in it, either as it stands or through a link."""
@@ -219,12 +235,46 @@ class OutputFolder:
         lost_race = JobError(
             f"another run, or a task, made {self._name} first, so the result was dropped"
         )
-        if self._fs.exists(self._path) or not self._fs.rename(self._staging, self._path):
+        marker = self._take_marker(self.staging_uri)
+        if self._fs.exists(self._path):
             raise lost_race
+        try:
+            is_renamed = self._fs.rename(self._staging, self._path)
+        except Py4JJavaError:
+            if not self._file_systems.exists(f"{self.uri}/{job_files.MARKER}"):
+                self._fs.delete(self._path, True)  # An object store may have copied some parts.
+            raise
         # On HDFS, a rename onto a folder that has just appeared moves ours inside that one.
         inside = self._file_systems.path(f"{self.uri}/{self._staging.getName()}")
-        if self._fs.delete(inside, True):
+        if not is_renamed or self._fs.delete(inside, True):
             raise lost_race
+        self._put_marker(marker)
+
+    def _move_aside(self) -> tuple[Any, bytes | None]:
+        """Give the folder a hidden name. Return that path, and the marker that the folder had."""
+        # This name is not the run's own, so that no clearing up after a kill deletes the folder.
+        hidden = self._file_systems.path(self._sibling(paths.temporary_name()))
+        marker = self._take_marker(self.uri)
+        if not self._fs.rename(self._path, hidden):
+            self._put_marker(marker)
+            raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
+        return hidden, marker
+
+    def _take_marker(self, folder_uri: str) -> bytes | None:
+        """Delete a folder's _SUCCESS and return its bytes, or None if it has none.
+
+        An object store renames a folder by copying its files one by one, and _SUCCESS sorts first.
+        """
+        uri = f"{folder_uri}/{job_files.MARKER}"
+        if not self._file_systems.exists(uri):
+            return None
+        marker = self._file_systems.read(uri)
+        self._fs.delete(self._file_systems.path(uri), False)
+        return marker
+
+    def _put_marker(self, marker: bytes | None) -> None:
+        if marker is not None:
+            self._file_systems.write(f"{self.uri}/{job_files.MARKER}", marker)
 
 
 def _check_replaceable(folder: str, staging: str) -> None:

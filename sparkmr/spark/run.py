@@ -1,7 +1,9 @@
 """Execute a plan on Spark, from files to files."""
 
 import contextlib
+import os
 import pickle
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,7 +13,7 @@ from pyspark import RDD
 
 from sparkmr import masters
 from sparkmr.counters import WORTH_CHECKING, Counters, Counts, by_group
-from sparkmr.errors import JobError, SparkmrError
+from sparkmr.errors import JobError, SparkmrError, not_shared
 from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
 from sparkmr.plan.explain import explain
@@ -55,8 +57,9 @@ def run(
         pickled_steps = pickle_steps(plan)  # This comes first, so that its error comes at once.
         with _start(plan, bundle, scratch) as started:
             sc, listing = started.sc, started.input.listing
+            executors.refuse_disk_encryption(sc)
             path = plan.output.path or f"{started.temporary_uri}/output"
-            folder = OutputFolder(started.file_systems, plan.output, path)
+            folder = OutputFolder(started.file_systems, plan.output, path, plan.hidden_name)
             folder.check([*listing.input_uris, *{split.uri for split in listing.splits}])
             plan = complete_plan(plan, listing, folder.uri, folder.side_files_uri)
             counts = doubts(plan, listing)
@@ -74,9 +77,10 @@ def run(
                     execution.run()
                     _deliver(plan, folder, execution.task_ids, stdout, scratch, counts)
             except JobError as error:
-                error.counters = _add_up(execution.counts, counts)
-                error.resume = _how_to_resume(plan, checkpoint, error)
-                raise
+                failure = _unreachable_input(error, started) or error
+                failure.counters = _add_up(execution.counts, counts)
+                failure.resume = _how_to_resume(plan, checkpoint, failure)
+                raise failure from None
             return Outcome(_add_up(execution.counts, counts), pairs=_unpickle(execution.collected))
 
 
@@ -110,6 +114,17 @@ def _open_checkpoint(
         for doubt in checkpoint.latest.doubts(plan.checkpoint):
             counts[WORTH_CHECKING, doubt] = 1
     return checkpoint
+
+
+def _unreachable_input(error: JobError, started: Started) -> JobError | None:
+    """Return the true error, if other hosts have not found an input on the driver's disk."""
+    if masters.on_this_machine(started.sc.master):
+        return None
+    missing = re.findall(r"FileNotFoundException: .*", error.detail or "")
+    for split in started.input.listing.splits if missing else ():
+        if (path := paths.local_path(split.uri)) and path in missing[0] and os.path.exists(path):
+            return not_shared("an executor cannot reach the input", file=path, detail=error.detail)
+    return None
 
 
 def _how_to_resume(plan: Plan, checkpoint: Checkpoint | None, error: JobError) -> str | None:
@@ -161,7 +176,7 @@ def _start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[Started]:
         temporary_uri = paths.file_uri(scratch)
         has_shared_fs = paths.local_path(file_systems.default_uri) is None
         if has_shared_fs and not masters.on_this_machine(sc.master):
-            temporary_uri = stack.enter_context(file_systems.shared_folder())
+            temporary_uri = stack.enter_context(file_systems.shared_folder(plan.hidden_name))
             input_plan = _upload_pipes(input_plan, file_systems, temporary_uri)
 
         job_input = Input(sc, file_systems, input_plan, plan.steps[0])
@@ -215,7 +230,5 @@ def _secrets_hidden(plan: Plan) -> Iterator[None]:
     try:
         yield
     except SparkmrError as error:
-        for field, value in vars(error).items():
-            if isinstance(value, str):
-                setattr(error, field, plan.properties.hide_secrets(value))
+        error.hide(plan.properties.hide_secrets)
         raise

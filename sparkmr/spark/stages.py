@@ -33,6 +33,8 @@ class Stages:
     accumulator: Accumulator[ResultsByTask] | None = None
     file_systems: FileSystems | None = None
     """It is None under `transform`, which has no files."""
+    must_reach: str | None = None
+    """A folder on the driver's disk that every task must be able to see."""
 
     def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
         """Return the last step's blocks, for an RDD of those that the first takes.
@@ -81,6 +83,7 @@ class Stages:
             bundle=self.bundle,
             in_transform=self.file_systems is None,
             accumulator=self.accumulator,
+            must_reach=self.must_reach,
         )
 
 

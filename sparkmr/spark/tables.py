@@ -1,28 +1,32 @@
 """Write a job's output as a table, once all of its rows are there to give their one schema."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pyspark import RDD
 
+from sparkmr.counters import FRAMEWORK
 from sparkmr.plan.make_plan import Plan
 from sparkmr.spark.output import OutputFolder
-from sparkmr.spark.worker import TaskResult, failing_the_job
+from sparkmr.spark.worker import ResultsByTask, TaskResult, failing_the_job
 from sparkmr.task.tables.text import TextTable
 
 
 def write_table(
-    blocks: RDD[bytes], folder: OutputFolder, plan: Plan, results: list[TaskResult]
+    blocks: RDD[bytes], folder: OutputFolder, plan: Plan, results: ResultsByTask
 ) -> None:
     """Write blocks of columns. `results` are those of the tasks that made them, in order."""
     last_step = plan.steps[-1]
     assert last_step.table and plan.output
-    schema = last_step.table.schema(result.schema for result in results)
+    schema = last_step.table.schema(result.schema for result in results.values())
     if last_step.table.is_columnar:
         from sparkmr.spark.sql.output import ColumnarTable
 
-        folders = sorted(key_folders(results)) if last_step.by_key else None
+        folders = sorted(key_folders(results.values())) if last_step.by_key else None
+        expected = _parts_with_rows(results, plan.output.part_prefix, last_step.table.format)
         folder.write_columnar(
-            blocks, ColumnarTable(format=last_step.table.format, schema=schema, folders=folders)
+            blocks,
+            ColumnarTable(format=last_step.table.format, schema=schema, folders=folders),
+            expected,
         )
         return
     as_lines = TextTable(
@@ -33,6 +37,15 @@ def write_table(
         writes_empty_parts=not plan.output.is_lazy,
     )
     folder.write(blocks.mapPartitionsWithIndex(failing_the_job(as_lines, "output")))
+
+
+def _parts_with_rows(results: ResultsByTask, prefix: str, suffix: str) -> Iterator[str]:
+    for (_, _, index), result in results.items():
+        part = f"{prefix}{index:05}.{suffix}"
+        if result.folders:
+            yield from (f"{folder}/{part}" for folder in result.folders)
+        elif result.counts[FRAMEWORK, "Job output records"]:
+            yield part
 
 
 def key_folders(results: Iterable[TaskResult]) -> set[str]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from pyspark import RDD
 
+from sparkmr.errors import needs_rdds
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.partitions import Load, with_partitions
 from sparkmr.shipping.gather import gather
-from sparkmr.spark import distribute
+from sparkmr.spark import distribute, executors
 from sparkmr.spark.pickling import pickle_steps
 from sparkmr.spark.stages import Stages
 from sparkmr.task.formats.blocks import from_pairs
@@ -19,6 +20,8 @@ def as_pairs(source: Any) -> RDD[Any]:
     """Return an RDD as it is, and a DataFrame's rows as values with None as their key."""
     if isinstance(source, RDD):
         return source
+    if type(source).__module__.startswith("pyspark.sql.connect."):
+        raise needs_rdds("this DataFrame is from")
     pairs: RDD[Any] = source.rdd.map(lambda row: (None, row))
     return pairs
 
@@ -26,7 +29,8 @@ def as_pairs(source: Any) -> RDD[Any]:
 def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     """Return the job's output pairs. Nothing runs yet, unless a total order needs its sample."""
     sc = pairs.context
-    cores = sc.defaultParallelism
+    executors.refuse_disk_encryption(sc)
+    cores = executors.total_cores(sc)
     load = Load(cores=cores, map_tasks=pairs.getNumPartitions(), auto_reducers=cores)
     plan = with_partitions(plan, load)
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))

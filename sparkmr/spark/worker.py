@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import socket
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from pyspark import Accumulator, AccumulatorParam, SparkFiles, TaskContext
 
 from sparkmr.counters import Counts
-from sparkmr.errors import SparkmrError
+from sparkmr.errors import SparkmrError, not_shared
 from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
@@ -116,16 +117,20 @@ class TaskFunction:
     """Whether the job's input and output are a caller's own pairs, and not files."""
     accumulator: Accumulator[ResultsByTask] | None
     """Where the task's counts go, if anyone wants them."""
+    must_reach: str | None = None
     key_samples: Sequence[bytes] = ()
     """For the side `route`, what the side `sample` gave."""
 
     def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
         bundle = self._find_bundle()
         try:
+            if self.must_reach and not os.path.isdir(self.must_reach):
+                raise not_shared(f"the executor on {socket.gethostname()} cannot reach the output")
             with _printing_to_stderr(), bundle.importable():
                 task = self._new_task(index, bundle)
                 yield from self._run(task, items)
         except SparkmrError as error:
+            error.hide(self.plan.properties.hide_secrets)  # Spark logs the failure.
             raise TaskFailed(error) from None
         if self.accumulator is not None:
             result = TaskResult(task.id, task.counts, task.schema, task.folders)

@@ -70,6 +70,9 @@ def _map_splits(
     mapper = plan.step.map if isinstance(plan.step.map, Command) else code.mapper()
 
     for split, blocks in splits:
+        if split.stretch != task.stretch:
+            sink.end_stretch()
+            task.stretch = split.stretch
         records = _counted(task, read_records(plan, split, blocks, task.counts))
         code.context.input_file = split.file
         if isinstance(mapper, Command):
@@ -114,6 +117,10 @@ class _CombiningLineBuffer(ObjectBuffer):
     def close(self) -> None:
         super().close()
         self._lines.close()
+
+    def end_stretch(self) -> None:
+        super().end_stretch()
+        self._lines.end_stretch()
 
     def _write_as_lines(self, records: RecordBatch) -> None:
         write = self._lines.make_write()

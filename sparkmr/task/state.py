@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
+from sparkmr.hadoop.splits import IN_TASK_ORDER
 from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
@@ -38,6 +39,8 @@ class Task:
     """For records that the standard pickle refuses. On Spark it is cloudpickle."""
     spill_folder: str | None = None
     """Where its temporary files go. On Spark, that is one of Spark's own local folders."""
+    stretch: int = IN_TASK_ORDER
+    """The stretch of the input that it is reading."""
     counts: Counts = field(default_factory=Counter)
     schema: Schema = field(default_factory=dict)
     """The columns of the rows that it has written to a table."""
@@ -105,6 +108,11 @@ class Task:
             yield item
             self._return_to_folder()
         self._return_to_folder()
+
+    @property
+    def place(self) -> int:
+        """Where the records at hand lie in the input's order, which the shuffle keeps."""
+        return self.index if self.stretch == IN_TASK_ORDER else self.stretch
 
     def next_spill(self) -> int:
         """Return the number of the task's next spill."""

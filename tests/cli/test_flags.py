@@ -7,7 +7,7 @@ from sparkmr.settings import table
 
 def test_spellings():
     words = ["--input", "a", "b", "-input=c", "-", "-Da=1", "--Db=2=3", "-D", "c=4", "-D=d=5"]
-    words += ["-files", "x,y", "-cacheFile", "z", "-jvmreuse", "-1", "-jvmreuse=-1", "--quiet"]
+    words += ["-files", "x,y", "-files", "z", "-jvmreuse", "-1", "-jvmreuse=-1", "--quiet"]
     words += ["-outputKeyClass", "Text", "-numReduceTasks", "0", "-map", "-x"]
     assert parse_flags(words) == {
         table.INPUT: ("a", "b", "c", "-"),

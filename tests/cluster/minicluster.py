@@ -1,18 +1,20 @@
 """Real HDFS and YARN on loopback: `python -m tests.cluster.minicluster`, and Ctrl-C to stop."""
 
+import getpass
 import hashlib
 import os
 import select
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 import venv
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -28,23 +30,22 @@ START_SECONDS = 180
 # These JVMs live for seconds and share few cores, so the optimising compiler never pays off.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 
-HDFS_SITE = {
+# Every daemon and client reads these. ${test.folder} is where the host keeps its files.
+SITE = {
+    "hadoop.tmp.dir": "${test.folder}/data",
     "dfs.replication": "1",
     # The default of 1 MB would need large files to test input of several blocks.
     "dfs.namenode.fs-limits.min-block-size": "512",
     # Closing a file waits this long whenever the DataNode's report is not in yet.
     "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "20",
     "dfs.client.block.write.locateFollowingBlock.retries": "10",
-}
-
-YARN_SITE = {
-    "yarn.resourcemanager.hostname": "localhost",
-    "yarn.resourcemanager.bind-host": LOOPBACK,
-    "yarn.nodemanager.hostname": "localhost",
-    "yarn.nodemanager.bind-host": LOOPBACK,
     # Not admin-env, which appends to the SPARK_LOCAL_IP that the AM passes on to executors.
     "yarn.nodemanager.env-whitelist": "JAVA_HOME,LANG,TZ,SPARK_LOCAL_IP",
-    "yarn.minicluster.yarn.nodemanager.resource.memory-mb": "8192",
+    "yarn.nodemanager.log-dirs": "${test.folder}/logs",
+    "yarn.nodemanager.resource.memory-mb": "8192",
+    "yarn.nodemanager.pmem-check-enabled": "false",
+    "yarn.nodemanager.vmem-check-enabled": "false",
+    "yarn.nodemanager.container-monitor.enabled": "false",
     "yarn.scheduler.minimum-allocation-mb": "128",
     # The minicluster jar has no capacity-scheduler.xml, and so no queue.
     "yarn.scheduler.capacity.root.queues": "default",
@@ -52,21 +53,32 @@ YARN_SITE = {
     # With either default, applications can wait in ACCEPTED for ever.
     "yarn.scheduler.capacity.maximum-am-resource-percent": "1",
     "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
-    # `yarn logs` reads the copy in HDFS; the local one is easier to search.
-    "yarn.log-aggregation-enable": "true",
-    "yarn.log-aggregation.enable-local-cleanup": "false",
-    "yarn.nodemanager.remote-app-log-dir": "/app-logs",
     # Containers are granted on heartbeats.
-    "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "100",
+    "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200",
     "yarn.client.application-client-protocol.poll-interval-ms": "50",
     # A client of a stopped cluster would otherwise retry for 15 minutes.
     "yarn.resourcemanager.connect.max-wait.ms": "2000",
     "yarn.resourcemanager.connect.retry-interval.ms": "1000",
 }
 
+ON_LOOPBACK = {
+    "dfs.datanode.hostname": "localhost",
+    "dfs.namenode.http-address": f"{LOOPBACK}:0",
+    "dfs.datanode.address": f"{LOOPBACK}:0",
+    "dfs.datanode.http.address": f"{LOOPBACK}:0",
+    "dfs.datanode.ipc.address": f"{LOOPBACK}:0",
+    "yarn.resourcemanager.hostname": "localhost",
+    "yarn.resourcemanager.admin.address": "localhost:0",
+    "yarn.nodemanager.hostname": "localhost",
+    "yarn.nodemanager.localizer.address": "localhost:0",
+    "yarn.nodemanager.webapp.address": "localhost:0",
+    # `yarn logs` reads the copy in HDFS; the local one is easier to search.
+    "yarn.log-aggregation-enable": "true",
+    "yarn.log-aggregation.enable-local-cleanup": "false",
+    "yarn.nodemanager.remote-app-log-dir": "/app-logs",
+}
+
 SPARK_DEFAULTS = {
-    # The node is this machine, so there is nothing to upload.
-    "spark.yarn.jars": f"local:{JARS}/*",
     "spark.ui.enabled": "false",
     "spark.executor.instances": "2",
     "spark.executor.memory": "512m",
@@ -76,7 +88,6 @@ SPARK_DEFAULTS = {
     "spark.yarn.report.interval": "200ms",
     "spark.yarn.scheduler.initial-allocation.interval": "50ms",
     "spark.yarn.scheduler.heartbeat.interval-ms": "200ms",
-    "spark.locality.wait": "0",
 }
 
 
@@ -86,10 +97,7 @@ class ClusterError(Exception):
 
 @dataclass(frozen=True)
 class Cluster:
-    hdfs: str
-    resource_manager: str
     conf_dir: Path
-    logs: Path
 
     @property
     def exports(self) -> dict[str, str]:
@@ -99,7 +107,7 @@ class Cluster:
     @property
     def env(self) -> dict[str, str]:
         """A whole environment for a client, as if this Python's virtualenv were active."""
-        return _environment(Path(sys.executable)) | self.exports
+        return environment(Path(sys.executable)) | self.exports
 
 
 def fetch_jars() -> Path:
@@ -126,71 +134,110 @@ def fetch_jars() -> Path:
 
 @contextmanager
 def running() -> Iterator[Cluster]:
-    """Run a cluster in a temporary folder, for the length of the block."""
+    """Run a cluster of one host in a temporary folder, for the length of the block."""
     jars = fetch_jars()
-    with tempfile.TemporaryDirectory(prefix="minicluster-") as folder:
-        root = Path(folder).resolve()
-        conf = root / "conf"
-        conf.mkdir()
+    with tempfile.TemporaryDirectory(prefix="minicluster-") as temporary:
+        folder = Path(temporary).resolve()
         # A node has Python and nothing else, so a job works only if it ships what it imports.
-        venv.create(root / "python", symlinks=True)
-        python = root / "python" / "bin" / "python"
-        # A container's PATH is otherwise bash's default, with whichever python3 the system has.
-        yarn_site = YARN_SITE | {"yarn.nodemanager.admin-env.PATH": _environment(python)["PATH"]}
-        _write_site(conf / "hdfs-site.xml", HDFS_SITE)
-        _write_site(conf / "yarn-site.xml", yarn_site)
-        _write_spark_conf(conf, python)
-        with _daemons(root, jars, python) as found:
-            hdfs, logs = found.pop("fs.defaultFS"), found.pop("logs")
-            _write_site(conf / "core-site.xml", {"fs.defaultFS": hdfs})
-            _write_site(conf / "yarn-site.xml", yarn_site | found)
-            yield Cluster(hdfs, found["yarn.resourcemanager.address"], conf, Path(logs))
+        venv.create(folder / "python", symlinks=True)
+        ports = _free_ports(5)
+        site = ON_LOOPBACK | {
+            "test.users": getpass.getuser(),
+            "fs.defaultFS": f"hdfs://localhost:{ports.pop()}",
+        }
+        for service in ("", "scheduler.", "resource-tracker.", "webapp."):
+            site[f"yarn.resourcemanager.{service}address"] = f"localhost:{ports.pop()}"
+        # The node is this machine, so there is nothing to upload.
+        spark = {"spark.yarn.jars": f"local:{JARS}/*", "spark.locality.wait": "0"}
+        write_conf(folder / "conf", folder, site, spark)
+        # A client-mode driver runs outside YARN, where the NodeManager's variables do not reach.
+        (folder / "conf/spark-env.sh").write_text(f"export SPARK_LOCAL_IP={LOOPBACK}\n")
+
+        launcher = ["env", f"SPARK_LOCAL_IP={LOOPBACK}"]
+        code = [HERE, jars, JARS]
+        daemons = Daemons(["master", "worker"], launcher, folder, code, folder / "daemons.log")
+        try:
+            daemons.wait_until_up()
+            yield Cluster(folder / "conf")
+        finally:
+            daemons.stop()
 
 
-@contextmanager
-def _daemons(root: Path, jars: Path, python: Path) -> Iterator[dict[str, str]]:
-    """Run Cluster.java, and give the addresses that it prints."""
-    java_home = _java_home()
-    command = [
-        f"{java_home}/bin/java",
-        *QUICK_JVM.split(),
-        "-Xmx1g",
-        "--add-opens=java.base/java.lang=ALL-UNNAMED",
-        f"-Djava.io.tmpdir={root}",
-        f"-Dhadoop.tmp.dir={root}",
-        "-cp",
-        f"{root}/conf:{jars}/*:{JARS}/*",
-        # Spark's own Java compiler, so that a JRE is enough.
-        "-Dorg.codehaus.janino.UnitCompiler.defaultTargetVersion=8",
-        "org.codehaus.janino.SimpleCompiler",
-        f"{HERE}/Cluster.java",
-        "Cluster",
-        str(root),
-    ]
-    log = root / "daemons.log"
-    with log.open("w") as stderr:
-        jvm = subprocess.Popen(
-            command,
-            cwd=root,
-            env=_environment(python) | {"JAVA_HOME": java_home, "SPARK_LOCAL_IP": LOOPBACK},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            text=True,
-            # Ctrl-C must not end the JVM before it has killed its containers.
-            start_new_session=True,
-        )
-    assert jvm.stdout
-    try:
-        if not select.select([jvm.stdout], [], [], START_SECONDS)[0]:
-            raise ClusterError(f"The cluster was not up in {START_SECONDS} s:\n{log.read_text()}")
-        found = dict(line.strip().split("=", 1) for line in jvm.stdout if "=" in line)
-        if "logs" not in found:
-            raise ClusterError(f"The cluster did not start:\n{log.read_text()}")
-        yield found
-    finally:
-        # Closes the JVM's standard input, which stops it, and waits.
-        jvm.communicate()
+class Daemons:
+    """One host's JVM, which runs Daemons.java."""
+
+    def __init__(
+        self, roles: list[str], launcher: list[str], folder: Path, code: list[Path], log: Path
+    ) -> None:
+        """Start it. `code` is this file's folder and those of the jars, as the host sees them."""
+        source, *jar_folders = code
+        java_home = _java_home()
+        command = [
+            *launcher,
+            f"{java_home}/bin/java",
+            *QUICK_JVM.split(),
+            "-Xmx1g",
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            f"-Djava.io.tmpdir={folder}",
+            f"-Dlog4j2.configurationFile={source}/log4j2.properties",
+            "-cp",
+            os.pathsep.join([f"{folder}/conf", *(f"{jars}/*" for jars in jar_folders)]),
+            # Spark's own Java compiler, so that a JRE is enough.
+            "-Dorg.codehaus.janino.UnitCompiler.defaultTargetVersion=8",
+            "org.codehaus.janino.SimpleCompiler",
+            f"{source}/Daemons.java",
+            "Daemons",
+            str(folder),
+            *roles,
+        ]
+        self._log = log
+        with log.open("w") as stderr:
+            self._jvm = subprocess.Popen(
+                command,
+                cwd=log.parent,
+                env=environment(folder / "python/bin/python") | {"JAVA_HOME": java_home},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                text=True,
+                # Ctrl-C must not end the JVM before it has killed its containers.
+                start_new_session=True,
+            )
+
+    def wait_until_up(self) -> None:
+        has_answered = select.select([self._jvm.stdout], [], [], START_SECONDS)[0]
+        if not has_answered or self._jvm.stdout.readline() != "up\n":
+            raise ClusterError(f"The daemons did not start:\n{self._log.read_text()[-5000:]}")
+
+    def stop(self) -> None:
+        self._jvm.communicate()  # This closes the JVM's standard input, which stops it.
+
+
+def write_conf(conf: Path, folder: Path, site: dict[str, str], spark: dict[str, str]) -> None:
+    """Write Hadoop's and Spark's settings in `conf`, for hosts whose files are in `folder`."""
+    python = folder / "python/bin/python"
+    site = SITE | site | {"test.folder": str(folder)}
+    # A container's PATH is otherwise bash's default, with whichever python3 the system has.
+    site["yarn.nodemanager.admin-env.PATH"] = f"{python.parent}:/usr/bin:/bin"
+    files = {"core-site.xml": {}, "hdfs-site.xml": {}, "yarn-site.xml": {}}
+    for name, value in site.items():
+        file = {"dfs": "hdfs-site.xml", "yarn": "yarn-site.xml"}.get(name.partition(".")[0])
+        files[file or "core-site.xml"][name] = value
+    conf.mkdir()
+    for file, properties in files.items():
+        write_xml(conf / file, properties)
+
+    # This outranks PYSPARK_PYTHON and PYSPARK_DRIVER_PYTHON, so a client-mode driver that needs
+    # its own Python must set spark.pyspark.driver.python.
+    defaults = SPARK_DEFAULTS | {"spark.pyspark.python": str(python)} | spark
+    lines = [f"{name} {value}\n" for name, value in defaults.items()]
+    (conf / "spark-defaults.conf").write_text("".join(lines), encoding="utf-8")
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in servers]
 
 
 def _java_home() -> str:
@@ -206,7 +253,7 @@ def _java_home() -> str:
     return settings.partition("java.home = ")[2].splitlines()[0]
 
 
-def _environment(python: Path) -> dict[str, str]:
+def environment(python: Path) -> dict[str, str]:
     """This process's environment with `python` first on PATH, less any other cluster's settings."""
     # Spark hands the client's PYTHONPATH to executors, where it could hide a file not shipped.
     foreign = ("HADOOP_", "YARN_", "SPARK_", "PYSPARK_", "PYTHONPATH")
@@ -214,7 +261,7 @@ def _environment(python: Path) -> dict[str, str]:
     return env | {"PATH": f"{python.parent}{os.pathsep}{env.get('PATH', os.defpath)}"}
 
 
-def _write_site(path: Path, properties: dict[str, str]) -> None:
+def write_xml(path: Path, properties: dict[str, str]) -> None:
     site = ElementTree.Element("configuration")
     for name, value in properties.items():
         entry = ElementTree.SubElement(site, "property")
@@ -222,16 +269,6 @@ def _write_site(path: Path, properties: dict[str, str]) -> None:
         ElementTree.SubElement(entry, "value").text = value
     ElementTree.indent(site)
     ElementTree.ElementTree(site).write(path, encoding="utf-8")
-
-
-def _write_spark_conf(conf: Path, python: Path) -> None:
-    # This outranks PYSPARK_PYTHON and PYSPARK_DRIVER_PYTHON, so a client-mode driver that needs
-    # its own Python must set spark.pyspark.driver.python.
-    defaults = SPARK_DEFAULTS | {"spark.pyspark.python": str(python)}
-    lines = [f"{name} {value}\n" for name, value in defaults.items()]
-    (conf / "spark-defaults.conf").write_text("".join(lines), encoding="utf-8")
-    # A client-mode driver runs outside YARN, where the NodeManager's environment does not reach.
-    (conf / "spark-env.sh").write_text(f"export SPARK_LOCAL_IP={LOOPBACK}\n")
 
 
 def main() -> None:

@@ -1,13 +1,12 @@
-"""Jobs on real HDFS and YARN, whose Python has neither sparkmr nor click."""
+"""Jobs on real HDFS and YARN, whose Python has neither sparkmr nor click.
+
+tests/hosts has what needs several hosts: both modes side by side, faults and Kerberos.
+"""
 
 import json
 import re
 import shutil
-import signal
 import subprocess
-import sys
-import tarfile
-import time
 import urllib.request
 import venv
 import zipfile
@@ -66,13 +65,6 @@ def applications(cluster):
         return sorted(json.load(reply)["apps"]["app"], key=lambda app: app["id"])
 
 
-def test_snippet_wordcount_in_client_mode(same_as_here, on, here):
-    here()
-    same_as_here(CLIENT, "books", *WORDS, "-numReduceTasks", "3")
-    listing = on("sparkmr", "fs", "-ls", "-C", ".", "test_snippet_wordcount_in_client_mode").out
-    assert "part-r-00002" in listing and "_SUCCESS" in listing and ".sparkmr" not in listing
-
-
 def test_custom_writable_and_awkward_snippet_in_cluster_mode(same_as_here, here):
     with zipfile.ZipFile(here() / "my.zip", "w") as archive:
         archive.writestr(
@@ -87,23 +79,6 @@ def test_custom_writable_and_awkward_snippet_in_cluster_mode(same_as_here, here)
     flags = ["-libjars", "my.zip", "-map", snippet, "-reduce", "sum", "-numReduceTasks", "2"]
     local = same_as_here(CLUSTER, "books", *flags, "-counters", "counters.json")
     assert awkward in local.lines[0]
-
-
-def test_streaming_with_shipped_files_in_cluster_mode(same_as_here, here):
-    here(
-        {
-            "bin/map.py": "import sys\n"
-            "stop = open('stop').read().split() + open('more/words').read().split()\n"
-            "for word in sys.stdin.read().split():\n    word in stop or print(word)\n",
-            "stop.txt": "the a",
-            "words": "and of",
-        }
-    )
-    with tarfile.open("more.tgz", "w:gz") as archive:
-        archive.add("words")
-    shipped = ["-files", "stop.txt#stop", "-archives", "more.tgz#more"]
-    local = same_as_here(CLUSTER, "books", *shipped, "-mapper", "bin/map.py", "-reducer", "uniq -c")
-    assert not {"the", "of"} & {line.split()[-1] for line in local.lines}
 
 
 def test_tables_bad_records_folders_and_a_total_order(on, here):
@@ -140,11 +115,6 @@ def test_a_pipeline_goes_on_from_a_checkpoint_on_hdfs(on, here):
     assert on("sparkmr", "fs", "-cat", "late/part-*").lines == ["lines\t11"]
 
 
-def test_air_quality_in_cluster_mode(same_as_here, here):
-    here()
-    same_as_here(CLUSTER, "air", "run", "air-quality")
-
-
 def test_job_file_brings_its_modules_and_nothing_is_installed(on, here):
     here(
         {
@@ -166,7 +136,7 @@ def test_splits_follow_the_settings(on, here):
     assert (
         on("sparkmr", "fs", "-D", "dfs.blocksize=10240", "-put", "blocks", "small", ".").code == 0
     )
-    for folder, ceiling, tasks, lines in [("blocks", 25_000, 4, 10_000), ("small", 200, 3, 60)]:
+    for folder, ceiling, tasks, lines in [("blocks", 30_000, 4, 10_000), ("small", 200, 3, 60)]:
         flags = ["-input", folder, "-combinesplits", ceiling, "-counters", "counted.json"]
         result = on(
             "sparkmr", "-master", "yarn", *flags, "-map", "yield value, 1", "-reduce", "sum"
@@ -174,40 +144,6 @@ def test_splits_follow_the_settings(on, here):
         assert result.lines == [f"123456789\t{lines}"]
         counters = json.loads(Path("counted.json").read_text())
         assert counters["Job Counters"]["Launched map tasks"] == tasks
-
-
-def test_a_killed_executor_changes_neither_output_nor_counters(on, process, here):
-    flag = here() / "killed"
-    count = "context.counter('seen', 'lines')\nfor word in value.split(): yield word, 1"
-    # The first reducer to get here kills its executor, and with it finished maps' output.
-    kill = f"""
-        if 'CONTAINER_ID' in os.environ and not os.path.exists({str(flag)!r}):
-            open({str(flag)!r}, 'w').close()
-            stat = open(f'/proc/{{os.getppid()}}/stat').read()
-            os.kill(int(stat.rpartition(')')[2].split()[1]), 9)
-            time.sleep(60)
-        context.counter('seen', 'words')
-        yield key, sum(values)"""
-    job = ["-map", count, "-reduce", kill, "-combinesplits", "300", "-numReduceTasks", "2"]
-    there = on(*CLIENT, *job, "-input", "books", "-output", "survived", "-counters", "there.json")
-    local = process(*job, "-input", SAMPLES / "books", "-counters", "here.json")
-    assert there.code == 0, there.err
-    assert flag.exists()
-    assert on("sparkmr", "fs", "-cat", "survived/part-*").lines == local.lines
-    assert Path("there.json").read_text() == Path("here.json").read_text()
-
-
-@pytest.mark.parametrize("launcher", [CLIENT, CLUSTER], ids=["client", "cluster"])
-def test_a_failing_job_says_why_and_leaves_nothing(launcher, on, cluster, here):
-    here()
-    flags = ["-input", "books", "-output", "failed/out", "-D", "mapred.map.max.attempts=1"]
-    result = on(*launcher, *flags, "-map", "yield value, 1 // 0")
-    assert result.code == 1
-    assert "ZeroDivisionError" in result.err and "books/made-up-" in result.err
-    assert len(result.err.splitlines()) <= 15
-    assert on("sparkmr", "fs", "-ls", "-C", "failed").lines == []
-    if launcher is CLUSTER:
-        assert applications(cluster)[-1]["finalStatus"] == "FAILED"
 
 
 def test_order_of_precedence(on, cluster, here):
@@ -239,33 +175,6 @@ def test_a_packed_environment_brings_native_code(on, here):
     result = on(SUBMIT, *options, "--", *flags)
     assert result.code == 0, result.err
     assert on("sparkmr", "fs", "-cat", "native/part-*").lines == ["native\t1"]
-
-
-def test_ctrl_c_kills_the_application_in_cluster_mode(on, cluster, here):
-    started = here() / "started"
-    snippet = f"open({str(started)!r}, 'w').close(); time.sleep(300)"
-    command = [*CLUSTER, "-input", "books", "-output", "stopped", "-map", snippet]
-    with subprocess.Popen(command, env=cluster.env, stderr=subprocess.PIPE, text=True) as job:
-        while not started.exists():
-            assert job.poll() is None, job.stderr.read()
-            time.sleep(0.2)
-        job.send_signal(signal.SIGINT)
-        log = job.communicate()[1]
-    assert job.returncode == 130
-    application = applications(cluster)[-1]
-    assert (application["id"], application["state"]) == (
-        re.search(r"application_\w+", log)[0],
-        "KILLED",
-    )
-    assert on("sparkmr", "fs", "-test", "-e", "stopped").code == 1
-
-
-def test_jt_and_fs_name_a_cluster_that_is_not_configured(on, cluster, here):
-    here()
-    bare = {name: value for name, value in cluster.env.items() if name != "HADOOP_CONF_DIR"}
-    named = ["-jt", cluster.resource_manager, "-fs", cluster.hdfs]
-    result = on(sys.executable, "-m", "sparkmr", *named, "-input", "books", *WORDS, env=bare)
-    assert any(line.startswith("the\t") for line in result.lines)
 
 
 def test_the_manuals_hadoop_script_sends_a_streaming_job_to_yarn(on, cluster, here):

@@ -51,3 +51,12 @@ def test_refusals(here, words, said):
     here({"a/x": "one", "b/x": "two", "n-1-cp311-cp311-linux_x86_64.whl": ""})
     with pytest.raises(UsageError, match=said):
         manifest_of(*words)
+
+
+@pytest.mark.parametrize("flag", ["-cacheFile", "-cacheArchive"])
+def test_a_cache_file_with_no_scheme_is_on_the_default_file_system(here, flag):
+    here(table="local")
+    (file,) = plan_of(flag, "table#t", "-fs", "hdfs://host", source="lines").manifest.files
+    assert (file.source, file.name, file.is_local) == ("table", "t", False)
+    (file,) = plan_of("-files", "table", "-fs", "hdfs://host", source="lines").manifest.files
+    assert file.is_local

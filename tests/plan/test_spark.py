@@ -61,10 +61,45 @@ def test_hadoop_gets_the_jobs_properties_with_a_flag_winning(spark_of):
         (
             ["-master", "local", "-output", "o", "-D", "spark.submit.deployMode=cluster"],
             [],
-            "no cluster mode",
+            "cluster mode is for YARN alone",
         ),
     ],
 )
 def test_refusals(spark_of, words, options, said):
     with pytest.raises(UsageError, match=said):
         spark_of(*words, submit_options=options, may_submit=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "variable", "said"),
+    [
+        (["-master", "sc://host"], None, "Spark Connect"),
+        (["-D", "spark.remote=sc://host"], None, "Spark Connect"),
+        ([], "SPARK_REMOTE", "Spark Connect"),
+        ([], "SPARK_CONNECT_MODE_ENABLED", "Spark Connect"),
+        (["-D", "spark.io.encryption.enabled=true"], None, "spills records in the clear"),
+    ],
+)
+def test_what_cannot_be_supported_is_refused_by_name(
+    offline, here, monkeypatch, words, variable, said
+):
+    here(text="a\n")
+    if variable:
+        monkeypatch.setenv(variable, "sc://host")
+    result = offline("-input", "text", *words)
+    assert result.code == 2 and said in result.err
+    if not words:
+        assert offline("-input", "text", "-preview", 1).code == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["-master", "k8s://host"], "cluster mode is for YARN alone"),
+        (["-jt", "rm:1", "-D", "spark.yarn.submit.waitAppCompletion=false"], "exit status"),
+    ],
+)
+def test_what_cluster_mode_refuses(no_site, words, said):
+    given = ["-input", "hdfs:/in", "-output", "out", "-D", "spark.submit.deployMode=cluster"]
+    with pytest.raises(UsageError, match=said):
+        plan_of(*given, *words, submit_options=[])

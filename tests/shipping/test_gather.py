@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from sparkmr import UsageError
 from sparkmr.shipping.gather import gather, gather_remote
 from sparkmr.task.working_folder import working_folder
 from tests.conftest import plan_of
@@ -79,3 +80,16 @@ def test_remote_files_are_added_once_they_are_downloaded(here, tmp_path):
         manifest, gather(manifest, str(tmp_path)), lambda uri, path: Path(path).write_text(uri)
     )
     assert working_files(bundle) == {"table": "hdfs:///big"} and bundle.launch_folder is None
+
+
+@pytest.mark.parametrize("name", ["../escaped", "link/escaped"])
+def test_an_archive_cannot_write_outside_its_folder(here, tmp_path, name):
+    here()
+    link = tarfile.TarInfo("link")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+    with tarfile.open("t.tar", "w") as tar:
+        tar.addfile(link)
+        tar.addfile(tarfile.TarInfo(name))
+    with pytest.raises(UsageError, match="lies outside"):
+        gather(plan_of("-archives", "t.tar", source="lines").manifest, str(tmp_path))
+    assert list(tmp_path.rglob("escaped")) == []

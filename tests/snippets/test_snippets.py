@@ -4,6 +4,8 @@ import zipfile
 import pytest
 
 from sparkmr import JobError, UsageError
+from sparkmr.snippets.analysis import names_defined
+from tests.conftest import plan_of
 
 MAP_ONLY = ["-numReduceTasks", "0"]
 WORDS = ["-map", "for word in value.split(): yield word, 1"]
@@ -326,3 +328,14 @@ def test_a_key_that_is_counted_is_still_fixed_checked_and_converted(simulated):
 def test_a_snippet_may_reuse_the_names_of_builtins(simulated):
     mapper = "type, int, str, len = value.split(); yield type, 1; yield len.get(), 1"
     assert simulated(["a b c d"], "-map", mapper, "-reduce", "sum") == ["a\t1", "d\t1"]
+
+
+def test_a_comprehensions_variable_is_not_the_snippets_own(simulated):
+    """From Python 3.12 on, a comprehension has no scope in the symbol table."""
+    setup = "n = 10; squares = [n * n for n in range(3)]; by = {m: m for m in squares}"
+    mapper = "m = [n for n in squares if (last := n)]; yield n, last"
+    assert simulated(["a"], "-setup", setup, "-map", mapper) == ["10\t4"]
+    plan = plan_of("-setup", setup, "-map", mapper, source="lines").steps[0]
+    assert not plan.setup_for_each_split
+    assert names_defined(plan.step.setup) == {"n", "squares", "by"}
+    assert names_defined(plan.step.map) == {"m", "last"}

@@ -259,3 +259,20 @@ def test_a_file_that_shrinks_during_the_run_fails_by_name(cli, here):
     truncate = f"sh -c ': > {folder}/in/2; wc -l'"
     result = cli("-input", "in", "-mapper", truncate)
     assert result.code == 1 and "became shorter" in result.err and "in/2" in result.err
+
+
+def test_the_splits_of_a_new_api_format_keep_the_inputs_order(cli, here):
+    lines = [f"{n:04}" for n in range(300)]
+    here(text="".join(f"{line}\n" for line in lines), other="half\n")
+    fixed = "org.apache.hadoop.mapreduce.lib.input.FixedLengthInputFormat"
+    flags = ["-inputformat", fixed, "-D", "fixedlengthinputformat.record.length=5"]
+    flags += ["-map", "yield 0, value.decode().strip()", "-combinesplits", 400]
+    result = cli("-input", "text", "other", "text", *flags)
+    assert result.lines == [f"0\t{line}" for line in [*lines, "half", *lines]]
+
+
+def test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once(cli, here):
+    """Before 3.4, Hadoop reads a block twice if a split ends just where the block starts."""
+    here({"text.bz2": bz2.compress(b"line\n" * 50_000, compresslevel=1)})
+    flags = ["-map", "yield value, 1", "-reduce", "sum", "-combinesplits", 16]
+    assert cli("-input", "text.bz2", *flags).lines == ["line\t50000"]

@@ -55,9 +55,23 @@ public class BlockReader implements FlatMapFunction {
 
   /** The split's start and length. */
   static String rangeOf(Object split) throws Exception {
-    long start = split instanceof FileSplit ? ((FileSplit) split).getStart() : 0;
-    if (split instanceof InputSplit) return start + " " + ((InputSplit) split).getLength();
-    return start + " " + ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
+    if (split instanceof InputSplit) return startOf(split) + " " + ((InputSplit) split).getLength();
+    return startOf(split) + " " + ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
+  }
+
+  static long startOf(Object split) {
+    if (split instanceof FileSplit) return ((FileSplit) split).getStart();
+    if (split instanceof org.apache.hadoop.mapreduce.lib.input.FileSplit) {
+      return ((org.apache.hadoop.mapreduce.lib.input.FileSplit) split).getStart();
+    }
+    return 0;
+  }
+
+  static String hostsOf(Object split) throws Exception {
+    String[] hosts = split instanceof InputSplit
+        ? ((InputSplit) split).getLocations()
+        : ((org.apache.hadoop.mapreduce.InputSplit) split).getLocations();
+    return hosts == null ? "" : org.apache.hadoop.util.StringUtils.join(",", hosts);
   }
 
   /** The driver's half: Hadoop makes the splits, and hadoop/splits.py says which task reads which. */
@@ -73,7 +87,7 @@ public class BlockReader implements FlatMapFunction {
       FileInputFormat.setInputPaths(conf, inputs);
     }
 
-    /** Adds splits of `size` bytes, and describes each as "index start length file", then NUL. */
+    /** Adds splits of `size` bytes, and describes each for spark/split_text.py, then NUL. */
     public String cut(long size, int count) throws Exception {
       conf.setLong("mapreduce.input.fileinputformat.split.minsize", size);
       conf.setLong("mapreduce.input.fileinputformat.split.maxsize", size);
@@ -87,32 +101,29 @@ public class BlockReader implements FlatMapFunction {
       }
       StringBuilder text = new StringBuilder();
       for (int i = known; i < splits.size(); i++) {
-        text.append(i + " " + rangeOf(splits.get(i)) + " " + fileOf(splits.get(i)) + "\0");
+        Object split = splits.get(i);
+        text.append(i + " " + rangeOf(split) + " " + hostsOf(split) + " " + fileOf(split) + "\0");
       }
       return text.toString();
     }
 
-    /** `tasks` has a line a task, with the indexes of its splits. They are numbered in that order. */
+    /** Reads the tasks that spark/split_text.py describes. */
     public JavaRDD read(JavaSparkContext spark, String tasks) throws Exception {
       List partitions = new ArrayList();
-      int number = 0;
       for (String line : tasks.split("\n")) {
         DataOutputBuffer out = new DataOutputBuffer();
-        Set hosts = new LinkedHashSet();
-        for (String index : line.split(" ")) {
-          if (index.isEmpty()) continue;
-          Object split = splits.get(Integer.parseInt(index));
-          out.writeInt(number++);
+        String[] words = line.split(" ");
+        for (int i = 1; i < words.length; i++) {
+          String[] numbers = words[i].split(",");
+          Object split = splits.get(Integer.parseInt(numbers[0]));
+          out.writeInt(Integer.parseInt(numbers[1]));
+          out.writeInt(Integer.parseInt(numbers[2]));
           out.writeUTF(split.getClass().getName());
           ((Writable) split).write(out);
-          if (hosts.isEmpty() && split instanceof InputSplit) {
-            Collections.addAll(hosts, (Object[]) ((InputSplit) split).getLocations());
-          }
         }
-        hosts.remove("localhost");
+        List hosts = new ArrayList(org.apache.hadoop.util.StringUtils.getStringCollection(words[0].substring(1)));
         partitions.add(new Tuple2(
-            Arrays.copyOf(out.getData(), out.getLength()),
-            JavaConverters.asScalaBuffer(new ArrayList(hosts)).toList()));
+            Arrays.copyOf(out.getData(), out.getLength()), JavaConverters.asScalaBuffer(hosts).toList()));
       }
       scala.reflect.ClassTag bytes = ClassTag$.MODULE$.apply(byte[].class);
       return new JavaRDD(
@@ -318,7 +329,7 @@ public class BlockReader implements FlatMapFunction {
     final Column keys = new Column(true), values = new Column(false);
     Object format, split;
     Source source;
-    int number;
+    int place, stretch;
     final CompressionCodecFactory codecs;
     final boolean raw;
 
@@ -345,7 +356,8 @@ public class BlockReader implements FlatMapFunction {
 
     boolean open() throws Exception {
       if (splits.available() == 0) return false;
-      number = splits.readInt();
+      place = splits.readInt();
+      stretch = splits.readInt();
       split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
       ((Writable) split).readFields(splits);
       if (format == null) format = format(conf);
@@ -406,7 +418,7 @@ public class BlockReader implements FlatMapFunction {
       if (!more) checkComplete();
       if (raw) values.kind = "raw";
       String kinds = keys.send(messages) + " " + values.send(messages);
-      String header = number + " " + rangeOf(split) + " " + source.skipped + " " + kinds;
+      String header = place + " " + stretch + " " + rangeOf(split) + " " + source.skipped + " " + kinds;
       messages.addFirst((header + " " + nameOf(split, conf)).getBytes(StandardCharsets.UTF_8));
       source.skipped = 0;
       if (!more) onTaskCompletion(null);

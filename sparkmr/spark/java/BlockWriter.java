@@ -3,142 +3,104 @@ package sparkmr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Locale;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.*;
 import org.apache.hadoop.mapred.*;
-import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
-import org.apache.hadoop.util.Progressable;
-import org.apache.hadoop.util.ReflectionUtils;
 
-/** Writes the blocks of task/formats/writers.py through any OutputFormat, of either API. */
-public class BlockWriter implements OutputFormat {
-  public void checkOutputSpecs(FileSystem fs, JobConf conf) {}
+/** Writes one task's blocks, from task/formats/writers.py, through an OutputFormat of either API. */
+public class BlockWriter implements java.io.Closeable {
+  static final String BASE_NAME = "mapreduce.output.basename";
+  final Object format;
+  final TaskAttemptContext context;
+  final JobConf conf;
+  final String name, baseName;
+  final boolean byKey;
+  String folder;
+  RecordWriter old;
+  org.apache.hadoop.mapreduce.RecordWriter modern;
 
-  public RecordWriter getRecordWriter(FileSystem fs, JobConf conf, String name, Progressable progress)
-      throws IOException {
-    String number = name.substring("part-".length());
+  public BlockWriter(Object format, TaskAttemptContext context) throws Exception {
+    this.format = format;
+    this.context = context;
+    conf = context.getJobConf();
+    Integer partition = Integer.valueOf(conf.get("mapreduce.task.partition"));
+    String number = String.format(Locale.ROOT, "%05d", new Object[] {partition});
     name = conf.get("sparkmr.output.prefix") + number + conf.get("sparkmr.output.suffix", "");
-    if (conf.getBoolean("sparkmr.output.by.key", false)) return new PartInEachFolder(conf, name);
-    Part part = new Part(conf, name);
-    if (!conf.getBoolean("sparkmr.output.lazy", false)) part.open();
-    return part;
+    baseName = conf.get(BASE_NAME, "part");
+    byKey = conf.getBoolean("sparkmr.output.by.key", false);
+    if (!byKey && !conf.getBoolean("sparkmr.output.lazy", false)) open(name);
   }
 
-  /** For task/formats/key_folders.py, whose blocks come folder by folder, each after "FOLDER NUL". */
-  static class PartInEachFolder implements RecordWriter {
-    static final String BASE_NAME = "mapreduce.output.basename";
-    final JobConf conf;
-    final String name, baseName;
-    String folder;
-    Part part;
-
-    PartInEachFolder(JobConf conf, String name) {
-      this.conf = new JobConf(conf);
-      this.name = name;
-      baseName = conf.get(BASE_NAME, "part");
+  public void write(byte[] block) throws Exception {
+    if (byKey) block = enterFolder(block);
+    else if (old == null && modern == null) open(name);
+    if (conf.getBoolean("sparkmr.output.frames", false)) {
+      writeFrames(block);
+      return;
     }
+    // To TextOutputFormat, many lines are one key. It adds the last newline itself.
+    Text lines = new Text();
+    lines.set(block, 0, block.length - 1);
+    old.write(lines, null);
+  }
 
-    public void write(Object block, Object unused) throws IOException {
-      byte[] bytes = (byte[]) block;
-      int end = 0;
-      while (bytes[end] != 0) end++;
-      String wanted = Text.decode(bytes, 0, end);
-      if (!wanted.equals(folder)) {
-        close(Reporter.NULL);
-        folder = wanted;
-        conf.set(BASE_NAME, folder + "/" + baseName); // The new API takes a file's name from here.
-        part = new Part(conf, folder + "/" + name);
-      }
-      part.write(Arrays.copyOfRange(bytes, end + 1, bytes.length), null);
+  /** Blocks of task/formats/key_folders.py come folder by folder, each after "FOLDER NUL". */
+  byte[] enterFolder(byte[] block) throws Exception {
+    int end = 0;
+    while (block[end] != 0) end++;
+    String wanted = Text.decode(block, 0, end);
+    if (!wanted.equals(folder)) {
+      close();
+      folder = wanted;
+      conf.set(BASE_NAME, folder + "/" + baseName); // The new API takes a file's name from here.
+      open(folder + "/" + name);
     }
+    return Arrays.copyOfRange(block, end + 1, block.length);
+  }
 
-    public void close(Reporter reporter) throws IOException {
-      if (part != null) part.close(reporter);
+  void open(String file) throws Exception {
+    if (format instanceof OutputFormat) {
+      FileSystem fs = FileOutputFormat.getOutputPath(conf).getFileSystem(conf);
+      old = ((OutputFormat) format).getRecordWriter(fs, conf, file, Reporter.NULL);
+    } else {
+      modern = ((org.apache.hadoop.mapreduce.OutputFormat) format).getRecordWriter(context);
     }
   }
 
-  static class Part implements RecordWriter {
-    final JobConf conf;
-    final String name;
-    RecordWriter old;
-    org.apache.hadoop.mapreduce.RecordWriter modern;
-    TaskAttemptContextImpl context;
-
-    Part(JobConf conf, String name) {
-      this.conf = conf;
-      this.name = name;
+  void writeFrames(byte[] block) throws Exception {
+    Class keys = conf.getOutputKeyClass(), values = conf.getOutputValueClass();
+    for (ByteBuffer frames = ByteBuffer.wrap(block); frames.hasRemaining(); ) {
+      Object key = writable(keys, frames), value = writable(values, frames);
+      if (old != null) old.write(key, value);
+      else modern.write(key, value);
     }
+  }
 
-    void open() throws IOException {
-      try {
-        Class kind = conf.getClassByName(conf.get("sparkmr.output.format"));
-        Object format = ReflectionUtils.newInstance(kind, conf);
-        if (format instanceof OutputFormat) {
-          FileSystem fs = FileOutputFormat.getOutputPath(conf).getFileSystem(conf);
-          old = ((OutputFormat) format).getRecordWriter(fs, conf, name, Reporter.NULL);
-        } else {
-          TaskAttemptID attempt = TaskAttemptID.forName(conf.get("mapreduce.task.attempt.id"));
-          org.apache.hadoop.mapreduce.OutputFormat own = (org.apache.hadoop.mapreduce.OutputFormat) format;
-          // Spark calls every task a map. The committer keeps that, and the file's name does not.
-          own.getOutputCommitter(new TaskAttemptContextImpl(conf, attempt));
-          if (!name.contains("-m-")) {
-            attempt = TaskAttemptID.forName(attempt.toString().replace("_m_", "_r_"));
-          }
-          context = new TaskAttemptContextImpl(conf, attempt);
-          modern = own.getRecordWriter(context);
-        }
-      } catch (Exception error) {
-        throw new IOException(error);
-      }
-    }
+  Object writable(Class kind, ByteBuffer frames) {
+    int size = frames.getInt();
+    Text text = new Text();
+    text.set(frames.array(), frames.position(), Math.max(size, 0));
+    frames.position(frames.position() + text.getLength());
+    if (kind == NullWritable.class) return NullWritable.get();
+    // A SequenceFile has one class for all its records, so there None is an empty Text.
+    if (size < 0 && !conf.get("sparkmr.output.format").contains("File")) return NullWritable.get();
+    if (kind == Text.class) return text;
+    String word = text.toString();
+    if (kind == IntWritable.class) return new IntWritable(Integer.parseInt(word));
+    if (kind == LongWritable.class) return new LongWritable(Long.parseLong(word));
+    if (kind == FloatWritable.class) return new FloatWritable(Float.parseFloat(word));
+    if (kind == DoubleWritable.class) return new DoubleWritable(Double.parseDouble(word));
+    if (kind == BooleanWritable.class) return new BooleanWritable(Boolean.parseBoolean(word));
+    return new BytesWritable(org.apache.hadoop.util.StringUtils.hexStringToByte(word.replace(" ", "")));
+  }
 
-    public void write(Object block, Object unused) throws IOException {
-      if (old == null && modern == null) open();
-      byte[] bytes = (byte[]) block;
-      if (!conf.getBoolean("sparkmr.output.frames", false)) {
-        // To TextOutputFormat, many lines are one key. It adds the last newline itself.
-        Text lines = new Text();
-        lines.set(bytes, 0, bytes.length - 1);
-        old.write(lines, null);
-        return;
-      }
-      Class keys = conf.getOutputKeyClass(), values = conf.getOutputValueClass();
-      for (ByteBuffer frames = ByteBuffer.wrap(bytes); frames.hasRemaining(); ) {
-        Object key = writable(keys, frames), value = writable(values, frames);
-        try {
-          if (old != null) old.write(key, value);
-          else modern.write(key, value);
-        } catch (InterruptedException error) {
-          throw new IOException(error);
-        }
-      }
-    }
-
-    Object writable(Class kind, ByteBuffer frames) {
-      int size = frames.getInt();
-      Text text = new Text();
-      text.set(frames.array(), frames.position(), Math.max(size, 0));
-      frames.position(frames.position() + text.getLength());
-      if (kind == NullWritable.class) return NullWritable.get();
-      // A SequenceFile has one class for all its records, so there None is an empty Text.
-      if (size < 0 && !conf.get("sparkmr.output.format").contains("File")) return NullWritable.get();
-      if (kind == Text.class) return text;
-      String word = text.toString();
-      if (kind == IntWritable.class) return new IntWritable(Integer.parseInt(word));
-      if (kind == LongWritable.class) return new LongWritable(Long.parseLong(word));
-      if (kind == FloatWritable.class) return new FloatWritable(Float.parseFloat(word));
-      if (kind == DoubleWritable.class) return new DoubleWritable(Double.parseDouble(word));
-      if (kind == BooleanWritable.class) return new BooleanWritable(Boolean.parseBoolean(word));
-      return new BytesWritable(org.apache.hadoop.util.StringUtils.hexStringToByte(word.replace(" ", "")));
-    }
-
-    public void close(Reporter reporter) throws IOException {
-      try {
-        if (old != null) old.close(reporter);
-        if (modern != null) modern.close(context);
-      } catch (InterruptedException error) {
-        throw new IOException(error);
-      }
+  public void close() throws IOException {
+    try {
+      if (old != null) old.close(Reporter.NULL);
+      if (modern != null) modern.close(context);
+    } catch (InterruptedException error) {
+      throw new IOException(error);
     }
   }
 }

@@ -19,25 +19,27 @@ public class Pieces {
     scan = rows.mapPartitionsWithIndex(new RowBlocks(schema), false);
   }
 
-  /** Describes each piece as "start length file", then NUL. */
+  /** Describes each piece for spark/split_text.py, then NUL. */
   public String describe() {
     StringBuilder text = new StringBuilder();
     for (Partition partition : scan.rdd().partitions()) {
       PartitionedFile[] files = ((FilePartition) partition).files();
       if (files.length != 1) throw new IllegalStateException("Spark has packed the input's files");
-      text.append(files[0].start() + " " + files[0].length() + " " + files[0].toPath() + "\0");
+      String hosts = org.apache.hadoop.util.StringUtils.join(",", files[0].locations());
+      text.append(partition.index() + " " + files[0].start() + " " + files[0].length() + " ");
+      text.append(hosts + " " + files[0].toPath() + "\0");
     }
     return text.toString();
   }
 
-  /** `tasks` has a line a task, with the numbers of its pieces. */
+  /** Reads the tasks that spark/split_text.py describes. */
   public JavaRDD read(String tasks) {
     String[] lines = tasks.split("\n");
     return scan.rdd().coalesce(lines.length, false, Option.apply(new Packer(lines)), null).toJavaRDD();
   }
 
   /**
-   * Makes each task's pieces one partition, which prefers a host of its first piece. It has its
+   * Makes each task's pieces one partition, which prefers the first of its hosts. It has its
    * parent only for Scala's own Serializable, which Spark 3 asks for and Spark 4 has no class of.
    */
   static class Packer extends HashPartitioner implements PartitionCoalescer {
@@ -53,17 +55,13 @@ public class Pieces {
       Partition[] all = pieces.partitions();
       PartitionGroup[] groups = new PartitionGroup[tasks.length];
       for (int task = 0; task < tasks.length; task++) {
-        String[] numbers = tasks[task].split(" ");
-        groups[task] = new PartitionGroup(firstHost((FilePartition) all[Integer.parseInt(numbers[0])]));
+        String[] words = tasks[task].split(" ");
+        String host = words[0].substring(1).split(",")[0];
+        groups[task] = new PartitionGroup(Option.apply(host.isEmpty() ? null : host));
         List members = JavaConverters.bufferAsJavaList(groups[task].partitions());
-        for (String number : numbers) members.add(all[Integer.parseInt(number)]);
+        for (int i = 1; i < words.length; i++) members.add(all[Integer.parseInt(words[i].split(",")[0])]);
       }
       return groups;
-    }
-
-    static Option firstHost(FilePartition piece) {
-      String[] hosts = piece.preferredLocations();
-      return Option.apply(hosts.length == 0 ? null : hosts[0]);
     }
   }
 }

@@ -1,10 +1,12 @@
 """The options and the environment that spark-submit is started with."""
 
+import json
 import os
 import re
 import shlex
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from sparkmr import masters
@@ -15,6 +17,7 @@ from sparkmr.plan.spark import SparkPlan
 OPTIONS = {
     "spark.master": "--master",
     "spark.submit.deployMode": "--deploy-mode",
+    "spark.remote": "--remote",
     "spark.app.name": "--name",
     "spark.yarn.queue": "--queue",
     "spark.driver.memory": "--driver-memory",
@@ -27,6 +30,16 @@ OPTIONS = {
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
 
+_SAY_WHERE_AND_WHO = (
+    "--conf",
+    "-c",
+    "--properties-file",
+    "--principal",
+    "--keytab",
+    "--proxy-user",
+    "--driver-class-path",
+    "--driver-java-options",
+)
 _SMALL_HEAP = ["-Xms128m", "-Xmn64m"]  # A small young generation keeps the resident size small.
 _JAVA_OPTION_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
@@ -43,9 +56,19 @@ def options(plan: SparkPlan) -> list[str]:
     for name, value in plan.properties.items():
         if name in OPTIONS:
             words += [OPTIONS[name], value]
-        elif not is_secret(name):  # Anyone can read a command line. The driver sets secrets later.
+        elif not is_secret(name, value):  # Anyone can read a command line.
             words += ["--conf", f"{name}={value}"]
     return words
+
+
+def options_for_same_cluster(plan: SparkPlan) -> list[str]:
+    """Return the options for a program on this machine that reaches the cluster as the job does."""
+    words = []
+    for word, following in pairwise([*options(plan), ""]):
+        name, equals, value = word.partition("=")
+        if name in _SAY_WHERE_AND_WHO:
+            words += [name, value if equals else following]
+    return [*words, "--master", "local", "--deploy-mode", "client"]
 
 
 def environment(plan: SparkPlan, scratch: str, java_options: Sequence[str] = ()) -> dict[str, str]:
@@ -65,8 +88,23 @@ def environment(plan: SparkPlan, scratch: str, java_options: Sequence[str] = ())
         os.mkdir(variables["YARN_CONF_DIR"])
 
     ours = shlex.join(unless_overridden([*_java_options(plan, scratch), *java_options], plan))
-    variables["SPARK_SUBMIT_OPTS"] = f"{ours} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
+    layers = [ours, os.environ.get("SPARK_SUBMIT_OPTS"), _secrets_option(plan, scratch)]
+    variables["SPARK_SUBMIT_OPTS"] = " ".join(filter(None, layers))
     return variables
+
+
+def _secrets_option(plan: SparkPlan, scratch: str) -> str | None:
+    """Write the secret properties in a file of Java's options, and return the one that names it."""
+    lines = [
+        json.dumps(f"-D{name}={value}", ensure_ascii=False)  # Java reads such quotes and escapes.
+        for name, value in plan.properties.items()
+        if is_secret(name, value)
+    ]
+    if not lines:
+        return None
+    file = Path(scratch, "secrets")  # Only the user can enter this folder.
+    file.write_text("\n".join(lines))
+    return shlex.quote(f"@{file}")
 
 
 def starts_quickly(plan: SparkPlan) -> bool:

@@ -8,10 +8,7 @@ from sparkmr.conf_files import hadoop_conf_dir, sandbox_jar
 from sparkmr.spark.launch import command_line
 from sparkmr.spark.launch.installation import find_java, spark_home
 
-# A tool is its main class, and the words that must come before any -D.
-FILE_SHELL = ("org.apache.hadoop.fs.FsShell",)
-YARN_APPLICATION = ("org.apache.hadoop.yarn.client.cli.ApplicationCLI", "application")
-
+_FILE_SHELL = "org.apache.hadoop.fs.FsShell"
 RUN_JAR = "org.apache.hadoop.util.RunJar"
 CLASS_PATH = "org.apache.hadoop.util.Classpath"
 
@@ -34,8 +31,8 @@ def class_path() -> str:
     return os.pathsep.join(str(entry) for entry in entries if entry)
 
 
-def tool_command(tool: Sequence[str], arguments: Sequence[str], scratch: str) -> list[str]:
-    """Return the command line that runs one of Hadoop's tools."""
+def file_shell_command(arguments: Sequence[str], scratch: str) -> list[str]:
+    """Return the command line that runs Hadoop's file shell."""
     # FsShell insists on a core-site.xml. This one is last on the class path, so any other wins.
     Path(scratch, "core-site.xml").write_text("<configuration/>")
     options = [*command_line.QUICK_START, command_line.quiet_logging(scratch)]
@@ -44,7 +41,7 @@ def tool_command(tool: Sequence[str], arguments: Sequence[str], scratch: str) ->
         *command_line.unless_overridden(options),
         "-cp",
         class_path() + os.pathsep + scratch,
-        *tool,
+        _FILE_SHELL,
         *arguments,
     ]
 

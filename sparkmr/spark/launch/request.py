@@ -7,13 +7,14 @@ So no argument meets YARN's shell, and the user's --files and --py-files stay th
 import json
 import os
 import pickle
+import tarfile
 import uuid
 import zipfile
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from sparkmr.plan.make_plan import Plan
+from sparkmr.shipping import tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 
@@ -35,22 +36,18 @@ class Request:
     bundle: Bundle
     stdout_file: str
     """In client mode, where the driver writes what is meant for our standard output."""
-    report_file: str
-    """In cluster mode, where it leaves its last message, in the user's home on the cluster."""
     message_mark: str = field(default_factory=lambda: f"sparkmr-{uuid.uuid4().hex}:")
     """It is new for each run, so that no record which a task prints is taken for a message."""
 
     def write(self, folder: str) -> str:
         """Write the request, sparkmr and the bundle into one file, and return its path."""
         path = os.path.join(folder, "sparkmr-job.py")  # spark-submit knows Python by this suffix.
-        with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
+        with zipfile.ZipFile(path, "w") as archive:
             add_sparkmr(archive)
             archive.writestr("__main__.py", _MAIN)
             archive.writestr("request.pickle", pickle.dumps(self, _PICKLE_PROTOCOL))
-            root = Path(self.bundle.root)
-            for file in root.rglob("*"):
-                if file.exists():  # A link in an unpacked archive may lead nowhere.
-                    archive.write(file, "bundle" / file.relative_to(root))
+            with archive.open("bundle.tar.gz", "w", force_zip64=True) as file:
+                tars.pack(self.bundle.root, file)
         return path
 
     @staticmethod
@@ -58,18 +55,23 @@ class Request:
         """Read what `write` wrote, and unpack its bundle under `folder`."""
         with zipfile.ZipFile(path) as archive:
             request: Request = pickle.loads(archive.read("request.pickle"))
-            for name in archive.namelist():
-                if name.startswith("bundle/"):
-                    os.chmod(archive.extract(name, folder), 0o755)
-        return replace(request, bundle=replace(request.bundle, root=os.path.join(folder, "bundle")))
+            root = os.path.join(folder, "bundle")
+            with archive.open("bundle.tar.gz") as file, tarfile.open(fileobj=file) as tar:
+                tars.extract(tar, root)
+        return replace(request, bundle=replace(request.bundle, root=root))
 
-    def print_message(self, message: dict[str, Any]) -> None:
-        """In client mode, send the submitter a message through spark-submit's output.
+    @property
+    def report_file(self) -> str:
+        """In cluster mode, where the driver leaves its last message, in the user's home."""
+        return f"{self.plan.hidden_name}.report"
+
+    def message_line(self, message: dict[str, Any]) -> str:
+        """Return a message for the submitter, who reads it from spark-submit's output.
 
         A message may have the driver's `progress`, and the last has its `outcome` or its `error`.
         """
         # It starts a new line, whatever a task has just printed.
-        print(f"\n{self.message_mark}{json.dumps(message)}", flush=True)
+        return f"\n{self.message_mark}{json.dumps(message)}\n"
 
     def parse_message(self, line: str) -> dict[str, Any] | None:
         """Return the message in a line of spark-submit's output, or None if it is no message."""

@@ -4,7 +4,6 @@ This side does not import pyspark.
 """
 
 import contextlib
-import json
 import logging
 import os
 import re
@@ -13,22 +12,26 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
 from typing import IO, Any
 
 from sparkmr.conf_files import site_spark_submit
+from sparkmr.counters import WORTH_CHECKING
 from sparkmr.errors import JobError, SparkmrError
-from sparkmr.hadoop.paths import temporary_name
+from sparkmr.hadoop import kerberos
 from sparkmr.piped_input import save_pipes
 from sparkmr.plan.make_plan import Plan
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.spark.launch import command_line, hadoop_tools, installation
+from sparkmr.spark.launch import command_line, installation
 from sparkmr.spark.launch.request import Request
 from sparkmr.spark.outcome import Outcome, ShowProgress, StageProgress
 
 log = logging.getLogger("sparkmr")
 
-_APPLICATION_STATE = re.compile(r"Client: .*(application_\d+_\d+) \(state: (\w+)")
+_APPLICATION = re.compile(r"application_\d+_\d+")
+_APPLICATION_STATE = re.compile(r"Client: .*application_\d+_\d+ \(state: (\w+)")
+_JAVA_ERROR = re.compile(r"^Caused by: (.*)", re.MULTILINE)
 _STACK_FRAME_OR_BLANK = re.compile(r"\t(at|\.\.\.) |\s*$")
 _TELLING_DIAGNOSTICS = re.compile(r"diagnostics: (?!N/A|AM container is|\[)")
 
@@ -50,7 +53,6 @@ def submit(
         job_reference=job_reference,
         bundle=bundle,
         stdout_file=os.path.join(scratch, "stdout"),
-        report_file=f"{temporary_name()}.json",
     )
     show_progress([])
     outcome = _Submission(request, scratch, show_progress).run()
@@ -71,21 +73,23 @@ class _Submission:
         self._scratch = scratch
         self._show_progress = show_progress
         self._env = os.environ | command_line.environment(self._plan.spark, scratch)
+        self._program = self._find_program()
+        self._tag = self._plan.hidden_name.lstrip(".")
         # The rest is what its output has told us so far.
         self._application: str | None = None
         self._state: str | None = None
         self._driver_is_here = False
         self._report: dict[str, Any] | None = None
+        self._lacks_ticket = False
         self._in_log_record = False
         self._last_lines: deque[str] = deque(maxlen=6)
 
     def run(self) -> Outcome:
-        program = self._find_program()
-        words = [
-            program,
-            *command_line.options(self._plan.spark),
-            self._request.write(self._scratch),
-        ]
+        words = [self._program, *command_line.options(self._plan.spark)]
+        if self._plan.spark.master == "yarn":
+            tags = filter(None, [self._plan.spark.yarn_tags, self._tag])
+            words += ["--conf", f"spark.yarn.tags={','.join(tags)}"]
+        words.append(self._request.write(self._scratch))
         with subprocess.Popen(
             words,
             stdin=subprocess.DEVNULL,
@@ -102,12 +106,20 @@ class _Submission:
                 self._stop(process)
                 raise
 
-        report = self._report or self._fetch_report()
-        if report and "error" in report:
-            raise SparkmrError.from_json(report["error"])
-        if report and process.returncode == 0:
-            return Outcome(**report["outcome"])
-        raise self._early_end(process.returncode)
+        may_have_started = self._application or process.returncode == 0
+        if self._report is None and may_have_started:
+            self._clear_up()
+        if self._report and "error" in self._report:
+            raise SparkmrError.from_json(self._report["error"])
+        if process.returncode != 0 or (self._report is None and not self._status_is_enough()):
+            raise self._early_end(process.returncode)
+        if self._report is None:
+            return Outcome({WORTH_CHECKING: {"Reports that the driver could not send back": 1}})
+        return Outcome(**self._report["outcome"])
+
+    def _status_is_enough(self) -> bool:
+        """Tell whether YARN's word that the application has succeeded is all that is needed."""
+        return not (self._driver_is_here or self._plan.explain or self._plan.counters_file)
 
     def _find_program(self) -> str:
         """Return the site's spark-submit, or else PySpark's."""
@@ -121,8 +133,12 @@ class _Submission:
         if (message := self._request.parse_message(line)) is not None:
             self._read_message(message)
             return
-        if (match := _APPLICATION_STATE.search(line)) and match[2] != self._state:
-            self._application, self._state = match.groups()
+        line = self._plan.properties.hide_secrets(line)
+        self._lacks_ticket |= kerberos.lacks_ticket(line)
+        if match := _APPLICATION.search(line):
+            self._application = match[0]
+        if (match := _APPLICATION_STATE.search(line)) and match[1] != self._state:
+            self._state = match[1]
             log.info(f"{self._application} is {self._state.lower()}")
 
         # A log record of the YARN client goes on in lines that start with a tab.
@@ -143,37 +159,53 @@ class _Submission:
         else:
             self._report = message
 
-    def _early_end(self, status: int) -> JobError:
+    def _early_end(self, status: int) -> SparkmrError:
+        if self._lacks_ticket:
+            return kerberos.no_ticket()
         hint = "-verbose shows its log"
         if self._application:
             hint = f"the driver's log has the cause:\nyarn logs -applicationId {self._application}"
         return JobError(
             f"spark-submit ended with status {status}, before the job did",
-            stderr=self._plan.properties.hide_secrets("\n".join(self._last_lines)),
+            stderr="\n".join(self._last_lines),
             hint=hint,
         )
 
     def _stop(self, process: subprocess.Popen[str]) -> None:
-        """Stop the job. SIGTERM is enough, unless the driver is out on the cluster."""
+        """Stop spark-submit, and then whatever it has left on the cluster."""
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=15)
             os.killpg(process.pid, signal.SIGKILL)
-        if self._application and not self._driver_is_here:
-            self._run_tool(hadoop_tools.YARN_APPLICATION, "-kill", self._application)
+        self._clear_up()
 
-    def _fetch_report(self) -> dict[str, Any] | None:
-        """Return the last message of a driver in cluster mode, and delete its file."""
-        if not self._application or self._driver_is_here:
-            return None
-        file = self._request.report_file
-        if not (text := self._run_tool(hadoop_tools.FILE_SHELL, "-cat", file)):
-            return None
-        self._run_tool(hadoop_tools.FILE_SHELL, "-rm", "-skipTrash", file)
-        return dict(json.loads(text))
-
-    def _run_tool(self, tool: Sequence[str], *arguments: str) -> str:
-        cluster = [f"-D{name}={text}" for name, text in self._plan.spark.cluster_properties.items()]
-        words = hadoop_tools.tool_command(tool, [*cluster, *arguments], self._scratch)
-        return subprocess.run(words, env=self._env, capture_output=True, text=True).stdout
+    def _clear_up(self) -> None:
+        """Run Aftermath.java, and read the report of a driver in cluster mode if there is one."""
+        plan = self._plan
+        if plan.spark.master != "yarn":
+            return
+        source = Path(self._scratch, "Aftermath.java")
+        source.write_text(
+            resources.files("sparkmr.spark").joinpath("java", source.name).read_text()
+        )
+        words = [self._program, *command_line.options_for_same_cluster(plan.spark)]
+        words += ["--class", "org.codehaus.janino.SimpleCompiler", "spark-internal"]
+        words += [str(source), source.stem, self._tag, plan.hidden_name]
+        if plan.output and plan.output.path:
+            words.append(f"{plan.output.path}/..")
+        if plan.checkpoint:
+            words.append(plan.checkpoint.path)
+        done = subprocess.run(
+            words,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=self._env,
+            errors="replace",
+            start_new_session=True,
+        )
+        for line in done.stdout.splitlines():
+            self._report = self._request.parse_message(line) or self._report
+        if done.returncode and self._report is None:
+            reason = next(iter(_JAVA_ERROR.findall(done.stderr)), f"status {done.returncode}")
+            log.warning(f"cannot tell whether the job has ended, or clear up: {reason:.300}")

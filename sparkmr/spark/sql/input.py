@@ -15,10 +15,11 @@ from pyspark.sql import DataFrame, types
 from sparkmr.errors import UsageError, shorten
 from sparkmr.hadoop.partition_folders import folder_cells
 from sparkmr.hadoop.paths import escape_glob
-from sparkmr.hadoop.splits import Split, numbers_by_task
+from sparkmr.hadoop.splits import Split
 from sparkmr.plan.input_formats import InputFormat
 from sparkmr.spark import internals
 from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.split_text import describe_tasks, parse_split
 from sparkmr.spark.sql.session import as_options, new_session
 from sparkmr.task.formats.blocks import PairBlock
 from sparkmr.tracebacks import in_phase
@@ -47,9 +48,8 @@ class Scan:
         self._pieces = internals.jvm().sparkmr.Pieces(*internals.java_rows(frame))
 
         by_file: dict[str, list[Split]] = defaultdict(list)
-        for number, description in enumerate(self._pieces.describe().split("\0")[:-1]):
-            start, length, uri = description.split(" ", 2)
-            by_file[uri].append(Split(uri, int(start), int(length), number))
+        for split in map(parse_split, self._pieces.describe().split("\0")[:-1]):
+            by_file[split.uri].append(split)
         if unread := [file.file for file in files if file.uri not in by_file]:
             raise UsageError(f"Spark does not read {unread[0]} as {input_format.name}")
         self.splits = [split for file in files for split in sorted(by_file[file.uri])]
@@ -57,11 +57,10 @@ class Scan:
 
     def blocks(self, map_tasks: list[list[Split]]) -> RDD[PairBlock]:
         """Return the rows, with a partition for each task."""
-        java_messages = self._pieces.read(numbers_by_task(map_tasks))
+        java_messages = self._pieces.read(describe_tasks(map_tasks))
         messages = internals.from_java_bytes(java_messages, self._sc)
-        splits = {split.number: split for task in map_tasks for split in task}
         cells = {split.number: self._folder_cells[split.uri] for split in self.splits}
-        return messages.mapPartitions(_RowReader(self._schema, splits, cells))
+        return messages.mapPartitionsWithIndex(_RowReader(self._schema, map_tasks, cells))
 
 
 def _load(
@@ -106,14 +105,15 @@ class _RowReader:
     """Turns what RowBlocks.java sends, a piece's number and then its pickled rows, into blocks."""
 
     schema: types.StructType
-    splits: Mapping[int, Split]
+    map_tasks: list[list[Split]]
     folder_cells: Mapping[int, dict[str, Any]]
 
-    def __call__(self, messages: Iterable[bytes]) -> Iterator[PairBlock]:
+    def __call__(self, task: int, messages: Iterable[bytes]) -> Iterator[PairBlock]:
         as_dict = _struct_converter(self.schema)
+        splits = iter(self.map_tasks[task])
         for place, message in enumerate(messages):
             if message.isdigit():
-                split = self.splits[int(message)]._replace(number=place)
+                split = next(splits)._replace(number=place)
                 cells = self.folder_cells[int(message)]
                 yield PairBlock(split, [])
                 continue

@@ -11,7 +11,9 @@ from sparkmr.task.state import Task
 _SPARK_VARIABLES = re.compile(r"PYTHON(UNBUFFERED|PATH|_WORKER_FACTORY_.*)|SPARK_REUSE_WORKER")
 
 
-def environment(task: Task, split: Split | None, side_uri: str, *, is_map: bool) -> dict[str, str]:
+def environment(
+    task: Task, split: Split | None, side_uri: str, temporary: str, *, is_map: bool
+) -> dict[str, str]:
     """Return the inherited variables, then one for each of the job's and the task's properties.
 
     The caller adds -cmdenv, after it has found the program.
@@ -23,6 +25,8 @@ def environment(task: Task, split: Split | None, side_uri: str, *, is_map: bool)
 
     properties = {"mapreduce.job.name": "sparkmr", **task.plan.properties}
     properties["mapreduce.task.output.dir"] = properties["mapred.work.output.dir"] = side_uri
+    properties["mapreduce.cluster.local.dir"] = properties["mapred.local.dir"] = temporary
+    properties["mapreduce.job.local.dir"] = properties["job.local.dir"] = temporary
     for new_name, old_name, value in _task_properties(task, split, is_map):
         properties[new_name] = properties[old_name] = property_text(value)
     for name, text in properties.items():
@@ -45,6 +49,7 @@ def _task_properties(
         ("mapreduce.task.partition", "mapred.task.partition", number),
         ("mapreduce.task.ismap", "mapred.task.is.map", is_map),
         ("mapreduce.job.id", "mapred.job.id", job_id),
+        ("mapreduce.job.skiprecords", "mapred.skip.on", False),
         ("mapreduce.task.id", "mapred.tip.id", f"task_{name}"),
         ("mapreduce.task.attempt.id", "mapred.task.id", attempt_id),
     ]

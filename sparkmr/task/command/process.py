@@ -60,7 +60,7 @@ def _run(
         working_folder(task.bundle, task.spill_folder, task.counts) as folder,
         _side_folder(task, folder) as side_uri,
     ):
-        env = environment(task, split, side_uri, is_map=phase != "reduce")
+        env = environment(task, split, side_uri, temporary_folder(folder), is_map=phase != "reduce")
         # As on Hadoop, a PATH from -cmdenv is for the command's use, and not for finding it.
         words = command_line(command.words, folder, task.bundle, env.get("PATH"))
         env |= {**plan.commands.cmdenv, "TMPDIR": temporary_folder(folder)}

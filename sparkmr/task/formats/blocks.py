@@ -157,14 +157,15 @@ def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock]:
     """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column."""
     messages = iter(messages)
     for header in messages:
-        number, start, length, skipped, key_kind, value_kind, uri = decode(header).split(" ", 6)
+        *numbers, key_kind, value_kind, uri = decode(header).split(" ", 7)
+        place, stretch, start, length, skipped = map(int, numbers)
         keys = Column(key_kind, sizes=next(messages), data=next(messages))
         values = Column(value_kind, sizes=next(messages), data=next(messages))
-        split = Split(uri, int(start), int(length), int(number))
+        split = Split(uri, start, length, place, stretch=stretch)
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
         else:
-            yield TextBlock(split, keys, values, int(skipped))
+            yield TextBlock(split, keys, values, skipped)
 
 
 def from_lines(split: Split, lines: Sequence[Line]) -> TextBlock:

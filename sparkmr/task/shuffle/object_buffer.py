@@ -114,6 +114,10 @@ class ObjectBuffer(Sink):
         if self._free < 0:
             self._make_room()
 
+    def end_stretch(self) -> None:
+        if self.batch or self._counts or self._groups or self._single_keys:
+            self._make_room()
+
     def close(self) -> None:
         self._make_room(is_last=True)
 

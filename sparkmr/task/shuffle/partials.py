@@ -22,7 +22,7 @@ Add = Callable[[Any, Any], Any]
 """Turns two partial results of one key into one."""
 
 Place = tuple[int, int]
-"""A map task, and how many pieces it had sent to the bucket by then."""
+"""A map task or a stretch, and how many pieces it had sent to the bucket by then."""
 
 
 class Piece(NamedTuple):

@@ -37,11 +37,12 @@ def test_the_users_options_come_first_and_only_what_beats_them_follows(plan_for)
         ("--name", "a b"),
         ("--conf", "spark.x=$(y)"),
         ("--conf", "spark.hadoop.yarn.resourcemanager.address=rm:1"),
+        ("--conf", "spark.hadoop.yarn.resourcemanager.hostname=rm"),
     }
 
 
 def test_our_defaults_are_system_properties_and_so_the_weakest(plan_for, tmp_path):
-    plan = plan_for([], "-jt", "rm:1")
+    plan = plan_for(["--deploy-mode", "cluster"], "-jt", "rm:1")
     options = java_options(plan, tmp_path)
     assert {"-Dspark.python.worker.reuse=true", "-Dspark.yarn.maxAppAttempts=1"} <= set(options)
     assert not any("reuse" in word for word in command_line.options(plan))
@@ -81,3 +82,18 @@ def test_the_users_java_options_in_the_environment_win(plan_for, tmp_path, monke
     assert variables["SPARK_DRIVER_MEMORY"] == "700m"
     ours = variables["SPARK_SUBMIT_OPTS"] + variables["SPARK_LAUNCHER_OPTS"]
     assert " -X" not in f" {ours}" and "tmpdir" not in ours
+
+
+def test_a_program_for_the_same_cluster_keeps_the_user_and_drops_what_the_job_ships(plan_for):
+    given = [
+        "--deploy-mode",
+        "cluster",
+        "--archives",
+        "env.tgz",
+        "--proxy-user=u",
+        "-c",
+        "spark.a=b",
+    ]
+    words = command_line.options_for_same_cluster(plan_for(given, "-jt", "rm:1"))
+    assert words[:4] == ["--proxy-user", "u", "-c", "spark.a=b"] and "env.tgz" not in words
+    assert words[-4:] == ["--master", "local", "--deploy-mode", "client"]

@@ -10,7 +10,7 @@ def test_one_file_carries_the_plan_the_bundle_and_sparkmr(here, tmp_path):
     here(text="a\n", side="shipped")
     plan = plan_of("-input", "text", "-map", "yield '$HOME `id`', 1", "-files", "side")
     bundle = gather(plan.manifest, str(tmp_path))
-    sent = Request(plan=plan, job_reference=None, bundle=bundle, stdout_file="", report_file="")
+    sent = Request(plan=plan, job_reference=None, bundle=bundle, stdout_file="")
     file = sent.write(str(tmp_path))
 
     received = Request.read(file, str(tmp_path / "elsewhere"))
@@ -21,13 +21,11 @@ def test_one_file_carries_the_plan_the_bundle_and_sparkmr(here, tmp_path):
     assert subprocess.check_output([sys.executable, "-ISc", program], text=True).startswith(file)
 
 
-def test_a_message_is_found_after_an_unfinished_line_and_only_by_its_own_run(capsys):
+def test_a_message_is_found_after_an_unfinished_line_and_only_by_its_own_run():
     ours, other = (
-        Request(plan=None, job_reference=None, bundle=None, stdout_file="", report_file="")
+        Request(plan=None, job_reference=None, bundle=None, stdout_file="")
         for _ in range(2)
     )
-    print("half a line", end="")
-    ours.print_message({"progress": []})
-    lines = capsys.readouterr().out.splitlines()
+    lines = ("half a line" + ours.message_line({"progress": []})).splitlines()
     assert list(map(ours.parse_message, lines)) == [None, {"progress": []}]
     assert list(map(other.parse_message, lines)) == [None, None]

@@ -226,6 +226,20 @@ def test_the_environment_names_the_cache_files(simulated, here):
     assert simulated([], *flags, *NONE) == [f"file:{folder}/table#lookup\t"]
 
 
+def test_the_environment_has_what_hadoops_task_sets_under_both_names(cli, here):
+    here(text="a\n")
+    lines = cli("-input", "text", "-mapper", "env", *NONE).lines
+    variables = dict(line.rstrip("\t").partition("=")[::2] for line in lines)
+    for new_name, old_name in [
+        ("mapreduce_task_attempt_id", "mapred_task_id"),
+        ("mapreduce_job_user_name", "user_name"),
+        ("mapreduce_job_skiprecords", "mapred_skip_on"),
+        ("mapreduce_cluster_local_dir", "mapred_local_dir"),
+        ("mapreduce_job_local_dir", "job_local_dir"),
+    ]:
+        assert variables[new_name] == variables[old_name] != ""
+
+
 @pytest.mark.parametrize("text", ["a\nb", "a\rb"])
 def test_a_line_break_from_python_cannot_reach_a_command(text):
     emit = Step(map=lambda key, value: [("k", text)])

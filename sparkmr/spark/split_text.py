@@ -1,0 +1,35 @@
+"""Splits as the text that the driver and the Java bridge exchange. Py4J is slow for objects."""
+
+from itertools import chain
+
+from sparkmr.hadoop.locality import best_hosts
+from sparkmr.hadoop.splits import Split
+
+
+def parse_split(description: str) -> Split:
+    """Read "NUMBER START LENGTH HOSTS FILE", in which the hosts are a comma list.
+
+    >>> parse_split("7 0 10 a,b hdfs:/my file").hosts, parse_split("7 0 10 localhost /x").hosts
+    (('a', 'b'), ())
+    """
+    number, start, length, host_list, uri = description.split(" ", 4)
+    # A file system that has no hosts, as an object store, names this one.
+    hosts = tuple(host for host in host_list.split(",") if host not in ("", "localhost"))
+    return Split(uri, int(start), int(length), int(number), hosts)
+
+
+def describe_tasks(map_tasks: list[list[Split]]) -> str:
+    """Return a line for each task: "@HOSTS", and then " NUMBER,PLACE,STRETCH" for each split.
+
+    A split's place is the number that Hadoop would give its task.
+
+    >>> describe_tasks([[Split("a", 0, 5, 7, ("h",), 1)], [Split("b", 0, 5, 9, (), 0)]])
+    '@h 7,1,1\\n@ 9,0,0'
+    """
+    in_order = sorted(chain(*map_tasks), key=lambda split: split.stretch)
+    places = {split.number: place for place, split in enumerate(in_order)}
+    lines = []
+    for task in map_tasks:
+        words = [f"{split.number},{places[split.number]},{split.stretch}" for split in task]
+        lines.append(" ".join(["@" + ",".join(best_hosts(task)), *words]))
+    return "\n".join(lines)

@@ -1,0 +1,117 @@
+"""_SUCCESS, or exit 0, means that every part is there."""
+
+import os
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from sparkmr.spark import internals
+from sparkmr.spark.launch import janino
+
+NEW_API = "org.apache.hadoop.mapreduce.lib.output"
+JOB = ["-input", "text", "-map", "yield int(value), 'x'", "-numReduceTasks", 2]
+PARTS = {"part-r-00000": "0\tx\n2\tx\n", "part-r-00001": "1\tx\n"}
+
+
+@pytest.fixture(scope="module")
+def jar(sc, tmp_path_factory):
+    sources = [file.read_text() for file in sorted(Path(__file__).parent.glob("java/*.java"))]
+    path = tmp_path_factory.mktemp("jar") / "testing.jar"
+    janino.compile_jar(internals.jvm(), sources, path)
+    return path
+
+
+@pytest.fixture
+def run(cli, jar, here):
+    here(text="0\n1\n2\n")
+    return lambda *words: cli(*JOB, "-libjars", jar, *words)
+
+
+def output(folder="out"):
+    return {file.name: file.read_text() for file in Path(folder).iterdir()}
+
+
+def test_a_formats_own_committer_does_its_work(run):
+    assert run("-output", "out", "-outputformat", "testing.OwnCommitter").code == 0
+    assert output() == PARTS | {"_SUCCESS": "own"}
+
+
+@pytest.mark.parametrize(
+    "factory",
+    [[], ["-D", f"mapreduce.outputcommitter.factory.class={NEW_API}.NamedCommitterFactory"]],
+)
+def test_a_format_that_delegates_to_another_is_committed(run, factory):
+    if factory and pyspark.__version__.startswith("3."):
+        pytest.skip("Spark 3's Hadoop has no manifest committer")
+    flags = ["-outputformat", f"{NEW_API}.LazyOutputFormat", *factory]
+    flags += ["-D", f"mapreduce.output.lazyoutputformat.outputformat={NEW_API}.TextOutputFormat"]
+    manifest = f"{NEW_API}.committer.manifest.ManifestCommitter"
+    flags += ["-D", f"mapreduce.outputcommitter.named.classname={manifest}"]
+    result = run("-output", "out", *flags)
+    assert result.code == 0, result.err
+    written = output()
+    assert ("ManifestCommitter" in written.pop("_SUCCESS")) == bool(factory) and written == PARTS
+
+
+def test_a_part_that_the_committer_loses_fails_the_job(run):
+    flags = ["-outputformat", "testing.OwnCommitter", "-D", "own.forgets=part-r-00001"]
+    result = run("-output", "out", *flags)
+    assert result.code == 1 and "2 task(s) wrote files, and only 1" in result.err
+    assert os.listdir() == ["text"]
+
+
+@pytest.mark.parametrize("to", [["-output", "out"], []], ids=["folder", "stdout"])
+def test_a_part_that_vanishes_before_the_commit_fails_the_job(cli, here, to):
+    """The second reducer deletes what the first has committed."""
+    here(text="0\n1\n")
+    sabotage = """
+        hidden = os.path.dirname(context.conf['mapreduce.output.fileoutputformat.outputdir'][5:])
+        while key == 1 and not (done := glob.glob(f'{hidden}/.s*/_temporary/0/task_*/part-*')):
+            time.sleep(0.05)
+        if key == 1: os.remove(done[0])
+        yield key, 'x'"""
+    result = cli(*JOB, "-reduce", sabotage, *to)
+    assert result.code == 1 and "part-r-00000 is not in the output" in result.err
+    assert os.listdir() == ["text"] and result.out == ""
+
+
+def test_two_tasks_that_write_one_file_fail_the_job(run):
+    flags = ["-outputformat", "testing.OneName"]
+    result = run("-output", "out", *flags)
+    assert result.code == 1 and "two files named all" in result.err
+
+
+def test_a_format_that_writes_no_files_is_allowed(run):
+    assert run("-output", "out", "-outputformat", f"{NEW_API}.NullOutputFormat").code == 0
+
+
+def on_store(*words):
+    flags = ["-D", "fs.store.impl=testing.ObjectStore", "-D", "fs.store.impl.disable.cache=true"]
+    folder = os.path.abspath("out")
+    return [*flags, "-D", f"store.watched={folder}", "-output", f"store:{folder}", *words]
+
+
+def test_on_an_object_store_the_marker_is_never_there_without_every_part(run):
+    for _ in range(2):
+        result = run(*on_store("-overwrite"))
+        assert result.code == 0, result.err
+    assert output() == PARTS | {"_SUCCESS": ""}
+    states = Path("out.log").read_text().splitlines()
+    assert any(state.count("part-") == 1 for state in states)
+    assert [state for state in states if "_SUCCESS" in state and state.count("part-") < 2] == []
+
+
+def test_a_copy_that_fails_leaves_the_old_output(run, here):
+    old = {"part-00000": "old\n", "_SUCCESS": ""}
+    here({f"out/{name}": text for name, text in old.items()})
+    result = run(*on_store("-overwrite", "-D", "store.fails.on=/out/part-r-00001"))
+    assert result.code == 1 and "the store is down" in result.err
+    assert output() == old and sorted(os.listdir()) == ["out", "out.log", "text"]
+
+
+def test_compression_that_the_site_sets_does_not_reach_standard_output(process, here):
+    name = "mapreduce.output.fileoutputformat.compress"
+    site = f"<configuration><property><name>{name}</name><value>true</value></property>"
+    here({"text": "0\n", "conf/mapred-site.xml": f"{site}</configuration>"})
+    assert process(*JOB, env={"HADOOP_CONF_DIR": os.path.abspath("conf")}).lines == ["0\tx"]

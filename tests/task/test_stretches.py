@@ -1,0 +1,43 @@
+"""A map task may read stretches from all over the input. Values still come in the input's order."""
+
+import operator
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sparkmr import Command, Step
+from sparkmr.hadoop.splits import Split
+from sparkmr.shipping.bundle import Bundle
+from sparkmr.simulate import pairs_of, run_step
+from sparkmr.task.formats.blocks import PairBlock
+from tests.conftest import plan_of_step
+
+
+def join(key, values):
+    yield key, "".join(values)
+
+
+STEPS = {
+    "no combiner": Step(reduce=join),
+    "combiner": Step(combine=join, reduce=join),
+    "fold": Step(fold=operator.add),
+    "stock": Step(reduce="count"),
+    "combiner before a command": Step(combine=join, reduce=Command("cat")),
+}
+STRETCH = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("xyz")), max_size=4)
+
+
+@pytest.mark.parametrize("name", STEPS)
+@settings(max_examples=25)
+@given(stretches=st.lists(st.tuples(st.integers(0, 2), STRETCH), max_size=8), again=st.booleans())
+def test_the_result_is_that_of_a_task_for_each_stretch(name, stretches, again):
+    plan = plan_of_step(STEPS[name], {"mapreduce.job.reduces": 2})
+    plan = replace(plan, combine_tasks=2 if again and plan.aggregation else 0)
+    one_each = [[PairBlock(Split(), pairs)] for _, pairs in stretches]
+    mixed = [[], [], []]
+    for number, (task, pairs) in enumerate(stretches):
+        mixed[task].append(PairBlock(Split(stretch=number), pairs))
+    expected = pairs_of(run_step(plan, Bundle(), one_each))
+    assert pairs_of(run_step(plan, Bundle(), mixed)) == expected
