@@ -4,12 +4,17 @@ SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
+# The oldest Python that pyproject.toml allows, and the newest that there is.
+PYTHONS := 3.11.0 3.15
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: install demo test lint test-unit test-spark test-yarn test-hosts test-oldest test-pythons
-.PHONY: cluster bench scale
+.PHONY: environments cluster bench scale
 
 install: .venv/installed
+
+# One after another, since each writes sparkmr.egg-info.
+environments: .venv/dev .venv-oldest/installed $(PYTHONS:%=build/python-%/installed)
 
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
@@ -51,8 +56,7 @@ test-oldest: .venv-oldest/installed
 	  tests/spark/test_input.py::test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once \
 	  -k 'not stopped_job and not full_disk and not mrjob and not notebook'
 
-# The oldest Python that pyproject.toml allows, and the newest that there is.
-test-pythons: test-python-3.11.0 test-python-3.15
+test-pythons: $(PYTHONS:%=test-python-%)
 
 test-python-%: build/python-%/installed
 	PATH=$(CURDIR)/$(<D)/bin:$$PATH pytest -q -p no:cacheprovider -m 'not spark and not cluster'

@@ -12,6 +12,7 @@ FILE_LIST = ".sparkmr-files"
 """A JSON list of the files and folders that a job wrote, if any lacks one of the usual names."""
 
 _LOST = "the committer has lost it, or the folder is not on a file system that every node shares"
+_TASK_NUMBER = re.compile(r"(?:-[mr]|part)-(\d{5,})")
 _CODECS = "|".join(map(re.escape, SUFFIXES))
 _USUAL_NAME = re.compile(rf"{MARKER}|part-([mr]-)?\d{{5,}}({_CODECS})?")
 
@@ -32,27 +33,32 @@ def foreign(entries: Iterable[str], listed: Collection[str]) -> list[str]:
 def check_committed(written: Sequence[str], committed: Mapping[str, int]) -> None:
     """Raise JobError unless all that the tasks wrote is among the committed files and their sizes.
 
-    `written` has "SIZE PATH" for each file, and "?" for each task whose files have no known names.
+    `written` has "SIZE PATH" for each file, and "? NUMBER" for each task that cannot name its own.
+    Such a task needs a file with its number, or else one of the files that have none.
     """
-    names = set()
+    sizes: dict[str, int] = {}
+    tasks = set()
     for entry in written:
         size, _, name = entry.partition(" ")
-        if entry == "?" or name.endswith("/"):
-            continue
-        if name in names:
+        if size == "?":
+            tasks.add(int(name))
+        elif name in sizes:
             raise JobError(f"the output would have two files named {name}, from two tasks")
-        if committed.get(name) != int(size):
+        elif not name.endswith("/"):
+            sizes[name] = int(size)
+    for name in sizes:
+        if committed.get(name) != sizes[name]:
             raise part_missing(name)
-        names.add(name)
 
-    others = [name for name in committed if name not in names and name[0] not in "._"]
-    files, tasks = sum(1 for name in others if not name.endswith("/")), written.count("?")
-    if files < tasks:
-        raise JobError(
-            f"{tasks:,} task(s) wrote files, and only {files:,} of those are in the output",
-            hint=_LOST,
-        )
+    others = [
+        _TASK_NUMBER.search(name)
+        for name, size in committed.items()
+        if size and name not in sizes and name[0] not in "._" and not name.endswith("/")
+    ]
+    without_a_file = sorted(tasks - {int(number[1]) for number in others if number})
+    if len(without_a_file) > others.count(None):
+        raise part_missing(f"the file of task {without_a_file[0]}")
 
 
 def part_missing(name: str) -> JobError:
-    return JobError(f"{name} is not in the output as its task wrote it", hint=_LOST)
+    return JobError(f"{name} is not in the output as it was written", hint=_LOST)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sparkmr import conf_files, masters
 from sparkmr.errors import UsageError, needs_rdds, spills_in_the_clear
+from sparkmr.hadoop.properties import is_secret
 from sparkmr.plan.input import is_pipe
 from sparkmr.plan.output import output_path
 from sparkmr.settings import table
@@ -29,6 +30,8 @@ class SparkPlan:
     """The user's own options for spark-submit, or None if the driver is this very process."""
     properties: Mapping[str, str]
     """The Spark properties that beat spark-submit's options and the site's defaults."""
+    secret_names: frozenset[str]
+    """Those among them that are secrets, or hold one."""
     default_properties: Mapping[str, str]
     """sparkmr's own defaults, which every other source overrides."""
     hadoop_properties: Mapping[str, str]
@@ -88,6 +91,11 @@ def plan_spark(
         master_is_default=not settings.is_given(table.MASTER),
         submit_options=None if submit_options is None else tuple(submit_options),
         properties=properties,
+        secret_names=frozenset(
+            name
+            for name, value in properties.items()
+            if is_secret(name, value) or settings.properties.hide_secrets(value) != value
+        ),
         default_properties=default_properties,
         hadoop_properties=_hadoop_properties(settings.properties, properties),
         yarn_tags=settings.get(table.YARN_TAGS),

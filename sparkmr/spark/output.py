@@ -236,6 +236,7 @@ class OutputFolder:
             f"another run, or a task, made {self._name} first, so the result was dropped"
         )
         marker = self._take_marker(self.staging_uri)
+        files = self._files_in(self.staging_uri)
         if self._fs.exists(self._path):
             raise lost_race
         try:
@@ -248,17 +249,32 @@ class OutputFolder:
         inside = self._file_systems.path(f"{self.uri}/{self._staging.getName()}")
         if not is_renamed or self._fs.delete(inside, True):
             raise lost_race
+        if missing := files - self._files_in(self.uri):
+            raise job_files.part_missing(min(missing)[0])
         self._put_marker(marker)
 
     def _move_aside(self) -> tuple[Any, bytes | None]:
         """Give the folder a hidden name. Return that path, and the marker that the folder had."""
         # This name is not the run's own, so that no clearing up after a kill deletes the folder.
-        hidden = self._file_systems.path(self._sibling(paths.temporary_name()))
+        hidden = self._file_systems.path(self._sibling(f"{paths.temporary_name()}-old"))
         marker = self._take_marker(self.uri)
-        if not self._fs.rename(self._path, hidden):
-            self._put_marker(marker)
-            raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
+        files = self._files_in(self.uri)
+        try:
+            if not self._fs.rename(self._path, hidden):
+                raise JobError(f"cannot move the old {self._name} aside, so it was left as it is")
+        except BaseException:
+            if self._fs.exists(self._path) and self._files_in(self.uri) == files:
+                self._put_marker(marker)
+                self._fs.delete(hidden, True)
+            raise
         return hidden, marker
+
+    def _files_in(self, folder_uri: str) -> set[tuple[str, int]]:
+        """Return the name and the size of each file in a folder, if that exists."""
+        if not self._file_systems.exists(folder_uri):
+            return set()
+        contents = self._file_systems.contents(folder_uri)
+        return {(name, size) for name, size in contents.items() if not name.endswith("/")}
 
     def _take_marker(self, folder_uri: str) -> bytes | None:
         """Delete a folder's _SUCCESS and return its bytes, or None if it has none.

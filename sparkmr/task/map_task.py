@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -44,7 +44,7 @@ def _map_blocks(
     task: Task, blocks: Iterable[Block], bad_records: BadRecords | None
 ) -> Iterator[bytes]:
     task.count(FRAMEWORK, "Map input records", 0)  # It is shown for an empty input too.
-    splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
+    splits = groupby(_enter_first_stretch(task, task.in_own_folder(blocks)), attrgetter("split"))
     buckets = BucketWriter(task) if task.plan.aggregation else None
     if task.plan.setup_for_each_split:
         for split in splits:
@@ -54,6 +54,15 @@ def _map_blocks(
     if buckets:
         buckets.close()
         yield from task.finished_blocks()
+
+
+def _enter_first_stretch(task: Task, blocks: Iterator[Block]) -> Iterator[Block]:
+    """Give the task its place now, since the user's code may write before its first record."""
+    first = next(blocks, None)
+    if first is None:
+        return blocks
+    task.stretch = first.split.stretch
+    return chain(iter([first]), blocks)  # A list's iterator lets go of the block once it ends.
 
 
 def _map_splits(

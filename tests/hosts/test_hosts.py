@@ -40,6 +40,13 @@ def _no_marks(hosts, here):
         mark.unlink()
 
 
+@pytest.fixture
+def own_spark_conf(hosts, here):
+    """An environment whose SPARK_CONF_DIR is ./site, and so has none of Hadoop's files."""
+    here({"site/spark-defaults.conf": (hosts.root / "conf/spark-defaults.conf").read_text()})
+    return hosts.env | {"SPARK_CONF_DIR": os.path.abspath("site")}
+
+
 def test_a_worker_sees_none_of_our_files(hosts):
     Path("ours").touch()
     look = 'for path; do ! [ -e "$path" ] || echo "$path"; done; ! touch /etc/written 2>&-'
@@ -62,24 +69,25 @@ def test_spark_3_5(hosts, same_as_here):
     assert any("Running Spark version 3.5" in log.read_text() for log in logs)
 
 
-def test_a_site_that_is_set_up_in_spark_env_and_logs_little(hosts, same_as_here, here):
+def test_a_site_that_is_set_up_in_spark_env_and_logs_little(
+    hosts, same_as_here, here, own_spark_conf
+):
     here(
         {
-            "site/spark-defaults.conf": (hosts.root / "conf/spark-defaults.conf").read_text(),
             "site/spark-env.sh": f"export HADOOP_CONF_DIR={SITE}/conf\n",
             "site/log4j2.properties": "rootLogger.level=warn\n",
         }
     )
-    env = hosts.env | {"SPARK_CONF_DIR": os.path.abspath("site"), "SPARK_HOME": f"{SITE}/spark"}
+    env = own_spark_conf | {"SPARK_HOME": f"{SITE}/spark"}
     del env["HADOOP_CONF_DIR"]
     same_as_here("snippets", MODES["cluster"], "-verbose", env=env)
     assert hosts.hidden_on_hdfs() == []
 
 
-def test_jt_and_fs_name_a_cluster_that_is_not_configured(hosts, same_as_here, here):
+def test_jt_and_fs_name_a_cluster_that_is_not_configured(hosts, same_as_here, here, own_spark_conf):
     here(table="on the default file system\n")
     assert hosts.fs("-moveFromLocal", "table", ".").code == 0
-    env = {name: value for name, value in hosts.env.items() if name != "HADOOP_CONF_DIR"}
+    env = {name: value for name, value in own_spark_conf.items() if name != "HADOOP_CONF_DIR"}
     named = ["-jt", f"{MASTER}:8032", "-fs", f"hdfs://{MASTER}:8020", "-cacheFile", "table#t"]
     check = ["-setup", "assert 'default' in open('t').read()"]
     same_as_here("snippets", MODES["cluster"], *named, *check, env=env)
@@ -213,11 +221,9 @@ def test_spills_and_the_drivers_files_are_in_the_containers_folders(hosts):
     assert all(re.match(rf"{SITE}/data/.*/appcache/application_", place) for place in places)
 
 
-def test_encryption_that_only_the_sites_spark_knows_of_is_refused(hosts, here):
+def test_encryption_that_only_the_sites_spark_knows_of_is_refused(hosts, here, own_spark_conf):
     here({"site/spark-env.sh": "SPARK_SUBMIT_OPTS+=' -Dspark.io.encryption.enabled=true'\n"})
-    here({"site/spark-defaults.conf": (hosts.root / "conf/spark-defaults.conf").read_text()})
-    env = hosts.env | {"SPARK_CONF_DIR": os.path.abspath("site")}
-    result = hosts.run(*CLIENT, "-input", "books", "-output", "clear", *WORDS, env=env)
+    result = hosts.run(*CLIENT, "-input", "books", "-output", "clear", *WORDS, env=own_spark_conf)
     assert result.code == 2 and "spark.io.encryption.enabled" in result.err
 
 

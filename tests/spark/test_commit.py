@@ -57,7 +57,7 @@ def test_a_format_that_delegates_to_another_is_committed(run, factory):
 def test_a_part_that_the_committer_loses_fails_the_job(run):
     flags = ["-outputformat", "testing.OwnCommitter", "-D", "own.forgets=part-r-00001"]
     result = run("-output", "out", *flags)
-    assert result.code == 1 and "2 task(s) wrote files, and only 1" in result.err
+    assert result.code == 1 and "the file of task 1 is not in the output" in result.err
     assert os.listdir() == ["text"]
 
 
@@ -102,10 +102,11 @@ def test_on_an_object_store_the_marker_is_never_there_without_every_part(run):
     assert [state for state in states if "_SUCCESS" in state and state.count("part-") < 2] == []
 
 
-def test_a_copy_that_fails_leaves_the_old_output(run, here):
+@pytest.mark.parametrize("failing", ["/out/part-r-00001", "-old/part-00000"])
+def test_a_copy_that_fails_leaves_the_old_output(run, here, failing):
     old = {"part-00000": "old\n", "_SUCCESS": ""}
     here({f"out/{name}": text for name, text in old.items()})
-    result = run(*on_store("-overwrite", "-D", "store.fails.on=/out/part-r-00001"))
+    result = run(*on_store("-overwrite", "-D", f"store.fails.on={failing}"))
     assert result.code == 1 and "the store is down" in result.err
     assert output() == old and sorted(os.listdir()) == ["out", "out.log", "text"]
 

@@ -41,3 +41,16 @@ def test_the_result_is_that_of_a_task_for_each_stretch(name, stretches, again):
         mixed[task].append(PairBlock(Split(stretch=number), pairs))
     expected = pairs_of(run_step(plan, Bundle(), one_each))
     assert pairs_of(run_step(plan, Bundle(), mixed)) == expected
+
+
+def test_what_a_task_writes_before_its_first_record_lies_with_its_first_stretch():
+    class Opens:
+        def __init__(self, context):
+            context.write("k", "<")
+
+        def __call__(self, key, value):
+            yield key, value
+
+    plan = replace(plan_of_step(Step(map=Opens, fold=operator.add), {}), bucket_share=0)
+    blocks = [PairBlock(Split(stretch=n), [("k", str(n))]) for n in range(4)]
+    assert pairs_of(run_step(plan, Bundle(), [blocks[:2], blocks[2:]])) == [("k", "<01<23")]

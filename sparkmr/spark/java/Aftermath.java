@@ -11,7 +11,7 @@ import org.apache.spark.deploy.SparkHadoopUtil;
 
 /**
  * What launch/submit.py has to do on a cluster after a job: print the driver's report or, if there
- * is none, make sure that the application has ended. Then delete what the run has left.
+ * is none, the application's status, and make sure that it has ended. Then delete what it has left.
  *
  * <p>spark-submit runs it, so it has the same configuration and user as the job had. The arguments
  * are the application's tag, the name that the run's hidden files start with, and the folders that
@@ -43,6 +43,7 @@ public class Aftermath {
     yarn.start();
     for (Object found : yarn.getApplications((Set) null, (EnumSet) null, Collections.singleton(tag))) {
       ApplicationId id = ((ApplicationReport) found).getApplicationId();
+      System.out.println("application " + ((ApplicationReport) found).getFinalApplicationStatus());
       yarn.killApplication(id);
       // Until its node has heard of the end, a task could make a hidden folder again.
       Thread.sleep(MILLISECONDS_FOR_CONTAINERS_TO_END);

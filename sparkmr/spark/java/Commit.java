@@ -29,7 +29,7 @@ public class Commit implements FlatMapFunction {
 
   /**
    * Runs the job, and returns the files that its tasks wrote, each as "size path" and then NUL. A
-   * task whose files only its committer knows gives "?" in their place.
+   * task whose files only its committer knows gives "? number" in their place.
    */
   public static String write(JavaSparkContext spark, JavaRDD blocks, JobConf conf) throws Exception {
     JobID id = new JobID(new SimpleDateFormat("yyyyMMddHHmmss").format(new Date()), blocks.id());
@@ -134,8 +134,9 @@ public class Commit implements FlatMapFunction {
       // Others, such as a database's format, may write no files at all.
       boolean writesFiles = format instanceof FileOutputFormat
           || format instanceof org.apache.hadoop.mapreduce.lib.output.FileOutputFormat
-          || (folder == null && committer instanceof PathOutputCommitter);
-      return hasRecords && writesFiles ? "?\0" : "";
+          || (folder == null && committer instanceof PathOutputCommitter)
+          || (folder == null && format instanceof org.apache.hadoop.mapreduce.lib.output.FilterOutputFormat);
+      return hasRecords && writesFiles ? "? " + conf.get("mapreduce.task.partition") + "\0" : "";
     }
   }
 }

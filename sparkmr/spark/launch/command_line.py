@@ -11,7 +11,6 @@ from pathlib import Path
 
 from sparkmr import masters
 from sparkmr.conf_files import conf_text
-from sparkmr.hadoop.properties import is_secret
 from sparkmr.plan.spark import SparkPlan
 
 OPTIONS = {
@@ -37,6 +36,9 @@ _SAY_WHERE_AND_WHO = (
     "--principal",
     "--keytab",
     "--proxy-user",
+    "--jars",
+    "--packages",
+    "--repositories",
     "--driver-class-path",
     "--driver-java-options",
 )
@@ -56,7 +58,7 @@ def options(plan: SparkPlan) -> list[str]:
     for name, value in plan.properties.items():
         if name in OPTIONS:
             words += [OPTIONS[name], value]
-        elif not is_secret(name, value):  # Anyone can read a command line.
+        elif name not in plan.secret_names:  # Anyone can read a command line.
             words += ["--conf", f"{name}={value}"]
     return words
 
@@ -98,7 +100,7 @@ def _secrets_option(plan: SparkPlan, scratch: str) -> str | None:
     lines = [
         json.dumps(f"-D{name}={value}", ensure_ascii=False)  # Java reads such quotes and escapes.
         for name, value in plan.properties.items()
-        if is_secret(name, value)
+        if name in plan.secret_names
     ]
     if not lines:
         return None

@@ -31,6 +31,8 @@ log = logging.getLogger("sparkmr")
 
 _APPLICATION = re.compile(r"application_\d+_\d+")
 _APPLICATION_STATE = re.compile(r"Client: .*application_\d+_\d+ \(state: (\w+)")
+_SECONDS_TO_CLEAR_UP = 120
+_CANNOT_CLEAR_UP = "cannot make sure that the job has ended, and has left nothing"
 _JAVA_ERROR = re.compile(r"^Caused by: (.*)", re.MULTILINE)
 _STACK_FRAME_OR_BLANK = re.compile(r"\t(at|\.\.\.) |\s*$")
 _TELLING_DIAGNOSTICS = re.compile(r"diagnostics: (?!N/A|AM container is|\[)")
@@ -81,6 +83,7 @@ class _Submission:
         self._driver_is_here = False
         self._report: dict[str, Any] | None = None
         self._lacks_ticket = False
+        self._has_succeeded = False
         self._in_log_record = False
         self._last_lines: deque[str] = deque(maxlen=6)
 
@@ -89,6 +92,8 @@ class _Submission:
         if self._plan.spark.master == "yarn":
             tags = filter(None, [self._plan.spark.yarn_tags, self._tag])
             words += ["--conf", f"spark.yarn.tags={','.join(tags)}"]
+            # The exit status can only tell the truth if spark-submit waits for the job.
+            words += ["--conf", "spark.yarn.submit.waitAppCompletion=true"]
         words.append(self._request.write(self._scratch))
         with subprocess.Popen(
             words,
@@ -118,8 +123,9 @@ class _Submission:
         return Outcome(**self._report["outcome"])
 
     def _status_is_enough(self) -> bool:
-        """Tell whether YARN's word that the application has succeeded is all that is needed."""
-        return not (self._driver_is_here or self._plan.explain or self._plan.counters_file)
+        """Tell whether YARN says that the application succeeded, and nothing more is needed."""
+        needs_report = self._driver_is_here or self._plan.explain or self._plan.counters_file
+        return self._has_succeeded and not needs_report
 
     def _find_program(self) -> str:
         """Return the site's spark-submit, or else PySpark's."""
@@ -196,16 +202,22 @@ class _Submission:
             words.append(f"{plan.output.path}/..")
         if plan.checkpoint:
             words.append(plan.checkpoint.path)
-        done = subprocess.run(
-            words,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=self._env,
-            errors="replace",
-            start_new_session=True,
-        )
+        try:
+            done = subprocess.run(
+                words,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env=self._env,
+                errors="replace",
+                start_new_session=True,
+                timeout=_SECONDS_TO_CLEAR_UP,
+            )
+        except subprocess.TimeoutExpired:
+            log.warning(f"{_CANNOT_CLEAR_UP}: the cluster does not answer")
+            return
         for line in done.stdout.splitlines():
             self._report = self._request.parse_message(line) or self._report
-        if done.returncode and self._report is None:
+            self._has_succeeded |= line == "application SUCCEEDED"
+        if done.returncode:
             reason = next(iter(_JAVA_ERROR.findall(done.stderr)), f"status {done.returncode}")
-            log.warning(f"cannot tell whether the job has ended, or clear up: {reason:.300}")
+            log.warning(f"{_CANNOT_CLEAR_UP}: {reason:.300}")

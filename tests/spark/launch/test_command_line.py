@@ -49,7 +49,8 @@ def test_our_defaults_are_system_properties_and_so_the_weakest(plan_for, tmp_pat
 
 
 def test_a_secret_is_in_neither_the_options_nor_the_environment(plan_for, tmp_path):
-    plan = plan_for(None, "-D", "spark.hadoop.fs.s3a.secret.key=hunter2")
+    inside = "spark.hadoop.db.url=db?p=${spark.hadoop.fs.s3a.secret.key}"
+    plan = plan_for(None, "-D", "spark.hadoop.fs.s3a.secret.key=hunter2", "-D", inside)
     assert plan.properties["spark.hadoop.fs.s3a.secret.key"] == "hunter2"
     assert "hunter2" not in repr(
         [command_line.options(plan), command_line.environment(plan, str(tmp_path))]

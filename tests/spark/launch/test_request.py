@@ -23,8 +23,7 @@ def test_one_file_carries_the_plan_the_bundle_and_sparkmr(here, tmp_path):
 
 def test_a_message_is_found_after_an_unfinished_line_and_only_by_its_own_run():
     ours, other = (
-        Request(plan=None, job_reference=None, bundle=None, stdout_file="")
-        for _ in range(2)
+        Request(plan=None, job_reference=None, bundle=None, stdout_file="") for _ in range(2)
     )
     lines = ("half a line" + ours.message_line({"progress": []})).splitlines()
     assert list(map(ours.parse_message, lines)) == [None, {"progress": []}]
