@@ -29,6 +29,9 @@ hypothesis.settings.register_profile(
     deadline=None,
     suppress_health_check=list(hypothesis.HealthCheck),
 )
+hypothesis.settings.register_profile(
+    "fuzz", hypothesis.settings.get_profile("seeded"), derandomize=False, max_examples=20_000
+)
 hypothesis.settings.load_profile("seeded")
 
 

@@ -10,7 +10,7 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop.java_values import hash_bytes
 from sparkmr.hadoop.text import decode_as_java
 
-_POSITION = r"(\d+)(?:\.(\d+))?([nr]*)"
+_POSITION = r"(\d{1,10})(?:\.(\d{1,10}))?([nr]*)"
 _NUMBER = re.compile(rb"(-?)(\d*)(?:\.(\d*))?")
 _INVERTED_BYTES = bytes(range(255, -1, -1))
 
@@ -99,7 +99,7 @@ def _parse_spec(word: str) -> KeySpec:
     match = re.fullmatch(f"-k{_POSITION}(?:,{_POSITION})?", word)
     if not match or int(match[1]) == 0 or int(match[2] or 1) == 0:
         raise UsageError(
-            f"cannot read the key field option {word}",
+            f"cannot read the key field option {word:.60}",
             hint="write -kF[.C][nr][,F[.C][nr]], counting from 1, as in -k2,2nr",
         )
     field, char, flags, end_field, end_char, end_flags = match.groups("")

@@ -13,6 +13,7 @@ _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"\$\{env\.(\w+)(?:(:?-)([^}$ ]*))?\}")
 _XINCLUDE = "{http://www.w3.org/2001/XInclude}"
 _MAX_EXPANSIONS = 20  # This is Hadoop's own limit.
+_MOST_ADDED = 1 << 20
 _SECRET = re.compile(r"secret|passw|token|credential|(access|account|api|private)[._-]?key", re.I)
 
 
@@ -51,6 +52,12 @@ class Properties(Mapping[str, str]):
         for _ in range(_MAX_EXPANSIONS):
             if "${" not in text:
                 break
+            added = sum(len(self._variable_value(each)) for each in _VARIABLE.finditer(text))
+            if added > _MOST_ADDED:
+                raise UsageError(
+                    f"the variables in {name} expand to more than {_MOST_ADDED:,} characters",
+                    hint="look for a property whose value names itself",
+                )
             text = _VARIABLE.sub(self._variable_value, text)
         return text
 

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import copy
 import re
 import symtable
 from collections.abc import Iterable, Iterator
@@ -35,7 +34,7 @@ def names_used(snippet: Snippet) -> set[str]:
 
 def names_defined(snippet: Snippet) -> set[str]:
     """Return the names that the snippet assigns or imports at its top level."""
-    source = ast.unparse(_AsGenerators().visit(copy.deepcopy(rewrite(parse(snippet)))))
+    source = ast.unparse(_AsGenerators().visit(rewrite(parse(snippet))))
     symbols = symtable.symtable(source, snippet.flag, "exec").get_symbols()
     names = {each.get_name() for each in symbols if each.is_assigned() or each.is_imported()}
     # The table misses a `:=` inside a comprehension, although it assigns outside that.

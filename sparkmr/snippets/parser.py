@@ -8,6 +8,8 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop.text import encode
 from sparkmr.step import Snippet
 
+_DEEPEST = 200  # Walking a deeper tree could pass Python's limit on recursion.
+
 _GROOVY = re.compile(
     r"\.(each|collect|findAll)\w*\s*\{|\bnew [\w.]+\(|\bdef \w+\s*=|\bprintln\b|\)\s*\{|\+\+;"
     r"|^\s*(String|int|long|double) \w+\s*=",
@@ -27,6 +29,8 @@ def parse(snippet: Snippet) -> ast.Module:
     to stand under it. So the first line is tried at each indentation that the text has, from the
     smallest up.
     """
+    if "\0" in snippet.text:
+        raise UsageError(f"{snippet.flag} holds a NUL byte")
     first, *rest = snippet.text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     margins = {_margin(line) for line in [first, *rest] if line.strip()}
     failures = []
@@ -37,6 +41,12 @@ def parse(snippet: Snippet) -> ast.Module:
         except SyntaxError as error:
             failures.append((error, lines))
             continue
+        except UnicodeError:
+            raise UsageError(f"{snippet.flag} holds bytes that are not UTF-8") from None
+        except (RecursionError, MemoryError):  # Python's parser gives up in these two ways.
+            raise _too_deep(snippet) from None
+        if _depth(module) > _DEEPEST:
+            raise _too_deep(snippet)
         # Tracebacks look here for the text of a line.
         linecache.cache[snippet.flag] = (0, None, [f"{line}\n" for line in lines], "")
         return module
@@ -77,6 +87,21 @@ def _parse_lines(lines: list[str], file_name: str, *, indented: bool) -> ast.Mod
             )
         module.body[:1] = wrapper.body
     return ast.increment_lineno(module, -1)
+
+
+def _depth(tree: ast.AST) -> int:
+    depth = 0
+    level = [tree]
+    while level := [child for node in level for child in ast.iter_child_nodes(node)]:
+        depth += 1
+    return depth
+
+
+def _too_deep(snippet: Snippet) -> UsageError:
+    return UsageError(
+        f"{snippet.flag} nests more than {_DEEPEST} expressions or statements in one another",
+        hint="put such code in a module, and ship that with -libjars",
+    )
 
 
 def _margin(line: str) -> str:

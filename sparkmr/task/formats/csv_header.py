@@ -11,7 +11,7 @@ SEPARATORS = "\t;,|"
 SAMPLE_LINES = 40
 
 _BLANK = re.compile(r'(?:[\s,;|]|"")*')
-_SEP_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[\s,;]*', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER_OR_DATE = re.compile(r"\s*[-+.]?\d[-\d.,/: ]*")
 _YEAR_OR_DATE = re.compile(r"\s*((19|20)\d\d|\d+[-/]\d+([-/]\d+)?)\s*")
