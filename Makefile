@@ -9,19 +9,21 @@ PYTHONS := 3.11.0 3.15
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: install demo test lint test-unit test-spark test-yarn test-hosts test-oldest test-pythons
-.PHONY: environments cluster bench scale
+.PHONY: test-benchmarks environments cluster bench scale
 
 install: .venv/installed
 
-# One after another, since each writes sparkmr.egg-info.
+# What the tests need, fetched before they run side by side. pip and Maven would get in their own way.
 environments: .venv/dev .venv-oldest/installed $(PYTHONS:%=build/python-%/installed)
+	$(BIN)/python -c 'from tests.cluster.minicluster import fetch_jars; fetch_jars()'
 
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
 	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | sed -n 1,5p
 	$(BIN)/sparkmr run air-quality -input jobs/samples/air
 
-test: lint
+test: .venv/dev
+	$(MAKE) lint
 	$(BIN)/coverage erase
 	$(MAKE) test-unit test-spark test-yarn PYTEST='$(BIN)/coverage run -m pytest'
 	$(BIN)/coverage combine -q
@@ -60,6 +62,12 @@ test-pythons: $(PYTHONS:%=test-python-%)
 
 test-python-%: build/python-%/installed
 	PATH=$(CURDIR)/$(<D)/bin:$$PATH pytest -q -p no:cacheprovider -m 'not spark and not cluster'
+
+# The benchmarks at a tiny size, which shows only that they run.
+test-benchmarks: .venv/dev
+	$(BIN)/python -m benchmarks --scale 0.001 --runs 1
+	$(BIN)/python -m benchmarks.scale --scale 0.001 map-only
+	$(BIN)/python -m benchmarks.against_hadoop --jobs 10
 
 cluster: .venv/installed
 	$(BIN)/python -m tests.cluster.minicluster
