@@ -33,7 +33,8 @@ def test_the_wheel_runs_outside_the_checkout_with_no_development_tools(process, 
     assert process("run", "wordcount", "-input", "text", program=sparkmr).lines == ["a\t1", "b\t2"]
     samples = packages / "sparkmr/jobs/samples/air"
     assert process("run", "air-quality", "-input", samples, "-preview", 2, program=sparkmr).lines
-    assert "Commands" in process("-help", program=sparkmr).lines
+    assert "Commands" in process("-info", program=sparkmr).lines
+    assert "-info" in process("-help", program=sparkmr).lines[-1]
     assert process("sandbox", "hadoop", program=sparkmr).code == 0
     assert process("dfs", "-ls", "-C", "/", program=["hadoop/bin/hdfs"]).lines == ["/tmp", "/user"]
     assert (packages / "sparkmr/py.typed").exists()

@@ -14,7 +14,7 @@ from sparkmr.settings.precedence import Flags
 from sparkmr.settings.setting import Setting
 from sparkmr.spark.launch.command_line import OPTIONS
 
-_SEE_HELP = "sparkmr -help lists the commands and flags"
+_SEE_HELP = "sparkmr -help lists the common flags, and -info all of them"
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repor
             _make_sandbox(arguments, report)
             return 0
         case ["run" | "jar" as command, *rest] if not rest or rest[0].startswith("-"):
-            if table.HELP not in parse_flags(rest):
+            if not _page_asked_for(parse_flags(rest)):
                 missing = "job" if command == "run" else "jar"
                 raise UsageError(f"sparkmr {command} needs a {missing}")
             flag_words = rest
@@ -75,12 +75,20 @@ def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repor
             flag_words = words
 
     flags = parse_flags(flag_words)
-    if table.HELP in flags or not (flags or job_reference):
+    page = _page_asked_for(flags)
+    if page or not (flags or job_reference):
         streams.require_stdout()
-        print(resources.files("sparkmr.cli").joinpath("help.txt").read_text(), end="")
-        return 0 if table.HELP in flags else 2
+        print(resources.files("sparkmr.cli").joinpath(page or "help.txt").read_text(), end="")
+        return 0 if page else 2
     _run_job(flags, job_reference, submit_words, report)
     return 0
+
+
+def _page_asked_for(flags: Flags) -> str | None:
+    """Return the file of the help that the flags ask for. As on Hadoop, -info is the long one."""
+    if table.INFO in flags:
+        return "info.txt"
+    return "help.txt" if table.HELP in flags else None
 
 
 def _make_sandbox(words: list[str], report: Report) -> None:

@@ -456,7 +456,8 @@ EXPLAIN = Setting(BOOLEAN, flag="explain", takes="nothing", default="false")
 COUNTERS = Setting(TEXT, flag="counters")
 QUIET = Setting(BOOLEAN, flag="quiet", takes="nothing", default="false")
 VERBOSE = Setting(BOOLEAN, flag="verbose", takes="nothing", default="false")
-HELP = Setting(BOOLEAN, flag="help", old_flags=("info", "h"), takes="nothing", default="false")
+HELP = Setting(BOOLEAN, flag="help", old_flags=("h",), takes="nothing", default="false")
+INFO = Setting(BOOLEAN, flag="info", takes="nothing", default="false")
 
 # No code of ours reads the rows below, so they have no names of their own.
 

@@ -21,7 +21,7 @@ def test_spellings():
     }
 
 
-@pytest.mark.parametrize("flag", ["-help", "--help", "-info", "-h"])
+@pytest.mark.parametrize("flag", ["-help", "--help", "-h"])
 def test_old_names(flag):
     assert parse_flags([flag]) == {table.HELP: True}
 

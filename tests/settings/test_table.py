@@ -11,7 +11,7 @@ from sparkmr.settings import table
 from sparkmr.stock import STOCK_REDUCERS
 from tests.conftest import ROOT, plan_of, settings_of
 
-HELP = resources.files("sparkmr.cli").joinpath("help.txt").read_text()
+HELP = resources.files("sparkmr.cli").joinpath("info.txt").read_text()
 MANUAL = (ROOT / "docs/command-line.md").read_text()
 FLAG = re.compile(r"(?<![\w-])-([A-Za-z]+)\b")
 PROPERTY = re.compile(r"(?<![\w./-])(?:mapred|mapreduce|stream|textinputformat)\.[\w.]*\w")
@@ -39,13 +39,15 @@ def test_every_named_row_is_read_somewhere():
     assert unread == []
 
 
-def test_help_lists_exactly_the_flags_that_the_table_gives_it():
+def test_info_lists_exactly_the_flags_that_the_table_gives_it():
     assert set(FLAG.findall(HELP)) == {row.flag for row in table.ALL if row.flag and row.in_help}
 
 
-def test_help_fits_a_terminal():
-    lines = HELP.splitlines()
-    assert len(lines) <= 56 and max(map(len, lines)) < 80
+def test_help_fits_one_screen_and_leads_to_the_rest(offline):
+    lines = offline("-help").lines
+    assert len(lines) < 24 and max(map(len, lines + HELP.splitlines())) < 80
+    assert set(FLAG.findall("\n".join(lines))) < set(FLAG.findall(HELP)) and "-info" in lines[-1]
+    assert offline("-info").out == offline("run", "-info").out == HELP
 
 
 def test_the_manual_has_every_flag_and_no_other():
