@@ -10,10 +10,12 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError, shorten
+from sparkmr.hadoop.job_files import MARKER
 from sparkmr.plan.checkpoint import CheckpointPlan
 from sparkmr.plan.input_formats import InputFormat
 
@@ -60,7 +62,7 @@ class KeptStep:
     files: Mapping[str, int]
     """The size of each part and each side file, by its path in the step's folder."""
 
-    @property
+    @cached_property
     def parts(self) -> list[str]:
         """The parts' names, in order. Part 100000 has one more digit than part 99999."""
         return sorted(filter(_PART.fullmatch, self.files), key=lambda name: (len(name), name))
@@ -105,7 +107,7 @@ def data_files(contents: Mapping[str, int]) -> dict[str, int]:
 
 def foreign_files(contents: Mapping[str, int]) -> list[str]:
     """Return what a step's folder holds that is not a checkpoint's own, hidden files apart."""
-    own = (DESCRIPTION, "_SUCCESS", f"{SIDE_FILES}/", ".")
+    own = (DESCRIPTION, MARKER, f"{SIDE_FILES}/", ".")
     return sorted(name for name in contents if not (_PART.fullmatch(name) or name.startswith(own)))
 
 

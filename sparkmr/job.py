@@ -76,10 +76,9 @@ class Job:
         """
         if os.fspath(output) == "-":
             raise UsageError("run writes a folder, not standard output", hint="write ./- for one")
-        flags = _flags(conf, master) | _file_flags(input, files, archives, libjars, checkpoint)
-        flags[table.MAX_BAD_RECORDS] = max_bad_records
-        flags[table.TOTAL_ORDER] = total_order
-        flags[table.FROM_STEP] = from_step
+        flags = _flags(conf, master) | _run_flags(
+            input, files, archives, libjars, max_bad_records, total_order, checkpoint, from_step
+        )
         flags[table.OUTPUT] = os.fspath(output)
         flags[table.OVERWRITE] = overwrite
         flags[table.OUTPUT_FORMAT] = output_format
@@ -105,10 +104,9 @@ class Job:
 
         They are all held in this process's memory.
         """
-        flags = _flags(conf, master) | _file_flags(input, files, archives, libjars, checkpoint)
-        flags[table.MAX_BAD_RECORDS] = max_bad_records
-        flags[table.TOTAL_ORDER] = total_order
-        flags[table.FROM_STEP] = from_step
+        flags = _flags(conf, master) | _run_flags(
+            input, files, archives, libjars, max_bad_records, total_order, checkpoint, from_step
+        )
         outcome = self._run_on_spark(flags, collects=True)
         return Result(outcome.pairs, outcome.counters)
 
@@ -157,20 +155,26 @@ class Job:
         return outcome
 
 
-def _file_flags(
+def _run_flags(
     input: Path | Iterable[Path],
     files: Iterable[Path],
     archives: Iterable[Path],
     libjars: Iterable[Path],
+    max_bad_records: int | str | None,
+    total_order: bool | None,
     checkpoint: Path | None,
+    from_step: int | None,
 ) -> dict[Setting[Any], Any]:
-    """Return the flags that these arguments stand for."""
+    """Return the flags for the arguments that `run` and `collect` share."""
     return {
         table.INPUT: _paths(input),
         table.FILES: [_paths(files)],
         table.ARCHIVES: [_paths(archives)],
         table.LIBJARS: [_paths(libjars)],
+        table.MAX_BAD_RECORDS: max_bad_records,
+        table.TOTAL_ORDER: total_order,
         table.CHECKPOINT: None if checkpoint is None else os.fspath(checkpoint),
+        table.FROM_STEP: from_step,
     }
 
 

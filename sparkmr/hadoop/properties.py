@@ -70,9 +70,8 @@ class Properties(Mapping[str, str]):
     def hide_secrets(self, text: str) -> str:
         """Return `text` with stars in place of the value of each secret property."""
         for name, value in self.items():
-            if (
-                is_secret(name, value) and len(value) >= 4
-            ):  # A shorter one would blot out other words.
+            # A shorter one would blot out other words.
+            if is_secret(name, value) and len(value) >= 4:
                 text = text.replace(value, "***")
         return text
 

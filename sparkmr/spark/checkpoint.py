@@ -82,10 +82,12 @@ class Checkpoint:
 
     def restore_side_files(self, output: OutputFolder) -> set[str]:
         """Give the output the side files of the steps that do not run. Return their tasks' IDs."""
+        if self.latest is None:
+            return set()
         task_ids = set()
-        for name in self.latest.files if self.latest else ():
+        for name in self.latest.files:
             folder, _, path = name.partition("/")
-            if self.latest and folder == SIDE_FILES:
+            if folder == SIDE_FILES:
                 source = f"{self._step_uri(self.latest.step)}/{name}"
                 self._file_systems.copy(source, f"{output.side_files_uri}/{path}")
                 task_ids.add(path.partition("/")[0])

@@ -169,10 +169,8 @@ class _JavaSplits:
 
     def cut(self, size: int, count: int) -> list[Split]:
         """Have the InputFormat make splits of this size."""
-        made = []
-        for description in self._in_jvm.cut(size, count).split("\0")[:-1]:
-            made.append(parse_split(description))
-        return made
+        descriptions = self._in_jvm.cut(size, count).split("\0")[:-1]
+        return list(map(parse_split, descriptions))
 
     def read(self, tasks: list[list[Split]]) -> RDD[Any]:
         """Return the blocks of some of the splits, with a partition for each task."""
