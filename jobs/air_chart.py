@@ -104,7 +104,7 @@ def draw_station(axes: "Axes", years: Years) -> None:
 )
 def main(table: Path, picture: Path, wanted: tuple[int, ...]) -> None:
     if find_spec("matplotlib") is None:
-        raise click.ClickException("drawing needs matplotlib: pip install 'sparkmr[plot]'")
+        raise click.ClickException("drawing needs matplotlib: pip install matplotlib")
     parts = sorted(table.glob("part-*")) if table.is_dir() else [table]
     text = "".join(part.read_text("utf-8-sig", "replace") for part in parts)
     measure, stations = read_table(text.splitlines())

@@ -38,8 +38,14 @@ WITHOUT_EVENTS = "AirData rows that exclude events left out"
 IN_CANADA = "AirData rows of Canadian sites left out"
 
 COLUMNS = (
-    *("State Code", "County Code", "Site Num", "Parameter Code"),
-    *("Pollutant Standard", "Event Type", "Date Local", "1st Max Value"),
+    "State Code",
+    "County Code",
+    "Site Num",
+    "Parameter Code",
+    "Pollutant Standard",
+    "Event Type",
+    "Date Local",
+    "1st Max Value",
 )
 
 

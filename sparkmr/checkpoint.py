@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError, shorten
-from sparkmr.hadoop.job_files import MARKER
+from sparkmr.hadoop.job_files import MARKER, in_part_order
 from sparkmr.plan.checkpoint import CheckpointPlan
 from sparkmr.plan.input_formats import InputFormat
+from sparkmr.task.formats.blocks import PairBlock, from_step
 
 VERSION = 1
 DESCRIPTION = "_checkpoint.json"
@@ -64,15 +65,15 @@ class KeptStep:
 
     @cached_property
     def parts(self) -> list[str]:
-        """The parts' names, in order. Part 100000 has one more digit than part 99999."""
-        return sorted(filter(_PART.fullmatch, self.files), key=lambda name: (len(name), name))
+        """The parts' names, in order."""
+        return in_part_order(filter(_PART.fullmatch, self.files))
 
     def to_bytes(self) -> bytes:
         fields = asdict(self)
         stored = {"version": VERSION, "crc32": _checksum(fields), "fields": fields}
         return json.dumps(stored, indent=2).encode() + b"\n"
 
-    def doubts(self, plan: CheckpointPlan) -> Iterator[str]:
+    def differences_from(self, plan: CheckpointPlan) -> Iterator[str]:
         """Yield a sentence for each thing that is not as it was when one of the steps ran."""
         for name in sorted(set(plan.given).union(*self.given)):
             for step, given in enumerate(self.given, 1):
@@ -101,7 +102,7 @@ def data_files(contents: Mapping[str, int]) -> dict[str, int]:
     return {
         name: size
         for name, size in sorted(contents.items())
-        if _PART.fullmatch(name) or (name.startswith(f"{SIDE_FILES}/") and name[-1] != "/")
+        if _PART.fullmatch(name) or (name.startswith(f"{SIDE_FILES}/") and not name.endswith("/"))
     }
 
 
@@ -207,6 +208,17 @@ def from_frames(
             yield block
     if bytes_used != kept.files[kept.parts[index]]:
         raise changed
+
+
+def from_kept_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
+    """Yield a part's blocks as pairs. The job may have changed since, and lack their classes."""
+    try:
+        yield from from_step(pickles)
+    except (ImportError, AttributeError) as error:
+        raise UsageError(
+            f"a class of the earlier step's records cannot be found: {error}",
+            hint="if it has been renamed or moved, that step must run again",
+        ) from error
 
 
 def _first_checksum(step_id: str, index: int) -> int:

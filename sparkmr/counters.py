@@ -10,6 +10,10 @@ WORTH_CHECKING = "Worth checking"
 FIRST_BAD_RECORDS = "First bad records"
 """Each name says where a bad record is, and what went wrong with it."""
 
+JOB_INPUT_RECORDS = FRAMEWORK, "Job input records"
+JOB_OUTPUT_RECORDS = FRAMEWORK, "Job output records"
+"""These two are of the whole job. The group's other counters are summed over the steps."""
+
 Counts = Counter[tuple[str, str]]
 """Amounts by group and name, which are easy to add up."""
 

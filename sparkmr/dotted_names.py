@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.writables import WRITABLES
+from sparkmr.hadoop.writables import WRITABLES, short_class_name
 
 
 def import_dotted(name: str) -> ModuleType | None:
@@ -51,7 +51,7 @@ def is_installed(file: str) -> bool:
 
 def find_class(name: str) -> type[Any]:
     """Return the class that a flag such as -outputKeyClass names, or raise UsageError."""
-    short_name = name.removeprefix("org.apache.hadoop.io.")
+    short_name = short_class_name(name)
     if short_name in WRITABLES:
         return WRITABLES[short_name]
     parts = name.split(".")

@@ -17,7 +17,7 @@ from sparkmr.loader import load_from_bundle
 from sparkmr.shipping.gather import scratch_folder
 from sparkmr.spark import java_errors
 from sparkmr.spark.context import running_spark_properties
-from sparkmr.spark.file_systems import write_private_file
+from sparkmr.spark.io.file_systems import write_private_file
 from sparkmr.spark.launch.request import Request
 from sparkmr.spark.outcome import Outcome, StageProgress
 from sparkmr.spark.run import run

@@ -131,7 +131,7 @@ def disk_full() -> JobError:
     )
 
 
-def not_shared(message: str, **location: Any) -> JobError:
+def disk_not_shared(message: str, **location: Any) -> JobError:
     """Return the error for executors that were to use the driver's own disk."""
     return JobError(
         f"{message}, which is on the driver's own disk",
@@ -141,7 +141,7 @@ def not_shared(message: str, **location: Any) -> JobError:
     )
 
 
-def needs_rdds(what_uses: str) -> UsageError:
+def spark_connect_refused(what_uses: str) -> UsageError:
     """Return the error for Spark Connect. `what_uses` starts the sentence."""
     return UsageError(
         f"{what_uses} Spark Connect, which has no RDDs for sparkmr to run on",
@@ -149,7 +149,7 @@ def needs_rdds(what_uses: str) -> UsageError:
     )
 
 
-def spills_in_the_clear() -> UsageError:
+def disk_encryption_refused() -> UsageError:
     """Return the error for a job that must encrypt what it writes to local disk."""
     return UsageError(
         "spark.io.encryption.enabled cannot be honoured: Python spills records in the clear",

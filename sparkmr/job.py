@@ -151,7 +151,7 @@ class Job:
         except SparkmrError as error:
             # The message says where the job failed. The driver's own frames would only bury it.
             raise error.with_traceback(None) from None
-        _log_doubts(outcome.counters)
+        _log_warnings(outcome.counters)
         return outcome
 
 
@@ -197,7 +197,7 @@ def _log_notes(plan: Plan) -> None:
         log.warning(note)
 
 
-def _log_doubts(counters: Counters) -> None:
+def _log_warnings(counters: Counters) -> None:
     """Log what the command's summary would show as skipped, or as worth checking."""
     for group in (SKIPPED_INPUT, WORTH_CHECKING):
         for name, amount in counters.get(group, {}).items():

@@ -15,7 +15,7 @@ from sparkmr.hadoop.splits import Split
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
 from sparkmr.simulate import Partition
-from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, from_step
+from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock
 from sparkmr.task.formats.local_files import read_file
 from sparkmr.task.formats.readers import read_records
 from sparkmr.tracebacks import in_phase
@@ -63,7 +63,8 @@ def local_sample(plan: Plan) -> Sample:
     parts: list[File] = []
     for index, name in enumerate(kept.parts):
         chunks = (block.data for block in read_file(str(folder / name)))
-        parts.append(from_step(checkpoint.from_frames(plan.checkpoint, kept, index, chunks)))
+        pickles = checkpoint.from_frames(plan.checkpoint, kept, index, chunks)
+        parts.append(checkpoint.from_kept_step(pickles))
     return Sample(first_records(plan, [parts]), len(files), kept)
 
 

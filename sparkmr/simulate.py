@@ -27,6 +27,7 @@ from sparkmr.task.shuffle.partials import Piece
 from sparkmr.task.shuffle.runs import split_header
 from sparkmr.task.state import Task
 from sparkmr.task.total_order import route_task, sample_task
+from sparkmr.tracebacks import in_phase
 
 Pair = tuple[Any, Any]
 Partition = list[Block]
@@ -122,7 +123,8 @@ def run_step(
             samples = list(chain.from_iterable(run_stage(sample_task, outputs)))
             outputs = run_stage(partial(route_task, samples=samples), outputs)
         outputs = run_stage(reduce_task, _partition_runs(outputs, step_plan.reducers))
-    return [list(from_step(output)) for output in outputs]
+    with in_phase("output"):
+        return [list(from_step(output)) for output in outputs]
 
 
 def try_step(

@@ -71,7 +71,7 @@ def spark(tmp_path_factory):
     conf = our_defaults("local") | {"spark.sql.shuffle.partitions": "2"}
     conf |= {"spark.sql.warehouse.dir": str(folder), "spark.ui.retainedJobs": "20"}
     # The quick daemon, as on the command line. test_job.py covers a context without it.
-    conf |= {"spark.python.daemon.module": "sparkmr.spark.daemon"}
+    conf |= {"spark.python.daemon.module": "sparkmr.spark.worker.daemon"}
     conf |= {"spark.executorEnv.PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT}/tests/worker_coverage"}
     with pytest.MonkeyPatch.context() as patch:
         env = command_line.LOOPBACK | {

@@ -1,4 +1,5 @@
 import datetime
+import importlib
 import inspect
 import operator
 import os
@@ -353,3 +354,26 @@ def test_a_task_knows_the_number_of_input_files(sc, here):
     here({"in/a": "x\n" * 99, "in/b": "x\n", "in/empty": "", "in/_hidden": "x\n"})
     job = Job(Step(map=files, reduce="sum"))
     assert job.collect("in", conf={"mapred.max.split.size": 50}) == [("3", 100)]
+
+
+class Unloadable:
+    """A record that can be written, and whose class is then not found."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+    def __reduce__(self):
+        return importlib.import_module, ("no_such_module",)
+
+
+def test_a_record_that_the_next_step_cannot_load_is_the_jobs_failure():
+    job = Job(Step(map=lambda key, line: [(line, Unloadable())], reducers=0), Step())
+    with pytest.raises(JobError, match="No module named 'no_such_module'"):
+        job.simulate(["a"])
+
+
+def test_a_dataframe_of_spark_connect_is_refused():
+    """Importing the real class needs grpc, so this one has only its name and its module."""
+    frame = type("DataFrame", (), {"__module__": "pyspark.sql.connect.dataframe"})()
+    with pytest.raises(UsageError, match="Spark Connect, which has no RDDs"):
+        Job(Step()).transform(frame)

@@ -11,7 +11,7 @@ from sparkmr.cli.report import Report
 from sparkmr.conf_files import sandbox_jar
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import kerberos
-from sparkmr.hadoop.paths import has_scheme, local_path
+from sparkmr.hadoop.paths import has_scheme, holds, local_path
 from sparkmr.settings import table
 from sparkmr.settings.defaults import hadoop_site_defaults
 from sparkmr.settings.precedence import Settings
@@ -102,10 +102,6 @@ def _changed_paths(verb: str, words: list[str]) -> list[str]:
         return operands[-1:] or ["."]
     if verb == "-getmerge" and operands and os.path.exists(operands[-1]):
         # Its target is local on a cluster too, so it is at risk only where it is also a source.
-        *sources, target = operands
-        return [source for source in sources if _lies_in(target, source)]
+        target = os.path.abspath(operands[-1])
+        return [source for source in operands[:-1] if holds(os.path.abspath(source), target)]
     return []
-
-
-def _lies_in(path: str, folder: str) -> bool:
-    return f"{os.path.abspath(path)}/".startswith(f"{os.path.abspath(folder)}/")

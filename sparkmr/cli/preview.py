@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from sparkmr.checkpoint import JOB_CLASSES
 from sparkmr.cli import breakpoints
+from sparkmr.cli.report import count_of_records
 from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
 from sparkmr.errors import SparkmrError, shorten
@@ -52,8 +53,8 @@ def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
         title = "input"
         if sample.kept_step and plan.checkpoint:
             title = f"step {sample.kept_step.step}, from the checkpoint"
-            for doubt in sample.kept_step.doubts(plan.checkpoint):
-                log.warning(doubt)
+            for difference in sample.kept_step.differences_from(plan.checkpoint):
+                log.warning(difference)
         partitions = [sample.records]
         _print_table(title, partitions, max_rows)
         for step_plan in plan.steps_to_run:
@@ -96,14 +97,14 @@ def _rows(block: bytes, step_plan: StepPlan, schema: Schema) -> Iterator[list[st
 def _read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
     assert plan.input
     if plan.first_step.number > 1:
-        from sparkmr.spark.pickling import find_job_classes
+        from sparkmr.spark.worker.pickling import find_job_classes
 
         JOB_CLASSES.update(find_job_classes(plan))
     has_remote_checkpoint = plan.checkpoint and not plan.checkpoint.local_path
     if plan.input.local_files is None or has_remote_checkpoint:
-        from sparkmr.spark.run import read_sample
+        from sparkmr.spark.sample import spark_sample
 
-        return read_sample(plan, bundle, scratch)
+        return spark_sample(plan, bundle, scratch)
     return local_sample(plan)
 
 
@@ -123,7 +124,7 @@ def _preview_step(
                 _print_table(label + phase, emitted, max_rows)
     _print_table(label + ("reduce" if step_plan.reducers else "map"), output, max_rows)
     if counts[BAD_RECORDS]:
-        print(f"bad: {_records(counts[BAD_RECORDS])}")
+        print(f"bad: {count_of_records(counts[BAD_RECORDS])}")
         for description in by_group(counts)[FIRST_BAD_RECORDS]:
             print(f"  {description}")
         print()
@@ -146,15 +147,13 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
     combine = step_plan.step.combine
     if combine is None or (isinstance(combine, str) and combine not in STOCK_COMBINERS):
         return
-    yield (
-        "combine",
-        replace(
-            step_plan,
-            step=replace(map_alone, combine=combine),
-            combiner="command" if step_plan.combiner == "command" else "python",
-            reduce_classes=step_plan.map_classes,
-        ),
+    combine_alone = replace(
+        step_plan,
+        step=replace(map_alone, combine=combine),
+        combiner="command" if step_plan.combiner == "command" else "python",
+        reduce_classes=step_plan.map_classes,
     )
+    yield "combine", combine_alone
 
 
 @contextlib.contextmanager
@@ -171,10 +170,6 @@ def _silenced() -> Iterator[None]:
         yield
 
 
-def _records(count: int) -> str:
-    return "1 record" if count == 1 else f"{count:,} records"
-
-
 def _print_table(title: str, partitions: list[Partition], max_rows: int) -> None:
     pairs = pairs_of(partitions)
     with in_phase("output"):  # A custom class's __repr__ may fail.
@@ -184,12 +179,12 @@ def _print_table(title: str, partitions: list[Partition], max_rows: int) -> None
 
 def _print_rows(title: str, heading: list[str], rows: list[list[str]], total: int) -> None:
     """Print the first rows of a table that has `total` in all."""
-    print(f"{title}: {_records(total)}")
+    print(f"{title}: {count_of_records(total)}")
     if rows:
         shown = [heading, *rows]
-        width = (
-            shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_WITHOUT_TERMINAL
-        )
+        width = _WIDTH_WITHOUT_TERMINAL
+        if sys.stdout.isatty():
+            width = shutil.get_terminal_size().columns
         widest = max(width // len(heading), _NARROWEST_COLUMN)
         widths = [min(max(map(len, column)), widest) for column in zip(*shown)][:-1]
         for *cells, last in shown:

@@ -9,7 +9,7 @@ from sparkmr.spark.outcome import StageProgress
 
 
 class ProgressBars:
-    """A spinner while Spark starts, then a bar for each stage. They vanish when closed."""
+    """A spinner until there are stages, then a bar for each stage. They vanish when closed."""
 
     def __init__(self) -> None:
         self._display = Progress(
@@ -23,7 +23,7 @@ class ProgressBars:
             redirect_stdout=False,
             refresh_per_second=4,
         )
-        self._starting = self._display.add_task("starting Spark", total=None, count="")
+        self._starting = self._display.add_task("waiting for Spark", total=None, count="")
         self._bars: dict[str, TaskID] = {}
         self._display.start()
 

@@ -12,6 +12,8 @@ from sparkmr.counters import (
     FIRST_BAD_RECORDS,
     FRAMEWORK,
     JOB,
+    JOB_INPUT_RECORDS,
+    JOB_OUTPUT_RECORDS,
     SKIPPED_INPUT,
     WORTH_CHECKING,
     Counters,
@@ -78,13 +80,14 @@ class Report(logging.Handler):
         if self.as_hadoop:
             self._print_hadoop_summary(counters, output)
             return
-        records = counters.get(FRAMEWORK, {})
-        seconds = time.monotonic() - self._began
-        records_in = records.get("Job input records", 0)
-        records_out = records.get("Job output records", 0)
-        place = f", in {output}" if output else ""
-        amounts_moved = f": {records_in:,} records in, {records_out:,} out" if records else ""
-        lines = [f"done in {seconds:.1f} s{amounts_moved}{place}"]
+        headline = f"done in {time.monotonic() - self._began:.1f} s"
+        if FRAMEWORK in counters:
+            records_in = _amount(counters, JOB_INPUT_RECORDS)
+            records_out = _amount(counters, JOB_OUTPUT_RECORDS)
+            headline += f": {count_of_records(records_in)} in, {records_out:,} out"
+        if output:
+            headline += f", in {output}"
+        lines = [headline]
         for group, amounts in counters.items():
             if self.verbose or group not in (FRAMEWORK, JOB):
                 lines += self._group_lines(group, amounts)
@@ -109,15 +112,10 @@ class Report(logging.Handler):
         if group == FIRST_BAD_RECORDS:
             return [f"  {group}", *(f"    {description}" for description in amounts)]
         lines = [f"    {name}: {amount:,}" for name, amount in amounts.items()]
-        # These two can have a line for each input file.
-        if (
-            group in (SKIPPED_INPUT, WORTH_CHECKING)
-            and len(lines) > _MAX_NOTES
-            and not self.verbose
-        ):
-            lines[_MAX_NOTES:] = [
-                f"    and {len(lines) - _MAX_NOTES:,} more, which -counters lists"
-            ]
+        may_name_every_file = group in (SKIPPED_INPUT, WORTH_CHECKING)
+        surplus = len(lines) - _MAX_NOTES
+        if may_name_every_file and surplus > 0 and not self.verbose:
+            lines[_MAX_NOTES:] = [f"    and {surplus:,} more, which -counters lists"]
         return [f"  {group}", *lines]
 
     def _print_progress(self, stages: Sequence[StageProgress]) -> None:
@@ -135,6 +133,15 @@ class Report(logging.Handler):
             lines += [f"\t\t{name}={amount}" for name, amount in amounts.items()]
         self._print("\n".join(lines))
         self._print(f"Output directory: {output}" if output else "Job completed successfully")
+
+
+def count_of_records(count: int) -> str:
+    return "1 record" if count == 1 else f"{count:,} records"
+
+
+def _amount(counters: Counters, counter: tuple[str, str]) -> int:
+    group, name = counter
+    return counters[group].get(name, 0)
 
 
 def _is_not_from_py4j(record: logging.LogRecord) -> bool:

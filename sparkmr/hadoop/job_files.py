@@ -7,6 +7,7 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop.codecs import SUFFIXES
 
 MARKER = "_SUCCESS"
+"""The file that says that a folder has all of a job's output."""
 
 FILE_LIST = ".sparkmr-files"
 """A JSON list of the files and folders that a job wrote, if any lacks one of the usual names."""
@@ -15,6 +16,15 @@ _LOST = "the committer has lost it, or the folder is not on a file system that e
 _TASK_NUMBER = re.compile(r"(?:-[mr]|part)-(\d{5,})")
 _CODECS = "|".join(map(re.escape, SUFFIXES))
 _USUAL_NAME = re.compile(rf"{MARKER}|part-([mr]-)?\d{{5,}}({_CODECS})?")
+
+
+def in_part_order(names: Iterable[str]) -> list[str]:
+    """Sort the names of parts by their numbers.
+
+    >>> in_part_order(["part-100000", "part-99999"])
+    ['part-99999', 'part-100000']
+    """
+    return sorted(names, key=lambda name: (len(name), name))
 
 
 def unusual(entries: Iterable[str]) -> list[str]:

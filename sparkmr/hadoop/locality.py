@@ -98,12 +98,13 @@ def _by_host(stretches: list[Splits], task_size: int) -> list[list[Splits]]:
 
 
 def _fill(stretches: list[Splits], task_size: int) -> list[Splits]:
+    """Join stretches, in their order, into tasks of up to this size."""
     tasks: list[Splits] = []
-    room = 0
+    free_bytes = 0
     for stretch in stretches:
-        if not tasks or _size(stretch) > room:
+        if not tasks or _size(stretch) > free_bytes:
             tasks.append([])
-            room = task_size
+            free_bytes = task_size
         tasks[-1] += stretch
-        room -= _size(stretch)
+        free_bytes -= _size(stretch)
     return tasks

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from sparkmr.errors import UsageError
+from sparkmr.hadoop.job_files import MARKER
 
 Subfolders = Literal["refuse", "ignore", "read"]
 """What to do with a folder inside an input folder."""
 
 _SCHEME = re.compile(r"file:|[A-Za-z][A-Za-z0-9+.-]*:/")
-_JOB_MARKER = re.compile(r"_SUCCESS|_logs|\..*\.crc|\.sparkmr-.*")
+_JOB_MARKER = re.compile(rf"{MARKER}|_logs|\..*\.crc|\.sparkmr-.*")
 _INNERMOST_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 
 
@@ -106,7 +107,7 @@ def expand_inputs(
 
 def without_success_markers(inputs: Sequence[str]) -> Sequence[str]:
     """Drop the _SUCCESS that a shell's `out/*` names. It is hidden, but it holds nothing."""
-    return [path for path in inputs if os.path.basename(path) != "_SUCCESS"] or inputs
+    return [path for path in inputs if os.path.basename(path) != MARKER] or inputs
 
 
 def list_files(paths: Iterable[str], subfolders: Subfolders) -> Iterator[str]:

@@ -4,6 +4,7 @@ import getpass
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from xml.etree import ElementTree
 
 from sparkmr.errors import PropertyNotSet, UsageError
@@ -14,6 +15,7 @@ _ENVIRONMENT_VARIABLE = re.compile(r"\$\{env\.(\w+)(?:(:?-)([^}$ ]*))?\}")
 _XINCLUDE = "{http://www.w3.org/2001/XInclude}"
 _MAX_EXPANSIONS = 20  # This is Hadoop's own limit.
 _MOST_ADDED = 1 << 20
+_SHORTEST_SECRET = 4  # Hiding a shorter one would blot out other words.
 _SECRET = re.compile(r"secret|passw|token|credential|(access|account|api|private)[._-]?key", re.I)
 
 
@@ -69,11 +71,14 @@ class Properties(Mapping[str, str]):
 
     def hide_secrets(self, text: str) -> str:
         """Return `text` with stars in place of the value of each secret property."""
-        for name, value in self.items():
-            # A shorter one would blot out other words.
-            if is_secret(name, value) and len(value) >= 4:
-                text = text.replace(value, "***")
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
         return text
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        secrets = [value for name, value in self.items() if is_secret(name, value)]
+        return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
 
     def _new_name(self, name: str) -> str:
         return self._new_names.get(name, name)

@@ -18,7 +18,7 @@ _SPLITS_PER_TASK = 8  # Splits well below a task's size pack evenly, whatever th
 
 
 class Split(NamedTuple):
-    """A stretch of one input file. Records that come from no file have the empty Split()."""
+    """A range of one input file's bytes. Records that come from no file have the empty Split()."""
 
     uri: str = ""
     start: int = 0

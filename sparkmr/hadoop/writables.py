@@ -13,6 +13,8 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float, hash_code, to_32_bits
 from sparkmr.hadoop.text import encode, to_text
 
+JAVA_PACKAGE = "org.apache.hadoop.io"
+
 _NO_VALUE: Any = object()
 
 
@@ -23,6 +25,11 @@ def unbox(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(unbox, value))
     return None if value is NullWritable else value
+
+
+def short_class_name(name: str) -> str:
+    """Return the name of a Writable without Hadoop's package, which users may leave out."""
+    return name.removeprefix(f"{JAVA_PACKAGE}.")
 
 
 @total_ordering
@@ -202,7 +209,7 @@ class ArrayWritable:
 
     def __str__(self) -> str:
         kind = self.kind or (type(self.values[0]) if self.values else Text)
-        package = "org.apache.hadoop.io" if kind.__module__ == __name__ else kind.__module__
+        package = JAVA_PACKAGE if kind.__module__ == __name__ else kind.__module__
         values = ", ".join(self.toStrings())
         return f"ArrayWritable [valueClass=class {package}.{kind.__name__}, values=[{values}]]"
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from sparkmr.counters import FIRST_BAD_RECORDS, FRAMEWORK, SKIPPED_INPUT, Counts
+from sparkmr.counters import FIRST_BAD_RECORDS, JOB_INPUT_RECORDS, SKIPPED_INPUT, Counts
 from sparkmr.errors import JobError
 
 BAD_RECORDS = SKIPPED_INPUT, "Bad records"
 """The counter of them."""
 
-FEW = 3
+BAD_RECORDS_SHOWN = 3
 """How many of them are described in the counters."""
 
 
@@ -25,14 +25,16 @@ class BadRecordLimit:
 
     def check(self, counts: Counts, *, is_all_input: bool) -> None:
         """Raise JobError if the counts of some of the input, or of all of it, pass the limit."""
-        bad, records = counts[BAD_RECORDS], counts[FRAMEWORK, "Job input records"]
+        bad, records = counts[BAD_RECORDS], counts[JOB_INPUT_RECORDS]
         if is_all_input and bad and bad == records:
-            raise too_many("every record is bad", counts)
+            raise too_many_bad_records("every record is bad", counts)
         if not self.is_percentage and bad > self.amount:
-            raise too_many(f"more records are bad than -maxBadRecords {self} allows", counts)
+            raise too_many_bad_records(
+                f"more records are bad than -maxBadRecords {self} allows", counts
+            )
         if self.is_percentage and is_all_input and 100 * bad > self.amount * records:
             message = f"{bad:,} of {records:,} records are bad, and -maxBadRecords is {self}"
-            raise too_many(message, counts)
+            raise too_many_bad_records(message, counts)
 
 
 def parse_limit(text: str) -> BadRecordLimit | None:
@@ -41,18 +43,18 @@ def parse_limit(text: str) -> BadRecordLimit | None:
     return BadRecordLimit(amount, text.endswith("%")) if amount else None
 
 
-def too_many(message: str, counts: Counts) -> JobError:
+def too_many_bad_records(message: str, counts: Counts) -> JobError:
     """Return the error that ends a job for its bad records, with the first of them."""
     return JobError(
         message,
-        record="\n".join(_described(counts)[:FEW]),
+        record="\n".join(_described(counts)[:BAD_RECORDS_SHOWN]),
         hint="without -maxBadRecords, the first one is shown in full",
     )
 
 
-def keep_first_few(counts: Counts) -> None:
+def keep_first_descriptions(counts: Counts) -> None:
     """Cut down the descriptions of bad records, which were added up in the order of the tasks."""
-    for description in _described(counts)[FEW:]:
+    for description in _described(counts)[BAD_RECORDS_SHOWN:]:
         del counts[FIRST_BAD_RECORDS, description]
 
 

@@ -30,8 +30,17 @@ NULL = ColumnType("null")
 STRING = ColumnType("string")
 
 _DECLARABLE = (
-    *("string", "long", "int", "double", "float", "decimal", "boolean"),
-    *("date", "timestamp", "timestamp_ntz", "binary"),
+    "string",
+    "long",
+    "int",
+    "double",
+    "float",
+    "decimal",
+    "boolean",
+    "date",
+    "timestamp",
+    "timestamp_ntz",
+    "binary",
 )
 _OTHER_NAMES = {"bigint": "long", "integer": "int", "str": "string", "bool": "boolean"}
 _NUMBERS = ["long", "decimal", "double"]  # Among others, a number takes the later type.
@@ -43,8 +52,8 @@ _COLUMN = re.compile(
 )
 _HOW_TO_DECLARE = (
     "write town,total or 'town string, total double', with `backticks` around a name\n"
-    f"that holds a blank. The types are {', '.join(_DECLARABLE[:5])}, decimal(9,2),\n"
-    f"{', '.join(_DECLARABLE[6:])}. Other columns' types are found from the rows"
+    "that holds a blank. The types are string, long, int, double, float, decimal(9,2),\n"
+    "boolean, date, timestamp, timestamp_ntz, binary. Other columns' types are found from the rows"
 )
 
 

@@ -59,6 +59,14 @@ def plan_input(settings: Settings, first_step: StepPlan, default_fs: str | None)
         files = None
     java_class = input_format.java_class or "org.apache.hadoop.mapred.TextInputFormat"
     cut_in_python = input_format.whole_files and not input_format.needs_jvm
+    hadoop_properties = {
+        "sparkmr.input.format": java_class,
+        "sparkmr.input.raw": property_text(cut_in_python),
+        "sparkmr.record.maxsize": str(first_step.record_limit),
+        **_line_properties(input_format),
+    }
+    if input_format.is_columnar:
+        hadoop_properties[str(table.RECURSIVE.name)] = "true"
     return InputPlan(
         paths=given,
         pipes=tuple(filter(is_pipe, given)),
@@ -66,13 +74,7 @@ def plan_input(settings: Settings, first_step: StepPlan, default_fs: str | None)
         splits=_split_rules(settings, first_step),
         splits_bz2=not _may_use_offsets(first_step),
         java_class=java_class,
-        hadoop_properties={
-            "sparkmr.input.format": java_class,
-            "sparkmr.input.raw": property_text(cut_in_python),
-            "sparkmr.record.maxsize": str(first_step.record_limit),
-            **_line_properties(input_format),
-            **({str(table.RECURSIVE.name): "true"} if input_format.is_columnar else {}),
-        },
+        hadoop_properties=hadoop_properties,
     )
 
 
@@ -102,9 +104,8 @@ def _local_files(
             continue
         for uri in paths.expand_inputs([path], default_fs):
             if uri.startswith("file:"):
-                files.append(
-                    tuple(sorted(paths.list_files([uri.removeprefix("file:")], subfolders)))
-                )
+                listed = paths.list_files([uri.removeprefix("file:")], subfolders)
+                files.append(tuple(sorted(listed)))
             else:
                 all_local = False
     return tuple(files) if all_local else None
@@ -124,9 +125,8 @@ def _split_rules(settings: Settings, step_plan: StepPlan) -> SplitRules:
 
     # A command is started for each split, and Streaming's map-only job writes a part for each.
     part_for_each_split = step_plan.streaming and not step_plan.reducers
-    has_command = isinstance(step_plan.step.map, Command) or isinstance(
-        step_plan.step.combine, Command
-    )
+    step = step_plan.step
+    has_command = isinstance(step.map, Command) or isinstance(step.combine, Command)
     hadoop_split_size = None
     if has_command or part_for_each_split or step_plan.setup_for_each_split:
         hadoop_split_size = HADOOP_SPLIT_SIZE

@@ -93,7 +93,7 @@ def _advise(plan: Plan, listing: Listing) -> None:
         log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
 
 
-def doubts(plan: Plan, listing: Listing) -> Counts:
+def counts_for_summary(plan: Plan, listing: Listing) -> Counts:
     """Return what the summary must say about how the input was listed and cut."""
     first = plan.steps[0]
     all_splits = listing.splits
@@ -107,10 +107,9 @@ def doubts(plan: Plan, listing: Listing) -> Counts:
             counts[WORTH_CHECKING, f"Times that {file} was given, and read"] = times
 
     if first.setup_for_each_split:
-        for file, cuts in Counter(s.file for s in all_splits if s.start > 0).items():
-            note = (
-                f"Splits of {file}, each with its own -setup (key == 0 finds a file's first line)"
-            )
+        hint = "key == 0 finds a file's first line"
+        for file, cuts in Counter(split.file for split in all_splits if split.start > 0).items():
+            note = f"Splits of {file}, each with its own -setup ({hint})"
             counts[WORTH_CHECKING, note] = cuts + 1
     cleanups = len(all_splits if first.setup_for_each_split else listing.map_tasks)
     if first.step.cleanup and first.cleanup_in_map and not first.step.reduce and cleanups > 1:

@@ -70,7 +70,10 @@ class Plan:
 
     def with_properties(self, properties: Mapping[str, object]) -> "Plan":
         """Return the plan with more properties for the user's code to read."""
-        steps = [replace(s, properties=s.properties.updated(properties)) for s in self.steps]
+        steps = [
+            replace(step_plan, properties=step_plan.properties.updated(properties))
+            for step_plan in self.steps
+        ]
         return replace(self, steps=tuple(steps))
 
     def without_code(self) -> "Plan":

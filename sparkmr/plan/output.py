@@ -8,7 +8,7 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.mapred_lib import short_name
 from sparkmr.hadoop.properties import property_text
-from sparkmr.hadoop.writables import WRITABLES
+from sparkmr.hadoop.writables import JAVA_PACKAGE, WRITABLES, short_class_name
 from sparkmr.plan.shipping import has_jars
 from sparkmr.plan.steps import StepPlan, Writer
 from sparkmr.plan.tables import plan_table
@@ -17,7 +17,6 @@ from sparkmr.settings.precedence import Settings
 from sparkmr.step import Command
 
 _TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
-_WRITABLE_PACKAGE = "org.apache.hadoop.io."
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
 
@@ -87,8 +86,8 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
     java_classes = {format_class: "-outputformat"}
     properties = {
-        "mapreduce.job.output.key.class": _WRITABLE_PACKAGE + key_class,
-        "mapreduce.job.output.value.class": _WRITABLE_PACKAGE + value_class,
+        "mapreduce.job.output.key.class": f"{JAVA_PACKAGE}.{key_class}",
+        "mapreduce.job.output.value.class": f"{JAVA_PACKAGE}.{value_class}",
         "sparkmr.output.format": format_class,
         "sparkmr.output.frames": property_text(last_step.writer == "frames"),
         "sparkmr.output.lazy": property_text(is_lazy),
@@ -175,5 +174,5 @@ def _writable_classes(step_plan: StepPlan) -> tuple[str, str]:
 
 def _scalar_writable(class_name: str | None) -> str | None:
     """Return the short name of a Writable that BlockWriter can build. Others become Text."""
-    name = (class_name or "").removeprefix(_WRITABLE_PACKAGE)
+    name = short_class_name(class_name or "")
     return name if name in _SCALAR_WRITABLES else None

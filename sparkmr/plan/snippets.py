@@ -3,7 +3,7 @@
 from sparkmr.errors import UsageError
 from sparkmr.snippets import analysis
 from sparkmr.snippets.compiler import compile_snippet
-from sparkmr.snippets.drains import second_drain
+from sparkmr.snippets.values_reads import line_of_second_read
 from sparkmr.step import Snippet, Step
 
 
@@ -18,7 +18,7 @@ def check_snippets(step: Step, has_reducers: bool) -> None:
             hint="emit a header for the first key in -reduce, or emit in -cleanup",
         )
     for code in (step.combine, step.reduce):
-        if isinstance(code, Snippet) and (line := second_drain(code)):
+        if isinstance(code, Snippet) and (line := line_of_second_read(code)):
             raise UsageError(
                 f"{code.flag} reads `values` twice, and the second time it is empty (line {line})",
                 hint="`values` is an iterator: start with `values = list(values)`",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sparkmr import conf_files, masters
-from sparkmr.errors import UsageError, needs_rdds, spills_in_the_clear
+from sparkmr.errors import UsageError, disk_encryption_refused, spark_connect_refused
 from sparkmr.hadoop.properties import is_secret
 from sparkmr.plan.input import is_pipe
 from sparkmr.plan.output import output_path
@@ -119,9 +119,9 @@ def refuse_unsupported(settings: Settings, master: str) -> None:
     }
     for way, is_used in ways_to_connect.items():
         if is_used:
-            raise needs_rdds(f"{way} asks for")
+            raise spark_connect_refused(f"{way} asks for")
     if settings[table.ENCRYPTS_DISK]:
-        raise spills_in_the_clear()
+        raise disk_encryption_refused()
 
 
 def _choose_master(settings: Settings, default: str) -> str:
@@ -148,23 +148,7 @@ def _with_attempts(master: str, attempts: int | None) -> str:
 def _check_submission(settings: Settings, master: str) -> None:
     """Refuse what cannot work through spark-submit."""
     if settings[table.DEPLOY_MODE] == "cluster":
-        problem = None
-        if master != "yarn":
-            problem = f"sparkmr's cluster mode is for YARN alone, and not for {master}"
-        elif not settings[table.WAITS_FOR_JOB]:
-            raise UsageError(
-                "unless spark-submit waits for the job, its exit status is not the job's",
-                hint="give -D spark.yarn.submit.waitAppCompletion=true",
-            )
-        elif any(map(is_pipe, settings.all(table.INPUT))):
-            problem = "in cluster mode the driver cannot read this machine's standard input"
-        elif output_path(settings) is None and not settings[table.EXPLAIN]:
-            problem = "in cluster mode the driver cannot write to this machine's standard output"
-        if problem:
-            raise UsageError(
-                problem, hint="use --deploy-mode client, or YARN and files on the cluster"
-            )
-
+        _check_cluster_mode(settings, master)
     # A site's own spark-submit may set HADOOP_CONF_DIR in its spark-env.sh.
     is_configured = conf_files.hadoop_conf_dir() or conf_files.site_spark_submit()
     if master == "yarn" and not is_configured and not settings.is_given(table.RESOURCE_MANAGER):
@@ -172,6 +156,25 @@ def _check_submission(settings: Settings, master: str) -> None:
             "no YARN cluster is configured",
             hint="set HADOOP_CONF_DIR, give -jt HOST:PORT, or run on a local master",
         )
+
+
+def _check_cluster_mode(settings: Settings, master: str) -> None:
+    """Refuse what cannot work with the driver on another machine."""
+    hint = "use --deploy-mode client, or YARN and files on the cluster"
+    if master != "yarn":
+        message = f"sparkmr's cluster mode is for YARN alone, and not for {master}"
+        raise UsageError(message, hint=hint)
+    if not settings[table.WAITS_FOR_JOB]:
+        raise UsageError(
+            "unless spark-submit waits for the job, its exit status is not the job's",
+            hint="give -D spark.yarn.submit.waitAppCompletion=true",
+        )
+    if any(map(is_pipe, settings.all(table.INPUT))):
+        message = "in cluster mode the driver cannot read this machine's standard input"
+        raise UsageError(message, hint=hint)
+    if output_path(settings) is None and not settings[table.EXPLAIN]:
+        message = "in cluster mode the driver cannot write to this machine's standard output"
+        raise UsageError(message, hint=hint)
 
 
 def _is_named_by_flags_alone(settings: Settings) -> bool:

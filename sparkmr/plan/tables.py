@@ -22,7 +22,10 @@ _COLUMNAR_FORMATS = ("parquet", "orc")
 
 @dataclass(frozen=True)
 class TablePlan:
+    """What the last step's records become rows of."""
+
     format: str
+    """csv, jsonl, parquet or orc."""
     columns: Mapping[str, ColumnType | None]
     """What -outputColumns names, each with its type if it gives one."""
 
@@ -44,7 +47,9 @@ class TablePlan:
                     hint=f"the rows' columns are {', '.join(found):.300}",
                 )
 
-        schema = found | {n: kind or found.get(n, NULL) for n, kind in self.columns.items()}
+        schema = dict(found)
+        for name, declared in self.columns.items():
+            schema[name] = declared or found.get(name, NULL)
         if schema.keys() == self.columns.keys():
             schema = {name: schema[name] for name in self.columns}
         if self.is_columnar:

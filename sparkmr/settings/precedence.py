@@ -46,7 +46,9 @@ class Settings:
         self.flags = flags
         self._from_flags = _flags_as_properties(flags)
         self._spark_submit = spark_submit or {}
-        self._site = {n: text for n, text in (site or {}).items() if n not in _NEVER_FROM_SITE}
+        self._site = {
+            name: text for name, text in (site or {}).items() if name not in _NEVER_FROM_SITE
+        }
 
         layers = [read_xml(file) for file in self.all(table.CONF_FILE)]
         layers += [dict(self.all(table.DEFINE)), dict(self.all(table.JOBCONF))]

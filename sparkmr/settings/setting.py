@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Generic, Literal, TypeVar
 
-from sparkmr.errors import UsageError
+from sparkmr.errors import UsageError, shorten
 from sparkmr.settings.value_types import ValueType
 
 T = TypeVar("T")
@@ -36,8 +36,6 @@ class Setting(Generic[T]):
     old_flags: tuple[str, ...] = ()
     takes: Literal["nothing", "one", "repeats", "several"] = "one"
     """What follows the flag: no value, one, one each time it is given, or all up to the next."""
-    in_help: bool = True
-    """False for a flag that only the manual lists."""
     implies: Callable[[T], Mapping[str, str]] | None = None
     """Gives the properties that the flag is short for, if they are several."""
 
@@ -61,5 +59,5 @@ class Setting(Generic[T]):
         try:
             return self.type.parse(text)
         except ValueError:
-            message = f"{given_as} is {text!r}, not {self.type.description}"
+            message = f"{given_as} is {shorten(repr(text), 80)}, not {self.type.description}"
             raise UsageError(message, hint=self.type.hint) from None

@@ -73,7 +73,7 @@ SORT_VALUES = Setting(BOOLEAN, flag="sortValues", takes="nothing", default="fals
 
 CONF_FILE = Setting(TEXT, flag="conf", old_flags=("additionalconfspec",), takes="repeats")
 DEFINE = Setting(NAME_AND_VALUE, flag="D", takes="repeats")
-JOBCONF = Setting(NAME_AND_VALUE, flag="jobconf", takes="repeats", in_help=False)
+JOBCONF = Setting(NAME_AND_VALUE, flag="jobconf", takes="repeats")
 
 # Input.
 
@@ -354,8 +354,8 @@ FILES = Setting(PATH_LIST, flag="files", takes="repeats")
 ARCHIVES = Setting(PATH_LIST, flag="archives", takes="repeats")
 LIBJARS = Setting(PATH_LIST, flag="libjars", takes="repeats")
 # In these four, a path with no scheme is on the default file system, and not on local disk.
-CACHE_FILE = Setting(PATH_LIST, flag="cacheFile", takes="repeats", in_help=False)
-CACHE_ARCHIVE = Setting(PATH_LIST, flag="cacheArchive", takes="repeats", in_help=False)
+CACHE_FILE = Setting(PATH_LIST, flag="cacheFile", takes="repeats")
+CACHE_ARCHIVE = Setting(PATH_LIST, flag="cacheArchive", takes="repeats")
 CACHE_FILES = Setting(
     PATH_LIST, name="mapreduce.job.cache.files", old_names=("mapred.cache.files",)
 )
@@ -378,7 +378,7 @@ WAITS_FOR_JOB = Setting(BOOLEAN, name="spark.yarn.submit.waitAppCompletion", def
 YARN_TAGS = Setting(TEXT, name="spark.yarn.tags")
 ENCRYPTS_DISK = Setting(BOOLEAN, name="spark.io.encryption.enabled", default="false")
 SPARK_CONNECT = Setting(TEXT, name="spark.remote")
-TOKEN_FILE = Setting(TEXT, flag="tokenCacheFile", in_help=False)
+TOKEN_FILE = Setting(TEXT, flag="tokenCacheFile")
 DEFAULT_FS = Setting(
     FILE_SYSTEM,
     flag="fs",
@@ -489,10 +489,10 @@ _READ_BY_HADOOP_CLASSES: list[Setting[Any]] = [
 ]
 
 _WITHOUT_EFFECT: list[Setting[Any]] = [
-    Setting(TEXT, flag="mapdebug", in_help=False, needs=Need.REAL_HADOOP),
-    Setting(TEXT, flag="reducedebug", in_help=False, needs=Need.REAL_HADOOP),
-    Setting(BOOLEAN, flag="background", takes="nothing", in_help=False, needs=Need.REAL_HADOOP),
-    Setting(BOOLEAN, flag="debug", takes="nothing", in_help=False, needs=Need.REAL_HADOOP),
+    Setting(TEXT, flag="mapdebug", needs=Need.REAL_HADOOP),
+    Setting(TEXT, flag="reducedebug", needs=Need.REAL_HADOOP),
+    Setting(BOOLEAN, flag="background", takes="nothing", needs=Need.REAL_HADOOP),
+    Setting(BOOLEAN, flag="debug", takes="nothing", needs=Need.REAL_HADOOP),
     Setting(
         TEXT,
         name="mapreduce.job.priority",

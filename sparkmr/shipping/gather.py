@@ -40,7 +40,9 @@ def gather(manifest: Manifest, scratch: str) -> Bundle:
     named = {word: path for word, path in manifest.scripts.items() if word not in shipped_names}
     # A script that is named by a relative path gets that same place in the working folder.
     outside = {word: path for word, path in named.items() if _leaves_folder(word)}
-    unshipped = {os.path.normpath(w): path for w, path in named.items() if w not in outside}
+    unshipped = {
+        os.path.normpath(word): path for word, path in named.items() if word not in outside
+    }
 
     if manifest.tasks_are_local:
         if shipped_names or manifest.has_commands:
@@ -98,7 +100,7 @@ def _add_unshipped(bundle: Bundle, paths: dict[str, str], shipped_names: set[str
         bundle,
         files={**bundle.files, **copies},
         unshipped=frozenset(paths),
-        not_executable=frozenset(n for n, path in paths.items() if not os.access(path, os.X_OK)),
+        not_executable=frozenset(name for name in paths if not os.access(paths[name], os.X_OK)),
     )
 
 

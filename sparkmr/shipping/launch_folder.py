@@ -19,13 +19,9 @@ _MAX_INPUT_FILES = 16
 def launch_folder_files(inputs: Iterable[str]) -> dict[str, str]:
     """Return the files to copy, from their relative paths to their absolute ones."""
     input_names = {os.path.relpath(path) for pattern in inputs for path in glob.glob(pattern)}
-    # Since only so much is copied, scripts come first, then other files, then folders.
-    names = sorted(
-        os.listdir(), key=lambda n: (not n.endswith((".py", ".sh")), os.path.isdir(n), n)
-    )
     candidates = []
     input_files = []
-    for name in names:
+    for name in sorted(os.listdir(), key=_importance):
         if name in input_names:
             input_files += _files_in(name)
         elif not (name.startswith(".") and os.path.isdir(name)):
@@ -41,6 +37,12 @@ def launch_folder_files(inputs: Iterable[str]) -> dict[str, str]:
             chosen[path] = os.path.abspath(path)
             budget -= size + _COST_OF_A_FILE
     return chosen
+
+
+def _importance(name: str) -> tuple[bool, bool, str]:
+    """Sort scripts first, then other files, then folders, since only so much is copied."""
+    is_script = name.endswith((".py", ".sh"))
+    return not is_script, os.path.isdir(name), name
 
 
 def _files_in(path: str) -> list[str]:

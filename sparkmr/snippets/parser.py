@@ -50,7 +50,7 @@ def parse(snippet: Snippet) -> ast.Module:
         # Tracebacks look here for the text of a line.
         linecache.cache[snippet.flag] = (0, None, [f"{line}\n" for line in lines], "")
         return module
-    likeliest, lines = max(failures, key=lambda failure: _how_telling(failure[0]))
+    likeliest, lines = max(failures, key=lambda failure: _likelihood(failure[0]))
     raise syntax_error(snippet, likeliest, lines)
 
 
@@ -108,6 +108,6 @@ def _margin(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _how_telling(error: SyntaxError) -> tuple[bool, int]:
+def _likelihood(error: SyntaxError) -> tuple[bool, int]:
     """Rank a failed attempt. An indentation error may only mean that the wrong margin was tried."""
     return not isinstance(error, IndentationError), error.lineno or 0

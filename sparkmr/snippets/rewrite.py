@@ -16,13 +16,16 @@ from sparkmr.hadoop.text import encode, to_text
 
 PREFIX = "_sparkmr_"
 
-BATCH_SIZE = 256
-"""How many keys are counted at once. So few are still in the processor's cache by then."""
+KEYS_COUNTED_AT_ONCE = 256
+"""The most that a sink's `keys_to_count` holds. So few stay in the processor's cache."""
 
 _YIELD_KEY_AND_ONE = f"""
 _sparkmr_key = ...
-if _sparkmr_type(_sparkmr_key) is _sparkmr_str and 0 < _sparkmr_len(_sparkmr_batch) < {BATCH_SIZE}:
-    _sparkmr_batch.append(_sparkmr_key)
+if (
+    _sparkmr_type(_sparkmr_key) is _sparkmr_str
+    and 0 < _sparkmr_len(_sparkmr_keys_to_count) < {KEYS_COUNTED_AT_ONCE}
+):
+    _sparkmr_keys_to_count.append(_sparkmr_key)
 else:
     _sparkmr_write(_sparkmr_key, 1)
 """

@@ -15,7 +15,7 @@ from sparkmr.plan.spark import SparkPlan
 from sparkmr.spark import executors, internals, java_errors
 from sparkmr.spark.launch.gateway import own_jvm, with_environment
 
-QUICK_DAEMON = "sparkmr.spark.daemon"
+QUICK_DAEMON = "sparkmr.spark.worker.daemon"
 
 
 def running_spark_properties() -> dict[str, str]:

@@ -28,12 +28,15 @@ _BRIDGE_FILES = (
     "Listings",
     "Codecs",
     "Confs",
+    "SplitFacts",
+    "Sources",
     "BlockReader",
+    "InputSplits",
     "BlockWriter",
     "Commit",
     "SideFile",
     "RowBlocks",
-    "Pieces",
+    "ScanSplits",
 )
 
 # A caller's context may run many jobs, and gets each of these only once.

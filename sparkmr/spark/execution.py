@@ -4,42 +4,29 @@ import uuid
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-from pyspark import RDD, SparkContext
+from pyspark import RDD
 
 from sparkmr import masters
 from sparkmr.counters import JOB, Counts
 from sparkmr.hadoop import paths
-from sparkmr.plan.bad_records import keep_first_few
+from sparkmr.plan.bad_records import keep_first_descriptions
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.steps import StepPlan
-from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import distribute, internals
-from sparkmr.spark.checkpoint import Checkpoint
-from sparkmr.spark.file_systems import FileSystems
-from sparkmr.spark.input import Input
 from sparkmr.spark.interrupts import interruptibly
+from sparkmr.spark.io.checkpoint import Checkpoint
+from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.tables import key_folders, write_table
 from sparkmr.spark.outcome import ShowProgress, StageProgress
-from sparkmr.spark.output import OutputFolder
-from sparkmr.spark.pickling import PickledStep
-from sparkmr.spark.stages import Stages, keep_on_disk, progress, stage_names
-from sparkmr.spark.tables import key_folders, write_table
-from sparkmr.spark.worker import LastAttemptWins, ResultsByTask
+from sparkmr.spark.progress import progress, stage_names
+from sparkmr.spark.stages import Stages, keep_on_disk
+from sparkmr.spark.start import StartedJob
+from sparkmr.spark.worker.pickling import PickledStep
+from sparkmr.spark.worker.results import LastAttemptWins, ResultsByTask
 from sparkmr.task.formats.key_folders import check_folder_count
-
-
-@dataclass(frozen=True)
-class Started:
-    """A running Spark that has a job's jars, and has listed its input."""
-
-    sc: SparkContext
-    file_systems: FileSystems
-    bundle: Bundle
-    input: Input
-    temporary_uri: str
-    """A folder that the executors can reach."""
 
 
 class Execution:
@@ -47,7 +34,7 @@ class Execution:
 
     def __init__(
         self,
-        started: Started,
+        started: StartedJob,
         plan: Plan,
         pickled_steps: list[PickledStep],
         folder: OutputFolder,
@@ -79,7 +66,7 @@ class Execution:
         """What the job's finished tasks have counted."""
         counts = self._earlier_counts.copy()
         counts.update(_total_counts(self.results))
-        keep_first_few(counts)
+        keep_first_descriptions(counts)
         return counts
 
     @property
@@ -98,7 +85,7 @@ class Execution:
                 at_end=at_end,
                 accumulator=self._accumulator,
                 file_systems=started.file_systems,
-                must_reach=self._drivers_own_folder(),
+                shared_folder=self._drivers_own_folder(),
             )
             if self._checkpoint:
                 self._run_step_by_step(stages, self._checkpoint)
@@ -113,10 +100,8 @@ class Execution:
 
     def _drivers_own_folder(self) -> str | None:
         """Return a folder that tasks must see, if other hosts are to write on the driver's disk."""
-        if (
-            masters.on_this_machine(self._started.sc.master)
-            or self._plan.steps[-1].writer == "pairs"
-        ):
+        writes_no_files = self._plan.steps[-1].writer == "pairs"
+        if writes_no_files or masters.on_this_machine(self._started.sc.master):
             return None
         return paths.local_path(self._folder.side_files_uri)
 
@@ -186,8 +171,8 @@ class Execution:
 def _total_counts(results: ResultsByTask) -> Counts:
     """Add up the tasks' counts, and count the tasks."""
     total: Counts = Counter()
-    for (_, side, _), result in results.items():
+    for (_, kind, _), result in results.items():
         total.update(result.counts)
-        if side != "output":  # A checkpoint leaves the counters as they are without one.
-            total[JOB, f"Launched {side} tasks"] += 1
+        if kind != "output":  # A checkpoint leaves the counters as they are without one.
+            total[JOB, f"Launched {kind} tasks"] += 1
     return total

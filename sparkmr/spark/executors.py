@@ -9,7 +9,7 @@ from math import ceil
 from pyspark import SparkConf, SparkContext
 
 from sparkmr import masters
-from sparkmr.errors import spills_in_the_clear
+from sparkmr.errors import disk_encryption_refused
 
 # Where dynamic allocation has no real maximum, the input's size says how many cores to use.
 _INPUT_FOR_A_NEW_CORE = 32 << 20
@@ -26,11 +26,8 @@ def set_memory_overhead(conf: SparkConf, task_memory: int | None) -> None:
     gives way to any overhead that is set.
     """
     per_core: int | str | None = task_memory
-    if (
-        per_core is None
-        and not conf.contains(_OVERHEAD)
-        and not conf.contains(f"{_OVERHEAD}Factor")
-    ):
+    has_overhead = conf.contains(_OVERHEAD) or conf.contains(f"{_OVERHEAD}Factor")
+    if per_core is None and not has_overhead:
         per_core = conf.get("spark.sparkmr.overheadPerCore")
     if per_core:
         conf.set(_OVERHEAD, str(int(per_core) * _cores_of_one(conf)))
@@ -54,7 +51,7 @@ def total_cores(sc: SparkContext, input_size: int = 0) -> int:
 def refuse_disk_encryption(sc: SparkContext) -> None:
     """Raise UsageError if Spark is to encrypt its local files, which Python's workers cannot."""
     if _is_on(sc.getConf(), "spark.io.encryption.enabled"):
-        raise spills_in_the_clear()
+        raise disk_encryption_refused()
 
 
 def sizes(sc: SparkContext) -> dict[str, str]:

@@ -9,9 +9,9 @@ from pyspark.errors import PySparkException
 
 from sparkmr.errors import JobError, SparkmrError, disk_full, record_too_large
 from sparkmr.hadoop import codecs, kerberos
-from sparkmr.spark.worker import TaskFailed
+from sparkmr.spark.worker.failures import TaskFailed
 
-# BlockReader.java words its errors so.
+# BlockReader.java and Sources.java word their errors so.
 _READ_FAILURE = re.compile(r"sparkmr cannot read <(.*)>")
 _RECORD_TOO_LARGE = re.compile(r"record over (\d+) bytes(?: at (byte \d+))?")
 

@@ -1,4 +1,4 @@
-"""A plan's steps as RDD stages, and those stages' progress."""
+"""A plan's steps as RDD stages."""
 
 import pickle
 from collections.abc import Sequence
@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
-from pyspark import RDD, Accumulator, SparkContext, StorageLevel
+from pyspark import RDD, Accumulator, StorageLevel
 
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
-from sparkmr.spark.file_systems import FileSystems
-from sparkmr.spark.outcome import StageProgress
-from sparkmr.spark.pickling import PickledStep
-from sparkmr.spark.worker import ResultsByTask, Side, TaskFunction, merge_failing_the_job
+from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.worker.failures import merge_reporting_errors
+from sparkmr.spark.worker.pickling import PickledStep
+from sparkmr.spark.worker.results import ResultsByTask, TaskKind
+from sparkmr.spark.worker.task_function import TaskFunction
 from sparkmr.step import Step
 from sparkmr.task.shuffle import partials
 from sparkmr.task.shuffle.buckets import BucketKey
@@ -33,7 +34,7 @@ class Stages:
     accumulator: Accumulator[ResultsByTask] | None = None
     file_systems: FileSystems | None = None
     """It is None under `transform`, which has no files."""
-    must_reach: str | None = None
+    shared_folder: str | None = None
     """A folder on the driver's disk that every task must be able to see."""
 
     def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
@@ -73,17 +74,17 @@ class Stages:
         """Compute and sample the runs, and return them cut into a range for each reducer."""
         sample = replace(self._function("sample", step_plan), accumulator=None)
         samples = runs.mapPartitionsWithIndex(sample).collect()
-        return runs.mapPartitionsWithIndex(replace(sample, side="route", key_samples=samples))
+        return runs.mapPartitionsWithIndex(replace(sample, kind="route", key_samples=samples))
 
-    def _function(self, side: Side, step_plan: StepPlan) -> TaskFunction:
+    def _function(self, kind: TaskKind, step_plan: StepPlan) -> TaskFunction:
         return TaskFunction(
-            side=side,
+            kind=kind,
             plan=replace(step_plan, step=Step()),
             pickled_step=self.pickled_steps[step_plan.number - 1],
             bundle=self.bundle,
             in_transform=self.file_systems is None,
             accumulator=self.accumulator,
-            must_reach=self.must_reach,
+            shared_folder=self.shared_folder,
         )
 
 
@@ -105,7 +106,7 @@ def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD
     partitions = step_plan.bucket_partitions
     bucket_of = itemgetter(0)
     if step_plan.aggregation == "reduceByKey":
-        reduce = merge_failing_the_job(partials.reduce_function(step_plan), step_plan.number)
+        reduce = merge_reporting_errors(partials.reduce_function(step_plan), step_plan.number)
         return pieces.mapValues(partials.create_combiner).reduceByKey(reduce, partitions, bucket_of)
     return pieces.combineByKey(
         partials.create_combiner,
@@ -114,37 +115,3 @@ def _aggregate(pieces: RDD[tuple[BucketKey, Piece]], step_plan: StepPlan) -> RDD
         partitions,
         bucket_of,
     )
-
-
-def progress(sc: SparkContext, job_group: str, names: list[str]) -> list[StageProgress]:
-    """Return how far each stage of a running job has come."""
-    tracker = sc.statusTracker()
-    stage_ids: list[int] = []
-    finished = 0
-    for job_id in sorted(tracker.getJobIdsForGroup(job_group)):
-        if job := tracker.getJobInfo(job_id):
-            # Each of Spark's jobs lists the shuffles of the one before again, and skips them.
-            stage_ids += sorted(job.stageIds)[finished:]
-            finished = len(job.stageIds) - 1
-    stages = []
-    for name, stage_id in zip(names, stage_ids):
-        if stage := tracker.getStageInfo(stage_id):
-            stages.append(StageProgress(name, stage.numCompletedTasks, stage.numTasks))
-    return stages
-
-
-def stage_names(steps: Sequence[StepPlan], numbered: bool) -> list[str]:
-    """Return a name for each of Spark's stages. A reduce and the next step's map share one."""
-    stages: list[list[str]] = [[]]
-    for step_plan in steps:
-        number = f" {step_plan.number}" if numbered else ""
-        stages[-1].append(f"map{number}")
-        if step_plan.combine_tasks:
-            stages.append([f"combine{number}"])
-        if step_plan.cuts_ranges:
-            stages.append(["ranges"])
-        if step_plan.reducers:
-            stages.append([f"reduce{number}"])
-        if step_plan.writer == "rows":
-            stages.append(["write"])
-    return [", ".join(stage) for stage in stages]

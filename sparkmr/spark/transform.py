@@ -6,13 +6,13 @@ from typing import Any
 
 from pyspark import RDD
 
-from sparkmr.errors import needs_rdds
+from sparkmr.errors import spark_connect_refused
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.partitions import Load, with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, executors
-from sparkmr.spark.pickling import pickle_steps
 from sparkmr.spark.stages import Stages
+from sparkmr.spark.worker.pickling import pickle_steps
 from sparkmr.task.formats.blocks import from_pairs
 
 
@@ -21,7 +21,7 @@ def as_pairs(source: Any) -> RDD[Any]:
     if isinstance(source, RDD):
         return source
     if type(source).__module__.startswith("pyspark.sql.connect."):
-        raise needs_rdds("this DataFrame is from")
+        raise spark_connect_refused("this DataFrame is from")
     pairs: RDD[Any] = source.rdd.map(lambda row: (None, row))
     return pairs
 

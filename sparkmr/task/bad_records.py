@@ -9,7 +9,12 @@ from sparkmr.counters import FIRST_BAD_RECORDS
 from sparkmr.errors import SparkmrError, UsageError, is_disk_full, shorten
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import encode
-from sparkmr.plan.bad_records import BAD_RECORDS, FEW, BadRecordLimit, too_many
+from sparkmr.plan.bad_records import (
+    BAD_RECORDS,
+    BAD_RECORDS_SHOWN,
+    BadRecordLimit,
+    too_many_bad_records,
+)
 from sparkmr.step import Write
 from sparkmr.task.formats.blocks import BadRecord, Records
 from sparkmr.task.shuffle.keys import check_key
@@ -19,7 +24,9 @@ from sparkmr.task.state import Task
 from sparkmr.task.tables.cells import json_default, plain
 from sparkmr.tracebacks import error_line
 
-_HOPELESS = 10_000  # If the input starts with this many bad records, the job is what is wrong.
+_MOST_BAD_AT_THE_START = (
+    10_000  # If the input starts with this many bad records, the job is what is wrong.
+)
 
 
 def could_be_the_records_fault(error: BaseException) -> bool:
@@ -113,8 +120,8 @@ class BadRecords:
             self._spool.add(encode("".join(self._lines)))
             self._lines.clear()
 
-    def around(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """Yield the task's blocks and then its bad records, as SideFile.java takes them apart."""
+    def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Yield the task's blocks, and then its bad records, as SideFile.java takes them apart."""
         task = self._task
         if task.plan.side_files_uri is None:  # This is a simulation, which writes no files.
             yield from blocks
@@ -138,9 +145,15 @@ class BadRecords:
         fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
         self._lines.append(json.dumps(fields, default=json_default) + "\n")
         counts[BAD_RECORDS] += 1
-        if counts[BAD_RECORDS] <= FEW:
+        if counts[BAD_RECORDS] <= BAD_RECORDS_SHOWN:
             place = ", ".join(filter(None, [file, position])) or f"{record!r:.40}"
             counts[FIRST_BAD_RECORDS, f"{place}: {shorten(error, 120)}"] += 1
         self._limit.check(counts, is_all_input=False)
-        if counts[BAD_RECORDS] == _HOPELESS and self._task.index == 0 and not self._seen_good:
-            raise too_many(f"the first {_HOPELESS:,} records are all bad", counts)
+        if (
+            counts[BAD_RECORDS] == _MOST_BAD_AT_THE_START
+            and self._task.index == 0
+            and not self._seen_good
+        ):
+            raise too_many_bad_records(
+                f"the first {_MOST_BAD_AT_THE_START:,} records are all bad", counts
+            )

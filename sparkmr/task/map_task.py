@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any
 
-from sparkmr.counters import FRAMEWORK
+from sparkmr.counters import FRAMEWORK, JOB_INPUT_RECORDS, JOB_OUTPUT_RECORDS
 from sparkmr.errors import JobError, SparkmrError, short_repr
 from sparkmr.hadoop.line_layout import command_bytes, refuse_line_break
 from sparkmr.hadoop.splits import Split
@@ -35,7 +35,7 @@ def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
     with task.running():
         if limit := task.plan.bad_record_limit:
             bad_records = BadRecords(task, limit)
-            yield from bad_records.around(_map_blocks(task, blocks, bad_records))
+            yield from bad_records.after(_map_blocks(task, blocks, bad_records))
         else:
             yield from _map_blocks(task, blocks, bad_records=None)
 
@@ -96,7 +96,7 @@ def _map_splits(
     sink.close()
     task.count(FRAMEWORK, "Map output records", sink.records_written)
     if plan.is_last and not plan.reducers:
-        task.count(FRAMEWORK, "Job output records", sink.records_written)
+        task.counts[JOB_OUTPUT_RECORDS] += sink.records_written
     yield from task.finished_blocks()
 
 
@@ -174,17 +174,17 @@ def _map_error(
     )
     could_pass_over = plan.input_format != PAIRS and not plan.bad_record_limit
     if could_pass_over and failure.phase == "map" and could_be_the_records_fault(error):
-        _name_the_flag(failure)
+        _suggest_max_bad_records(failure)
     return failure
 
 
 def _parse_error(bad: BadRecord, split: Split) -> JobError:
     error = replace(bad.error, phase="input", file=split.file, record=short_repr(bad.record))
-    _name_the_flag(error)
+    _suggest_max_bad_records(error)
     return error
 
 
-def _name_the_flag(error: SparkmrError) -> None:
+def _suggest_max_bad_records(error: SparkmrError) -> None:
     hint = "to pass over records that fail, give -maxBadRecords N"
     error.hint = f"{error.hint}\n{hint}" if error.hint else hint
 
@@ -214,5 +214,5 @@ def _counted(task: Task, blocks: Iterable[Records]) -> Iterator[Records]:
     for block in blocks:
         task.count(FRAMEWORK, "Map input records", len(block))
         if task.plan.number == 1:
-            task.count(FRAMEWORK, "Job input records", len(block))
+            task.counts[JOB_INPUT_RECORDS] += len(block)
         yield block

@@ -5,7 +5,7 @@ The last step usually writes the output itself. This is for when its pairs were 
 
 from collections.abc import Iterable, Iterator
 
-from sparkmr.counters import FRAMEWORK
+from sparkmr.counters import JOB_OUTPUT_RECORDS
 from sparkmr.task.code.phases import run_setup
 from sparkmr.task.formats.blocks import PairBlock
 from sparkmr.task.output import output_writer
@@ -24,5 +24,5 @@ def output_task(task: Task, blocks: Iterable[PairBlock]) -> Iterator[bytes]:
                 write(key, value)
             yield from task.finished_blocks()
         sink.close()
-        task.count(FRAMEWORK, "Job output records", sink.records_written)
+        task.counts[JOB_OUTPUT_RECORDS] += sink.records_written
         yield from task.finished_blocks()

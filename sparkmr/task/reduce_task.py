@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sparkmr.counters import FRAMEWORK
+from sparkmr.counters import FRAMEWORK, JOB_OUTPUT_RECORDS
 from sparkmr.step import Command
 from sparkmr.task.code.phases import Phase, UserCode
 from sparkmr.task.command.process import run_command
@@ -37,7 +37,7 @@ def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
         sink.close()
         task.count(FRAMEWORK, "Reduce output records", sink.records_written)
         if plan.is_last:
-            task.count(FRAMEWORK, "Job output records", sink.records_written)
+            task.counts[JOB_OUTPUT_RECORDS] += sink.records_written
         yield from task.finished_blocks()
 
 

@@ -15,7 +15,7 @@ class Sink(ABC):
         self.task = task
         self.records_written = 0
         """How many records it was given. This is exact once it is closed."""
-        self.batch: list[str] = []
+        self.keys_to_count: list[str] = []
         """Keys that were written with the value 1, and wait to be counted. Most sinks keep none.
 
         While it is neither empty nor full, callers may append to it in place of calling `write`.
@@ -40,7 +40,7 @@ class Sink(ABC):
             write(decode(key), None if value is None else decode(value))
 
     def end_block(self) -> None:  # noqa: B027
-        """Take in the batch. Its keys have not been weighed, and may be as large as records."""
+        """Take in `keys_to_count`, which have not been weighed, and may be as large as records."""
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""

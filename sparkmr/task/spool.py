@@ -13,6 +13,8 @@ class Extent(NamedTuple):
 
 
 class Spool:
+    """Keeps blocks in the order that they are added, and reads any of them back."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.extents: list[Extent] = []

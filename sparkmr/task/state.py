@@ -20,7 +20,7 @@ from sparkmr.plan.columns import Schema
 from sparkmr.plan.steps import StepPlan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.task.spool import Spool
-from sparkmr.task.working_folder import SHIP_IT, working_folder
+from sparkmr.task.working_folder import SHIPPING_HINT, working_folder
 from sparkmr.tracebacks import as_job_error, in_phase
 
 T = TypeVar("T")
@@ -69,7 +69,7 @@ class Task:
             error.step = error.step or self.plan.number
             has_private_folder = self._python_folder and not self.bundle.launch_folder
             if has_private_folder and isinstance(error.__cause__, FileNotFoundError):
-                error.hint = SHIP_IT
+                error.hint = SHIPPING_HINT
             raise
         finally:
             gc.set_threshold(*usual_thresholds)

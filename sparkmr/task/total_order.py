@@ -84,7 +84,8 @@ def _route(task: Task, block: bytes, rank: Rank, limits: list[Any]) -> Iterator[
             end = bisect_right(items, limits[reducer], lo=start + 1, key=rank)
         data: bytes | memoryview = body
         if end - start < len(items):
-            data = task.pickle_records((items[start:end], values and values[start:end]))
+            its_values = None if values is None else values[start:end]
+            data = task.pickle_records((items[start:end], its_values))
         yield header._replace(reducer=reducer).pack() + data
         start = end
 

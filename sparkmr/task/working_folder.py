@@ -11,7 +11,7 @@ from sparkmr.shipping.bundle import Bundle
 
 OUR_PREFIX = ".sparkmr-"
 """A file whose name starts with this is ours, and is not reported as the task's."""
-SHIP_IT = "a task sees only its own folder: ship what it needs with -files"
+SHIPPING_HINT = "a task sees only its own folder: ship what it needs with -files"
 
 # Of what is shipped, a task gets copies up to these sizes, and links to the job's copy of the rest.
 _MAX_COPY = 1 << 20

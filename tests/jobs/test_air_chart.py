@@ -77,4 +77,4 @@ def test_it_says_how_to_get_matplotlib(tmp_path):
     command = [sys.executable, "-c", script, tmp_path, tmp_path / "chart.png"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
-    assert "pip install 'sparkmr[plot]'" in result.stderr
+    assert "pip install matplotlib" in result.stderr

@@ -40,7 +40,7 @@ def test_every_named_row_is_read_somewhere():
 
 
 def test_info_lists_exactly_the_flags_that_the_table_gives_it():
-    assert set(FLAG.findall(HELP)) == {row.flag for row in table.ALL if row.flag and row.in_help}
+    assert set(FLAG.findall(HELP)) == {row.flag for row in table.ALL if row.flag}
 
 
 def test_help_fits_one_screen_and_leads_to_the_rest(offline):

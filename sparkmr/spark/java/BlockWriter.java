@@ -17,8 +17,8 @@ public class BlockWriter implements java.io.Closeable {
   final String name, baseName;
   final boolean byKey;
   String folder;
-  RecordWriter old;
-  org.apache.hadoop.mapreduce.RecordWriter modern;
+  RecordWriter oldApiWriter;
+  org.apache.hadoop.mapreduce.RecordWriter newApiWriter;
 
   public BlockWriter(Object format, TaskAttemptContext context) throws Exception {
     this.format = format;
@@ -34,7 +34,7 @@ public class BlockWriter implements java.io.Closeable {
 
   public void write(byte[] block) throws Exception {
     if (byKey) block = enterFolder(block);
-    else if (old == null && modern == null) open(name);
+    else if (oldApiWriter == null && newApiWriter == null) open(name);
     if (conf.getBoolean("sparkmr.output.frames", false)) {
       writeFrames(block);
       return;
@@ -42,7 +42,7 @@ public class BlockWriter implements java.io.Closeable {
     // To TextOutputFormat, many lines are one key. It adds the last newline itself.
     Text lines = new Text();
     lines.set(block, 0, block.length - 1);
-    old.write(lines, null);
+    oldApiWriter.write(lines, null);
   }
 
   /** Blocks of task/formats/key_folders.py come folder by folder, each after "FOLDER NUL". */
@@ -62,9 +62,9 @@ public class BlockWriter implements java.io.Closeable {
   void open(String file) throws Exception {
     if (format instanceof OutputFormat) {
       FileSystem fs = FileOutputFormat.getOutputPath(conf).getFileSystem(conf);
-      old = ((OutputFormat) format).getRecordWriter(fs, conf, file, Reporter.NULL);
+      oldApiWriter = ((OutputFormat) format).getRecordWriter(fs, conf, file, Reporter.NULL);
     } else {
-      modern = ((org.apache.hadoop.mapreduce.OutputFormat) format).getRecordWriter(context);
+      newApiWriter = ((org.apache.hadoop.mapreduce.OutputFormat) format).getRecordWriter(context);
     }
   }
 
@@ -72,8 +72,8 @@ public class BlockWriter implements java.io.Closeable {
     Class keys = conf.getOutputKeyClass(), values = conf.getOutputValueClass();
     for (ByteBuffer frames = ByteBuffer.wrap(block); frames.hasRemaining(); ) {
       Object key = writable(keys, frames), value = writable(values, frames);
-      if (old != null) old.write(key, value);
-      else modern.write(key, value);
+      if (oldApiWriter != null) oldApiWriter.write(key, value);
+      else newApiWriter.write(key, value);
     }
   }
 
@@ -97,8 +97,8 @@ public class BlockWriter implements java.io.Closeable {
 
   public void close() throws IOException {
     try {
-      if (old != null) old.close(Reporter.NULL);
-      if (modern != null) modern.close(context);
+      if (oldApiWriter != null) oldApiWriter.close(Reporter.NULL);
+      if (newApiWriter != null) newApiWriter.close(context);
     } catch (InterruptedException error) {
       throw new IOException(error);
     }

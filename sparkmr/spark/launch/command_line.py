@@ -29,7 +29,7 @@ OPTIONS = {
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
 
-_SAY_WHERE_AND_WHO = (
+_CLUSTER_ACCESS_OPTIONS = (
     "--conf",
     "-c",
     "--properties-file",
@@ -68,7 +68,7 @@ def options_for_same_cluster(plan: SparkPlan) -> list[str]:
     words = []
     for word, following in pairwise([*options(plan), ""]):
         name, equals, value = word.partition("=")
-        if name in _SAY_WHERE_AND_WHO:
+        if name in _CLUSTER_ACCESS_OPTIONS:
             words += [name, value if equals else following]
     return [*words, "--master", "local", "--deploy-mode", "client"]
 

@@ -35,7 +35,7 @@ _SECONDS_TO_CLEAR_UP = 120
 _CANNOT_CLEAR_UP = "cannot make sure that the job has ended, and has left nothing"
 _JAVA_ERROR = re.compile(r"^Caused by: (.*)", re.MULTILINE)
 _STACK_FRAME_OR_BLANK = re.compile(r"\t(at|\.\.\.) |\s*$")
-_TELLING_DIAGNOSTICS = re.compile(r"diagnostics: (?!N/A|AM container is|\[)")
+_USEFUL_DIAGNOSTICS = re.compile(r"diagnostics: (?!N/A|AM container is|\[)")
 
 
 def submit(
@@ -136,6 +136,7 @@ class _Submission:
         return os.path.join(self._env["SPARK_HOME"], "bin", "spark-submit")
 
     def _read(self, line: str) -> None:
+        """Take in one line of spark-submit's output: a message of the driver's, or its log."""
         if (message := self._request.parse_message(line)) is not None:
             self._read_message(message)
             return
@@ -146,16 +147,18 @@ class _Submission:
         if (match := _APPLICATION_STATE.search(line)) and match[1] != self._state:
             self._state = match[1]
             log.info(f"{self._application} is {self._state.lower()}")
+        self._pass_on(line)
 
+    def _pass_on(self, line: str) -> None:
+        """Print a line of the log, keep it for an error, or drop it."""
         # A log record of the YARN client goes on in lines that start with a tab.
-        self._in_log_record = command_line.is_noise(line) or (
-            self._in_log_record and line[0] == "\t"
-        )
+        continues_record = self._in_log_record and line.startswith("\t")
+        self._in_log_record = command_line.is_noise(line) or continues_record
         is_noise = self._in_log_record or _STACK_FRAME_OR_BLANK.match(line)
         if self._plan.spark.verbose or (self._driver_is_here and not is_noise):
             if not self._report:
                 sys.stderr.write(line)
-        elif not is_noise or _TELLING_DIAGNOSTICS.search(line):
+        elif not is_noise or _USEFUL_DIAGNOSTICS.search(line):
             self._last_lines.append(line.strip()[:200])
 
     def _read_message(self, message: dict[str, Any]) -> None:
@@ -187,11 +190,11 @@ class _Submission:
         self._clear_up()
 
     def _clear_up(self) -> None:
-        """Run Aftermath.java, and read the report of a driver in cluster mode if there is one."""
+        """Run AfterJob.java, and read the report of a driver in cluster mode if there is one."""
         plan = self._plan
         if plan.spark.master != "yarn":
             return
-        source = Path(self._scratch, "Aftermath.java")
+        source = Path(self._scratch, "AfterJob.java")
         source.write_text(
             resources.files("sparkmr.spark").joinpath("java", source.name).read_text()
         )

@@ -7,17 +7,20 @@ from sparkmr.dotted_names import find_class
 from sparkmr.errors import JobError
 from sparkmr.hadoop.writables import IntWritable, LongWritable, Text, Writable, unbox
 from sparkmr.plan.steps import RecordClasses
-from sparkmr.snippets.rewrite import BATCH_SIZE
+from sparkmr.snippets.rewrite import KEYS_COUNTED_AT_ONCE
 from sparkmr.step import Write
 
 # These check a value when it is set, so a box of the very class needs no conversion.
 _CHECKED_BOXES = (Text, IntWritable, LongWritable)
 
 
-def converting(write: Write, batch: list[str], classes: RecordClasses, flag_prefix: str) -> Write:
-    """Return a function that converts a record, and passes it to a sink's `write` or `batch`.
+def converting(
+    write: Write, keys_to_count: list[str], classes: RecordClasses, flag_prefix: str
+) -> Write:
+    """Return a function that converts a record, and passes it on to a sink's `write`.
 
-    `flag_prefix` is `-output` or `-mapOutput`, for the error when something does not fit.
+    `keys_to_count` is the same sink's. `flag_prefix` is `-output` or `-mapOutput`, for the error
+    when something does not fit.
     """
     if classes.key is None and classes.value is None:
         return write
@@ -33,8 +36,8 @@ def converting(write: Write, batch: list[str], classes: RecordClasses, flag_pref
     def convert_and_write(key: Any, value: Any) -> None:
         key = key.value if type(key) is key_box else convert_key(key)
         value = value.value if type(value) is value_box else convert_value(value)
-        if value is one and type(key) is str and 0 < len(batch) < BATCH_SIZE:
-            batch.append(key)
+        if value is one and type(key) is str and 0 < len(keys_to_count) < KEYS_COUNTED_AT_ONCE:
+            keys_to_count.append(key)
         else:
             write(key, value)
 

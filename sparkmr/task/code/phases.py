@@ -51,9 +51,9 @@ class UserCode:
             self._classes, flag_prefix = task.plan.map_classes, "-mapOutput"
         else:
             self._classes, flag_prefix = task.plan.reduce_classes, "-output"
-        self._write = converting(write, sink.batch, self._classes, flag_prefix)
-        # A record that is to be converted must go through `write`, so it gets a batch of no use.
-        self._batch = sink.batch if self._write is write else []
+        self._write = converting(write, sink.keys_to_count, self._classes, flag_prefix)
+        # A record that is to be converted must go through `write`, so this list stays empty.
+        self._keys_to_count = sink.keys_to_count if self._write is write else []
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
         self.context = Context(self._uncatchable(self._write), task.count, task.plan.properties)
         self._namespace: Namespace | None = None
@@ -121,7 +121,7 @@ class UserCode:
                     self._plan.step.setup,
                     self.context,
                     emit=emit,
-                    batch=self._batch,
+                    keys_to_count=self._keys_to_count,
                     out_key=new_box(self._classes.key),
                     out_value=new_box(self._classes.value),
                 )

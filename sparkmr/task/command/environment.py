@@ -21,7 +21,9 @@ def environment(
     if task.bundle.environment is not None:
         variables = dict(task.bundle.environment)
     else:
-        variables = {n: text for n, text in os.environ.items() if not _SPARK_VARIABLES.fullmatch(n)}
+        variables = {
+            name: text for name, text in os.environ.items() if not _SPARK_VARIABLES.fullmatch(name)
+        }
 
     properties = {"mapreduce.job.name": "sparkmr", **task.plan.properties}
     properties["mapreduce.task.output.dir"] = properties["mapred.work.output.dir"] = side_uri

@@ -20,7 +20,7 @@ from sparkmr.task.command.pipes import CommandTimeout, Pipes
 from sparkmr.task.command.stderr import CommandStderr
 from sparkmr.task.formats.blocks import BLOCK_SIZE
 from sparkmr.task.state import Task
-from sparkmr.task.working_folder import OUR_PREFIX, SHIP_IT, temporary_folder, working_folder
+from sparkmr.task.working_folder import OUR_PREFIX, SHIPPING_HINT, temporary_folder, working_folder
 from sparkmr.tracebacks import in_phase
 
 
@@ -155,7 +155,7 @@ def _likely_cause(command: Command, status: int, stderr: str) -> str | None:
     if re.search(r"\bfile:/", stderr):
         return "Hadoop's variables hold URIs: drop the file: in front to get a local path"
     if re.search("No such file|can't open|cannot open|No module named", stderr):
-        return SHIP_IT
+        return SHIPPING_HINT
     if status == 127:
         return "a program that it calls is not installed, or not on the PATH"
     if "Missing parentheses in call to 'print'" in stderr:

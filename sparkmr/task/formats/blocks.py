@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, AnyStr, NamedTuple
 
-from sparkmr.errors import JobError, UsageError, short_repr
+from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.line_layout import LineLayout, command_bytes
 from sparkmr.hadoop.lines import Line
 from sparkmr.hadoop.splits import Split
@@ -21,9 +21,12 @@ from sparkmr.hadoop.writables import FROM_JAVA_TEXT
 
 BLOCK_SIZE = 1 << 20
 
+PAIRS_PER_BLOCK = 256
+"""How many records a reader parses at once. So few stay in the processor's cache."""
+
 _OFFSETS = "offset"
 _BYTES = "BytesWritable"
-_PAIRS_PER_BLOCK = 64
+_CALLERS_PAIRS_PER_BLOCK = 64
 
 
 class Column(NamedTuple):
@@ -158,10 +161,10 @@ def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock]:
     messages = iter(messages)
     for header in messages:
         *numbers, key_kind, value_kind, uri = decode(header).split(" ", 7)
-        place, stretch, start, length, skipped = map(int, numbers)
+        rank, stretch, start, length, skipped = map(int, numbers)
         keys = Column(key_kind, sizes=next(messages), data=next(messages))
         values = Column(value_kind, sizes=next(messages), data=next(messages))
-        split = Split(uri, start, length, place, stretch=stretch)
+        split = Split(uri, start, length, rank, stretch=stretch)
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
         else:
@@ -189,7 +192,7 @@ def from_pairs(pairs: Iterable[Any]) -> Iterator[PairBlock]:
                 hint="make pairs first, as with rdd.map(lambda value: (None, value))",
             )
         batch.append(pair)
-        if len(batch) == _PAIRS_PER_BLOCK:
+        if len(batch) == _CALLERS_PAIRS_PER_BLOCK:
             yield PairBlock(Split(), batch)
             batch = []
     yield PairBlock(Split(), batch)
@@ -199,11 +202,4 @@ def from_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
     """Yield one task's output from the step before, which PairWriter pickled, as blocks."""
     yield PairBlock(Split(), [])  # With this, a mapper command runs for an empty part too.
     for pickled in pickles:
-        try:
-            pairs = pickle.loads(pickled)
-        except (ImportError, AttributeError) as error:
-            raise UsageError(
-                f"a class of the earlier step's records cannot be found: {error}",
-                hint="if it has been renamed or moved, that step must run again",
-            ) from error
-        yield PairBlock(Split(), pairs)
+        yield PairBlock(Split(), pickle.loads(pickled))

@@ -58,7 +58,9 @@ def find_table(sample: list[str], *, is_tsv: bool, width: int | None) -> tuple[i
     `width` is the number of columns, if the user named them. The file then has no title.
     """
     declared = _SEP_LINE.fullmatch(sample[0]) if sample and not is_tsv else None
-    separators = "\t" if is_tsv else declared[1] if declared else SEPARATORS
+    separators = "\t" if is_tsv else SEPARATORS
+    if declared:
+        separators = declared[1]
     dialect = Dialect(has_quotes=not is_tsv, is_declared=declared is not None)
     filled = [i for i in range(1 if declared else 0, len(sample)) if not is_blank(sample[i])]
     if not filled:
@@ -70,7 +72,8 @@ def find_table(sample: list[str], *, is_tsv: bool, width: int | None) -> tuple[i
     if width is None and len(rows) > 1 and 2 * len(rows) > len(filled) - filled.index(rows[0]):
         below = _best_dialect(sample[rows[0] :], separators, dialect, None)
         has_title = rows[0] > top and _is_title(sample[top : rows[0]], sample[rows[0] :], below)
-        return rows[0] if has_title else top, below
+        start = rows[0] if has_title else top
+        return start, below
     return top, _best_dialect(sample[top:], separators, dialect, width)
 
 
@@ -139,8 +142,8 @@ def _best_dialect(table: list[str], separators: str, base: Dialect, width: int |
 
     def fit(dialect: Dialect) -> tuple[bool, int, int]:
         widths = [len(cells) for cells in dialect.reader(table)]
-        if widths[0] == 1:
-            return False, 0, dialect.separator == ","
+        if widths[0] == 1:  # This loses to any that cuts the line. If none does, the comma wins.
+            return False, 0, 1 if dialect.separator == "," else 0
         return widths[0] == width, widths.count(widths[0]), widths[0]
 
     best = max((replace(base, separator=separator) for separator in separators), key=fit)

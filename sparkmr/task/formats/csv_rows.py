@@ -83,7 +83,10 @@ def _without_boms(blocks: Iterable[list[str]], last_lines: deque[str]) -> Iterat
 def _numbered_rows(
     lines: Iterable[str], dialect: Dialect, first_line: int
 ) -> Iterator[tuple[int, list[str]] | BadRecord]:
-    """Yield each row's cells, with the number of the line where it starts."""
+    """Yield each row's cells, with the number of the line where it starts.
+
+    An error ends the reader's loop, so after a bad row the loop is entered again.
+    """
     unquoted_hint = None if dialect.is_declared else _IF_UNQUOTED.get(dialect.separator)
     last_line = deque[str](maxlen=1)
     # `append` returns None, so every line passes. It is much quicker than a generator.
@@ -95,11 +98,8 @@ def _numbered_rows(
                 next_line = first_line + reader.line_num
                 is_long = unquoted_hint and next_line > line + 1
                 if is_long and _swallows_rows(cells, dialect.separator):
-                    raise JobError(
-                        f"a quoted cell takes in whole rows, up to line {next_line - 1}",
-                        position=f"line {line}",
-                        hint=unquoted_hint,
-                    )
+                    message = f"a quoted cell takes in whole rows, up to line {next_line - 1}"
+                    raise JobError(message, position=f"line {line}", hint=unquoted_hint)
                 yield line, cells
                 line = next_line
             return

@@ -6,10 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 from sparkmr.errors import JobError, UsageError
-from sparkmr.task.formats.blocks import BadRecord, PairBlock
+from sparkmr.task.formats.blocks import PAIRS_PER_BLOCK, BadRecord, PairBlock
 from sparkmr.task.formats.text_input import TextInput
 
-_LINES_PER_BLOCK = 256  # So few are still in the processor's cache when the map gets them.
 _LINES_TO_TELL = 3  # With so many, a document cannot be taken for a record that was cut off.
 _ONE_DOCUMENT = (
     "jsonl has one JSON value on each line. For a file that is one JSON document,\n"
@@ -30,7 +29,7 @@ def read_json_lines(text: TextInput) -> Iterator[PairBlock]:
         _refuse_document(first_lines, text.split.file)
     for block in chain(first_blocks, blocks):
         lines = iter(block.pairs())
-        while some := list(islice(lines, _LINES_PER_BLOCK)):
+        while some := list(islice(lines, PAIRS_PER_BLOCK)):
             yield from _parse_lines(text, some)
     yield PairBlock(text.split, [])
 

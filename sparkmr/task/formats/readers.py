@@ -8,13 +8,18 @@ from sparkmr.counters import Counts
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode
 from sparkmr.plan.steps import StepPlan
-from sparkmr.task.formats.blocks import BadRecord, Block, PairBlock, Records, TextBlock
+from sparkmr.task.formats.blocks import (
+    PAIRS_PER_BLOCK,
+    BadRecord,
+    Block,
+    PairBlock,
+    Records,
+    TextBlock,
+)
 from sparkmr.task.formats.csv_rows import read_rows
 from sparkmr.task.formats.json_lines import read_json_lines
 from sparkmr.task.formats.text_input import TextInput
 from sparkmr.tracebacks import in_phase
-
-_ROWS_PER_BLOCK = 256
 
 
 def read_records(
@@ -22,7 +27,7 @@ def read_records(
 ) -> Iterator[Records]:
     """Return one split's blocks as the records of the plan's input format.
 
-    What the reader leaves out, or has doubts about, is added to `counts`.
+    What the reader leaves out, or finds worth checking, is added to `counts`.
     """
     first = next(blocks)
     all_blocks: Iterator[Any] = chain([first], blocks)
@@ -66,7 +71,7 @@ def _read_table(text: TextInput) -> Iterator[PairBlock]:
                 continue
             rows.append(row)
             # Rows may be large, so no more of them are held than came in about one block.
-            if len(rows) == _ROWS_PER_BLOCK or blocks_passed_on < blocks_read:
+            if len(rows) == PAIRS_PER_BLOCK or blocks_passed_on < blocks_read:
                 yield PairBlock(text.split, rows)
                 rows = []
                 blocks_passed_on = blocks_read

@@ -69,9 +69,9 @@ class ReceivedRuns:
         used = 0
         for run in all_runs:
             needed = runs.UNPICKLED_GROWTH * max(extent.size for extent in run.blocks)
-            no_room = used + needed > self._task.plan.buffer_size
+            is_full = used + needed > self._task.plan.buffer_size
             # A pass takes at least two runs, however large, or the merging would never end.
-            if len(passes[-1]) == _MAX_RUNS_IN_PASS or (no_room and len(passes[-1]) > 1):
+            if len(passes[-1]) == _MAX_RUNS_IN_PASS or (is_full and len(passes[-1]) > 1):
                 passes.append([])
                 used = 0
             passes[-1].append(run)

@@ -6,7 +6,7 @@ from itertools import islice, repeat
 from typing import Any
 
 from sparkmr.counters import FRAMEWORK
-from sparkmr.snippets.rewrite import BATCH_SIZE
+from sparkmr.snippets.rewrite import KEYS_COUNTED_AT_ONCE
 from sparkmr.step import Write
 from sparkmr.stock import StockReducer
 from sparkmr.task.code.phases import Phase, combine_groups
@@ -44,7 +44,7 @@ class ObjectBuffer(Sink):
         self._free = task.plan.buffer_size
         self._combining = False
         # The records are in one of three forms. While each is a word with a 1, which is the
-        # commonest job there is, they are counted, a batch at a time.
+        # commonest job there is, they are counted, a few at a time.
         self._counting = keys_repeat
         self._counts: Counter[str] = Counter()
         # Then a key's values are a list or, while all of them are 1, still only their number.
@@ -56,15 +56,15 @@ class ObjectBuffer(Sink):
 
     def make_write(self) -> Write:
         # The common types are handled in line, because a call would double the time.
-        batch = self.batch
+        keys_to_count = self.keys_to_count
         groups = self._groups
         one = 1  # It is compared by identity, so that True and 1.0 keep their types.
 
         def write(key: Any, value: Any) -> None:
             if self._counting:
                 if value is one and type(key) is str:
-                    batch.append(key)
-                    if len(batch) > BATCH_SIZE:
+                    keys_to_count.append(key)
+                    if len(keys_to_count) > KEYS_COUNTED_AT_ONCE:
                         self.end_block()
                     return
                 self._stop_counting()
@@ -105,38 +105,38 @@ class ObjectBuffer(Sink):
                 groups[key] = [*repeat(1, group), value]
             self._free -= size
             if self._free < 0:
-                self._make_room()
+                self._empty()
 
         return write
 
     def end_block(self) -> None:
-        self._count_batch()
+        self._count_keys()
         if self._free < 0:
-            self._make_room()
+            self._empty()
 
     def end_stretch(self) -> None:
-        if self.batch or self._counts or self._groups or self._single_keys:
-            self._make_room()
+        if self.keys_to_count or self._counts or self._groups or self._single_keys:
+            self._empty()
 
     def close(self) -> None:
-        self._make_room(is_last=True)
+        self._empty(is_last=True)
 
-    def _count_batch(self) -> None:
+    def _count_keys(self) -> None:
         known = len(self._counts)
-        self._counts.update(self.batch)
+        self._counts.update(self.keys_to_count)
         new_keys = list(islice(reversed(self._counts), len(self._counts) - known))
-        self._free -= _POINTER_SIZE * len(self.batch) + sum(map(len, new_keys))
+        self._free -= _POINTER_SIZE * len(self.keys_to_count) + sum(map(len, new_keys))
         self._free -= (_KEY_SIZE + _TEXT_SIZE + _GROUP_SIZE) * len(new_keys)
-        self.batch.clear()
+        self.keys_to_count.clear()
 
     def _stop_counting(self) -> None:
         """Turn the counts into groups."""
-        self._count_batch()
+        self._count_keys()
         self._groups.update(self._counts)
         self._counts.clear()
         self._counting = False
 
-    def _make_room(self, is_last: bool = False) -> None:
+    def _empty(self, is_last: bool = False) -> None:
         """Empty the buffer."""
         with self.task.must_succeed("shuffle"):
             self._stop_counting()

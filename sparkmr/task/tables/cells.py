@@ -2,7 +2,6 @@
 
 import json
 import math
-import struct
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from decimal import Context, Decimal, Inexact, InvalidOperation
@@ -13,7 +12,7 @@ from types import NoneType
 from typing import Any
 
 from sparkmr.errors import JobError, short_repr
-from sparkmr.hadoop.java_values import Boolean
+from sparkmr.hadoop.java_values import Boolean, to_32_bits
 from sparkmr.hadoop.text import decode, to_text
 from sparkmr.hadoop.writables import ArrayWritable, unbox
 from sparkmr.plan.columns import MOST_COLUMNS, MOST_DIGITS, NULL, STRING, ColumnType, Schema, widen
@@ -169,7 +168,9 @@ def _converter(kind: ColumnType) -> Callable[[Any], Any]:
         return lambda cells: [None if cell is None else item(cell) for cell in cells]
     if kind.name == "struct":
         fields = {name: _converter(part) for name, part in kind.parts.items()}
-        return lambda cells: {n: None if c is None else fields[n](c) for n, c in cells.items()}
+        return lambda cells: {
+            name: None if cell is None else fields[name](cell) for name, cell in cells.items()
+        }
     return _CONVERTERS[(STRING if kind == NULL else kind).name]
 
 
@@ -211,8 +212,7 @@ def _double(cell: Any) -> float:
 
 def _float(cell: Any) -> float:
     number = _double(cell)
-    (rounded,) = struct.unpack(">f", struct.pack(">f", number))
-    _unless_lost(cell, rounded)
+    _unless_lost(cell, to_32_bits(number))
     return number
 
 

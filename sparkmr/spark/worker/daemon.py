@@ -19,7 +19,7 @@ def main() -> None:
     from sparkmr.spark import internals
 
     serve_workers = internals.import_worker()
-    importlib.import_module("sparkmr.spark.worker")
+    importlib.import_module("sparkmr.spark.worker.task_function")
     gc.freeze()  # Otherwise each worker's collector would copy the memory that they all share.
 
     # Tasks open standard error anew. This one would only get the broken pipes of failed tasks.

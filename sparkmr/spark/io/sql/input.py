@@ -18,13 +18,12 @@ from sparkmr.hadoop.paths import escape_glob
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan.input_formats import InputFormat
 from sparkmr.spark import internals
+from sparkmr.spark.io.split_text import describe_tasks, parse_split
+from sparkmr.spark.io.sql.session import as_options, new_session
 from sparkmr.spark.java_errors import root_cause
-from sparkmr.spark.split_text import describe_tasks, parse_split
-from sparkmr.spark.sql.session import as_options, new_session
-from sparkmr.task.formats.blocks import PairBlock
+from sparkmr.task.formats.blocks import PAIRS_PER_BLOCK, PairBlock
 from sparkmr.tracebacks import in_phase
 
-_ROWS_PER_BLOCK = 256
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
 
@@ -45,19 +44,19 @@ class Scan:
         frame = _load(sc, input_format.name, uris, split_size, hadoop_properties)
         frame, self._folder_cells = _select(frame, folder_cells(uris), input_format.columns)
         self._schema = frame.schema
-        self._pieces = internals.jvm().sparkmr.Pieces(*internals.java_rows(frame))
+        self._java_splits = internals.jvm().sparkmr.ScanSplits(*internals.java_rows(frame))
 
         by_file: dict[str, list[Split]] = defaultdict(list)
-        for split in map(parse_split, self._pieces.describe().split("\0")[:-1]):
+        for split in map(parse_split, self._java_splits.describe().split("\0")[:-1]):
             by_file[split.uri].append(split)
         if unread := [file.file for file in files if file.uri not in by_file]:
             raise UsageError(f"Spark does not read {unread[0]} as {input_format.name}")
         self.splits = [split for file in files for split in sorted(by_file[file.uri])]
-        """The pieces of the files, in order."""
+        """The splits of the files, in order."""
 
     def blocks(self, map_tasks: list[list[Split]]) -> RDD[PairBlock]:
         """Return the rows, with a partition for each task."""
-        java_messages = self._pieces.read(describe_tasks(map_tasks))
+        java_messages = self._java_splits.read(describe_tasks(map_tasks))
         messages = internals.from_java_bytes(java_messages, self._sc)
         cells = {split.number: self._folder_cells[split.uri] for split in self.splits}
         return messages.mapPartitionsWithIndex(_RowReader(self._schema, map_tasks, cells))
@@ -67,7 +66,7 @@ def _load(
     sc: SparkContext, name: str, uris: list[str], split_size: int, properties: Mapping[str, str]
 ) -> DataFrame:
     session = new_session(sc)
-    # Where opening a file costs as much as a whole partition, each piece gets one of its own.
+    # Where opening a file costs as much as a whole partition, each split gets one of its own.
     session.conf.set("spark.sql.files.maxPartitionBytes", str(split_size))
     session.conf.set("spark.sql.files.openCostInBytes", str(split_size))
     # Unmerged, the columns would be those of any one file. Folders' columns are added later.
@@ -96,13 +95,15 @@ def _select(
             hint=f"it has {shorten(', '.join(known), 300)}",
         )
     quoted = [f"`{name.replace('`', '``')}`" for name in wanted if name in frame.columns]
-    kept = {uri: {n: each[n] for n in wanted if n in each} for uri, each in cells.items()}
+    kept = {}
+    for uri, of_file in cells.items():
+        kept[uri] = {name: of_file[name] for name in wanted if name in of_file}
     return frame.select(quoted), kept
 
 
 @dataclass(frozen=True)
 class _RowReader:
-    """Turns what RowBlocks.java sends, a piece's number and then its pickled rows, into blocks."""
+    """Turns what RowBlocks.java sends, a split's number and then its pickled rows, into blocks."""
 
     schema: types.StructType
     map_tasks: list[list[Split]]
@@ -111,16 +112,16 @@ class _RowReader:
     def __call__(self, task: int, messages: Iterable[bytes]) -> Iterator[PairBlock]:
         as_dict = _struct_converter(self.schema)
         splits = iter(self.map_tasks[task])
-        for place, message in enumerate(messages):
+        for number, message in enumerate(messages):
             if message.isdigit():
-                split = next(splits)._replace(number=place)
+                split = next(splits)._replace(number=number)
                 cells = self.folder_cells[int(message)]
                 yield PairBlock(split, [])
                 continue
             rows = pickle.loads(message)
-            for start in range(0, len(rows), _ROWS_PER_BLOCK):
+            for start in range(0, len(rows), PAIRS_PER_BLOCK):
                 with in_phase("input", file=split.file):  # Python has no year 10000, say.
-                    dicts = list(map(as_dict, rows[start : start + _ROWS_PER_BLOCK]))
+                    dicts = list(map(as_dict, rows[start : start + PAIRS_PER_BLOCK]))
                 _add_folder_cells(dicts, cells)
                 yield PairBlock(split, [(None, row) for row in dicts])
 

@@ -21,6 +21,8 @@ _PICKLING_ERRORS = (pickle.PickleError, TypeError, RuntimeError)
 
 
 class PickledStep(NamedTuple):
+    """A step's code on its way to the workers."""
+
     data: bytes
     broadcasts: list[Broadcast[Any]]
     """The broadcast variables inside. Spark sends a task only those that it pickles itself."""
@@ -29,6 +31,10 @@ class PickledStep(NamedTuple):
 
     job_classes: bytes | None = None
     """Under -checkpoint, the pickle of what `checkpoint.JOB_CLASSES` is to hold."""
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.job_classes is not None
 
     def load(self) -> Step:
         """Return the step, in a worker."""
@@ -43,11 +49,10 @@ class PickledStep(NamedTuple):
 
 def pickle_steps(plan: Plan) -> list[PickledStep]:
     """Return each step's code, pickled, or raise UsageError."""
-    classes: dict[str, type] = {}
+    steps, classes = _pickle_code(plan)
+    if not plan.checkpoint:
+        return steps
     with _sending_whole(plan.module_sent_whole):
-        steps = [_pickle_step(step_plan, classes) for step_plan in plan.steps]
-        if not plan.checkpoint:
-            return steps
         job_classes = internals.pickle_by_value(classes)
     # A class of any step may use a broadcast variable, and each step gets all the classes.
     broadcasts = [broadcast for step in steps for broadcast in step.broadcasts]
@@ -56,10 +61,7 @@ def pickle_steps(plan: Plan) -> list[PickledStep]:
 
 def find_job_classes(plan: Plan) -> dict[str, type]:
     """Return the classes that travel whole with the job's code, by their names."""
-    classes: dict[str, type] = {}
-    with _sending_whole(plan.module_sent_whole):
-        for step_plan in plan.steps:
-            _pickle_step(step_plan, classes)
+    _, classes = _pickle_code(plan)
     return classes
 
 
@@ -67,6 +69,13 @@ def pickle_for_checkpoint(records: Any) -> bytes:
     """Pickle records by value, but the job's own classes by their names."""
     recipes = {id(kind): (job_class, (name,)) for name, kind in JOB_CLASSES.items()}
     return internals.pickle_by_value(records, recipes=recipes)
+
+
+def _pickle_code(plan: Plan) -> tuple[list[PickledStep], dict[str, type]]:
+    classes: dict[str, type] = {}
+    with _sending_whole(plan.module_sent_whole):
+        steps = [_pickle_step(step_plan, classes) for step_plan in plan.steps]
+    return steps, classes
 
 
 def _sending_whole(module_name: str | None) -> contextlib.AbstractContextManager[None]:

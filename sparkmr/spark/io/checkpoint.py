@@ -17,17 +17,18 @@ from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.plan.make_plan import Plan
 from sparkmr.plan.output import RAW_PARTS
-from sparkmr.spark.file_systems import FileSystems
-from sparkmr.spark.input import Input, read_whole_files
-from sparkmr.spark.output import OutputFolder
-from sparkmr.spark.worker import failing_the_job
+from sparkmr.spark.io.destination import Destination
+from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.io.input import Input, read_whole_files
+from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.worker.failures import reporting_errors
 from sparkmr.task.formats.blocks import RawBlock
 
 log = logging.getLogger("sparkmr")
 
 
 class Checkpoint:
-    """Building it refuses a folder that is no checkpoint, and a step that cannot be used."""
+    """One run's checkpoint. Building it refuses a folder or a step that cannot be used."""
 
     def __init__(
         self, sc: SparkContext, file_systems: FileSystems, job_input: Input, plan: Plan
@@ -39,14 +40,14 @@ class Checkpoint:
         self._file_systems = file_systems
         self._uri = file_systems.resolve(self.plan.path)
         self._input = checkpoint.fingerprint(job_input.files(), plan.steps[0].input_format)
-        self._folders: list[OutputFolder] = []
+        self._folder_in_work: OutputFolder | None = None
         self.latest: KeptStep | None = None
         """The step that this run kept last, or else the one that it starts from."""
 
         if self.plan.from_step > 1:
             self.latest = self._open_step()
             log.info(f"starting from what step {self.latest.step} left at {self.latest.written}")
-        self._steps_in_folder()
+        self._steps_in_folder()  # If the folder holds anything else, it is refused now.
 
     def check_apart_from(self, output_uri: str, input_uris: Iterable[str]) -> None:
         """Raise UsageError if the checkpoint lies in one of these, or holds one."""
@@ -71,12 +72,14 @@ class Checkpoint:
 
         uris = [f"{self._step_uri(kept.step)}/{kept.parts[index]}" for index in indexes]
         parts = read_whole_files(self._sc, self._file_systems, uris)
-        return parts.mapPartitionsWithIndex(failing_the_job(read_part, "input"))
+        return parts.mapPartitionsWithIndex(reporting_errors(read_part, "input"))
 
     def earlier_counts(self) -> Counts:
         """Return what the steps up to the latest one counted."""
         counts: Counts = Counter()
-        for group, amounts in (self.latest.counters if self.latest else {}).items():
+        if self.latest is None:
+            return counts
+        for group, amounts in self.latest.counters.items():
             counts.update({(group, name): amount for name, amount in amounts.items()})
         return counts
 
@@ -96,8 +99,11 @@ class Checkpoint:
     @contextlib.contextmanager
     def new_step(self, step: int) -> Iterator["NewStep"]:
         """Provide a step's hidden folder, which is gone after the block unless it was kept."""
-        folder = self._folder(step)
-        self._folders.append(folder)
+        # Every step's hidden folder has the same name, so only the last can be left over.
+        folder = OutputFolder(
+            self._file_systems, RAW_PARTS, self._step_uri(step), self._hidden_name
+        )
+        self._folder_in_work = folder
         with folder.staging():
             yield NewStep(step, folder)
 
@@ -124,16 +130,13 @@ class Checkpoint:
         # The later steps came from the one that is replaced, so they must go before it does.
         for step in sorted(self._steps_in_folder(), reverse=True):
             if step >= new.step:
-                self._folder(step).delete()
+                Destination(self._file_systems, self._step_uri(step), overwrite=True).delete()
         new.folder.publish(side_files=[])
         self.latest = kept
 
     def delete_local_staging(self) -> None:
-        for folder in self._folders:
-            folder.delete_local_staging()
-
-    def _folder(self, step: int) -> OutputFolder:
-        return OutputFolder(self._file_systems, RAW_PARTS, self._step_uri(step), self._hidden_name)
+        if self._folder_in_work:
+            self._folder_in_work.delete_local_staging()
 
     def _step_uri(self, step: int) -> str:
         return checkpoint.step_folder(self._uri, step)

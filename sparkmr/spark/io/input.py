@@ -18,13 +18,13 @@ from sparkmr.plan.input import InputPlan
 from sparkmr.plan.listing import Listing
 from sparkmr.plan.steps import StepPlan
 from sparkmr.spark import executors, internals
-from sparkmr.spark.file_systems import FileSystems
+from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.io.split_text import describe_tasks, parse_split
 from sparkmr.spark.java_errors import root_cause
-from sparkmr.spark.split_text import describe_tasks, parse_split
 from sparkmr.task.formats.blocks import from_jvm
 
 if TYPE_CHECKING:
-    from sparkmr.spark.sql.input import Scan
+    from sparkmr.spark.io.sql.input import Scan
 
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
 
@@ -57,9 +57,7 @@ class Input:
             cores = executors.total_cores(sc, total_size)
             size = self._split_size(files, total_size, cores)
             if first_step.input_format.is_columnar:
-                ordered = self._scan_splits(
-                    splits.in_input_order(files, matches), size, file_systems
-                )
+                ordered = self._scan_splits(splits.in_input_order(files, matches), size)
             else:
                 ordered = splits.in_input_order(self._make_splits(files, size), matches)
         except Py4JJavaError as error:
@@ -117,14 +115,14 @@ class Input:
             return locality.within_blocks(size, self._file_systems.block_size(largest.uri))
         return size
 
-    def _scan_splits(self, files: list[Split], size: int, file_systems: FileSystems) -> list[Split]:
+    def _scan_splits(self, files: list[Split], size: int) -> list[Split]:
         """Have Spark SQL cut the files into splits of this size."""
-        from sparkmr.spark.sql.input import Scan
+        from sparkmr.spark.io.sql.input import Scan
 
         if not files:
             return []
         input_format = self._first_step.input_format
-        self._scan = Scan(self._sc, input_format, files, size, file_systems.properties)
+        self._scan = Scan(self._sc, input_format, files, size, self._file_systems.properties)
         return self._scan.splits
 
     def _make_splits(self, files: list[Split], size: int) -> list[Split]:
@@ -164,8 +162,7 @@ class _JavaSplits:
 
     def __init__(self, sc: SparkContext, conf: Any, patterns: list[str]) -> None:
         self._sc = sc
-        java_class = getattr(internals.jvm().sparkmr, "BlockReader$Splits")
-        self._in_jvm = java_class(conf, "\0".join(patterns))
+        self._in_jvm = internals.jvm().sparkmr.InputSplits(conf, "\0".join(patterns))
 
     def cut(self, size: int, count: int) -> list[Split]:
         """Have the InputFormat make splits of this size."""

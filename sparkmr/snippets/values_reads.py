@@ -7,27 +7,40 @@ from sparkmr.snippets.parser import parse
 from sparkmr.step import Snippet
 
 _READS_TO_THE_END = ("sum", "min", "max", "list", "tuple", "set", "frozenset", "dict", "sorted")
+# These count under any owner, as in `", ".join(values)` and `statistics.mean(values)`.
 _ALSO_BY_ATTRIBUTE = (
-    *("join", "extend", "update", "Counter", "fsum", "prod"),
-    *("mean", "fmean", "median", "mode", "stdev", "pstdev", "variance", "pvariance"),
+    "join",
+    "extend",
+    "update",
+    "Counter",
+    "fsum",
+    "prod",
+    "mean",
+    "fmean",
+    "median",
+    "mode",
+    "stdev",
+    "pstdev",
+    "variance",
+    "pvariance",
 )
 _READS_SECOND_ARGUMENT = ("heapq.nlargest", "heapq.nsmallest", "functools.reduce")
 _LAZY_WRAPPERS = ("map", "filter", "enumerate")
 
 
-def second_drain(snippet: Snippet) -> int | None:
+def line_of_second_read(snippet: Snippet) -> int | None:
     """Return the line that reads `values` again after all of it was read, if there is one."""
-    finder = _DrainFinder()
+    finder = _SecondReadFinder()
     finder.visit(parse(snippet))
     return finder.second_line
 
 
-class _DrainFinder(ast.NodeVisitor):
+class _SecondReadFinder(ast.NodeVisitor):
     """Follows the statements in the order that they run, and knows what has certainly happened."""
 
     def __init__(self) -> None:
         self.second_line: int | None = None
-        self._drained = False
+        self._was_read = False
         self._rebound = False  # After `values = list(values)`, it can be read any number of times.
 
     def visit_Name(self, node: ast.Name) -> None:
@@ -47,17 +60,17 @@ class _DrainFinder(ast.NodeVisitor):
         name = ast.unparse(node.func)
         reads_all = name in _READS_TO_THE_END or name.rpartition(".")[2] in _ALSO_BY_ATTRIBUTE
         if reads_all and node.args:
-            self._drain(node.args[0])
+            self._read_whole(node.args[0])
         elif name in _READS_SECOND_ARGUMENT and len(node.args) > 1:
-            self._drain(node.args[1])
+            self._read_whole(node.args[1])
 
     def visit_Starred(self, node: ast.Starred) -> None:
         self.generic_visit(node)
-        self._drain(node.value)
+        self._read_whole(node.value)
 
     def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.DictComp) -> None:
         self.visit(node.generators[0].iter)
-        self._drain(node.generators[0].iter)
+        self._read_whole(node.generators[0].iter)
 
     visit_SetComp = visit_ListComp
     visit_DictComp = visit_ListComp
@@ -67,7 +80,7 @@ class _DrainFinder(ast.NodeVisitor):
         self.visit(node.target)
         self._maybe_run(node.body)
         if not any(isinstance(inner, ast.Break) for inner in ast.walk(node)):
-            self._drain(node.iter)
+            self._read_whole(node.iter)
 
     def visit_If(self, node: ast.If | ast.While) -> None:
         self.visit(node.test)
@@ -100,18 +113,18 @@ class _DrainFinder(ast.NodeVisitor):
     visit_GeneratorExp = visit_FunctionDef
 
     def _maybe_run(self, nodes: Iterable[ast.AST]) -> None:
-        """Follow a branch. What it drains does not count for the code after it."""
-        drained_before = self._drained
+        """Follow a branch. What it reads does not count for the code after it."""
+        was_read_before = self._was_read
         for node in nodes:
             self.visit(node)
-        self._drained = drained_before
+        self._was_read = was_read_before
 
-    def _drain(self, iterable: ast.expr) -> None:
+    def _read_whole(self, iterable: ast.expr) -> None:
         if self._rebound or not _draws_from_values(iterable):
             return
-        if self._drained:
+        if self._was_read:
             self.second_line = self.second_line or iterable.lineno
-        self._drained = True
+        self._was_read = True
 
 
 def _draws_from_values(iterable: ast.expr) -> bool:

@@ -19,17 +19,17 @@ def parse_split(description: str) -> Split:
 
 
 def describe_tasks(map_tasks: list[list[Split]]) -> str:
-    """Return a line for each task: "@HOSTS", and then " NUMBER,PLACE,STRETCH" for each split.
+    """Return a line for each task: "@HOSTS", and then " NUMBER,RANK,STRETCH" for each split.
 
-    A split's place is the number that Hadoop would give its task.
+    A split's rank is the number that Hadoop would give its task.
 
     >>> describe_tasks([[Split("a", 0, 5, 7, ("h",), 1)], [Split("b", 0, 5, 9, (), 0)]])
     '@h 7,1,1\\n@ 9,0,0'
     """
     in_order = sorted(chain(*map_tasks), key=lambda split: split.stretch)
-    places = {split.number: place for place, split in enumerate(in_order)}
+    ranks = {split.number: rank for rank, split in enumerate(in_order)}
     lines = []
     for task in map_tasks:
-        words = [f"{split.number},{places[split.number]},{split.stretch}" for split in task]
+        words = [f"{split.number},{ranks[split.number]},{split.stretch}" for split in task]
         lines.append(" ".join(["@" + ",".join(best_hosts(task)), *words]))
     return "\n".join(lines)

@@ -11,15 +11,15 @@ import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.JavaConverters;
 
-/** A scan of Spark SQL's with one piece of a file in each partition, for spark/sql/input.py. */
-public class Pieces {
+/** A scan of Spark SQL's with one split of a file in each partition, for spark/io/sql/input.py. */
+public class ScanSplits {
   private final JavaRDD scan;
 
-  public Pieces(JavaRDD rows, StructType schema) {
+  public ScanSplits(JavaRDD rows, StructType schema) {
     scan = rows.mapPartitionsWithIndex(new RowBlocks(schema), false);
   }
 
-  /** Describes each piece for spark/split_text.py, then NUL. */
+  /** Describes each split for spark/io/split_text.py, then NUL. */
   public String describe() {
     StringBuilder text = new StringBuilder();
     for (Partition partition : scan.rdd().partitions()) {
@@ -32,14 +32,14 @@ public class Pieces {
     return text.toString();
   }
 
-  /** Reads the tasks that spark/split_text.py describes. */
+  /** Reads the tasks that spark/io/split_text.py describes. */
   public JavaRDD read(String tasks) {
     String[] lines = tasks.split("\n");
     return scan.rdd().coalesce(lines.length, false, Option.apply(new Packer(lines)), null).toJavaRDD();
   }
 
   /**
-   * Makes each task's pieces one partition, which prefers the first of its hosts. It has its
+   * Makes each task's splits one partition, which prefers the first of its hosts. It has its
    * parent only for Scala's own Serializable, which Spark 3 asks for and Spark 4 has no class of.
    */
   static class Packer extends HashPartitioner implements PartitionCoalescer {
@@ -51,8 +51,8 @@ public class Pieces {
       this.tasks = tasks;
     }
 
-    public PartitionGroup[] coalesce(int count, RDD pieces) {
-      Partition[] all = pieces.partitions();
+    public PartitionGroup[] coalesce(int count, RDD splits) {
+      Partition[] all = splits.partitions();
       PartitionGroup[] groups = new PartitionGroup[tasks.length];
       for (int task = 0; task < tasks.length; task++) {
         String[] words = tasks[task].split(" ");

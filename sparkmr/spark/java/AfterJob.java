@@ -17,7 +17,7 @@ import org.apache.spark.deploy.SparkHadoopUtil;
  * are the application's tag, the name that the run's hidden files start with, and the folders that
  * may hold those, besides the user's home.
  */
-public class Aftermath {
+public class AfterJob {
   static final int MILLISECONDS_FOR_CONTAINERS_TO_END = 2500;
 
   public static void main(String[] args) throws Exception {

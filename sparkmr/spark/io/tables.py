@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from pyspark import RDD
 
-from sparkmr.counters import FRAMEWORK
+from sparkmr.counters import JOB_OUTPUT_RECORDS
 from sparkmr.plan.make_plan import Plan
-from sparkmr.spark.output import OutputFolder
-from sparkmr.spark.worker import ResultsByTask, TaskResult, failing_the_job
+from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.worker.failures import reporting_errors
+from sparkmr.spark.worker.results import ResultsByTask, TaskResult
 from sparkmr.task.tables.text import TextTable
 
 
@@ -19,15 +20,12 @@ def write_table(
     assert last_step.table and plan.output
     schema = last_step.table.schema(result.schema for result in results.values())
     if last_step.table.is_columnar:
-        from sparkmr.spark.sql.output import ColumnarTable
+        from sparkmr.spark.io.sql.output import ColumnarTable
 
         folders = sorted(key_folders(results.values())) if last_step.by_key else None
         expected = _parts_with_rows(results, plan.output.part_prefix, last_step.table.format)
-        folder.write_columnar(
-            blocks,
-            ColumnarTable(format=last_step.table.format, schema=schema, folders=folders),
-            expected,
-        )
+        table = ColumnarTable(format=last_step.table.format, schema=schema, folders=folders)
+        folder.write_columnar(blocks, table, expected)
         return
     as_lines = TextTable(
         format=last_step.table.format,
@@ -36,7 +34,7 @@ def write_table(
         one_header=plan.output.path is None,
         writes_empty_parts=not plan.output.is_lazy,
     )
-    folder.write(blocks.mapPartitionsWithIndex(failing_the_job(as_lines, "output")))
+    folder.write(blocks.mapPartitionsWithIndex(reporting_errors(as_lines, "output")))
 
 
 def _parts_with_rows(results: ResultsByTask, prefix: str, suffix: str) -> Iterator[str]:
@@ -44,7 +42,7 @@ def _parts_with_rows(results: ResultsByTask, prefix: str, suffix: str) -> Iterat
         part = f"{prefix}{index:05}.{suffix}"
         if result.folders:
             yield from (f"{folder}/{part}" for folder in result.folders)
-        elif result.counts[FRAMEWORK, "Job output records"]:
+        elif result.counts[JOB_OUTPUT_RECORDS]:
             yield part
 
 

@@ -9,16 +9,17 @@ from typing import Any
 from pyspark import RDD
 from pyspark.sql import functions, types
 
+from sparkmr.hadoop.job_files import MARKER
 from sparkmr.hadoop.text import decode
 from sparkmr.plan.columns import ColumnType, Schema
-from sparkmr.spark.sql.session import as_options, new_session
-from sparkmr.spark.worker import failing_the_job
+from sparkmr.spark.io.sql.session import as_options, new_session
+from sparkmr.spark.worker.failures import reporting_errors
 from sparkmr.task.formats.key_folders import split_folder
 from sparkmr.task.tables.cells import fit_all
 from sparkmr.task.tables.row_writer import read_columns
 
 _FOLDER = "sparkmr_folder_number"
-_PLACE = "sparkmr_row_number"
+_ROW_NUMBER = "sparkmr_row_number"
 _WRITTEN_PART = re.compile(rf"(?:{_FOLDER}=(\d+)/)?part-(\d+)-[^/]*")
 _SPARK_TYPES: dict[str, types.DataType] = {
     "null": types.StringType(),  # Neither format has a type for nothing but nulls.
@@ -47,21 +48,21 @@ class ColumnarTable:
         struct = _struct(self.schema)
         if self.folders is not None:
             struct.add(_FOLDER, types.IntegerType())
-        rows = blocks.mapPartitionsWithIndex(failing_the_job(self._rows, "output"))
+        rows = blocks.mapPartitionsWithIndex(reporting_errors(self._rows, "output"))
         frame = new_session(blocks.context).createDataFrame(rows, struct, verifySchema=False)
         by_folder = []
         if self.folders is not None:
             by_folder = [_FOLDER]
             # Spark would sort by the folder alone, which does not keep the rows' order.
-            numbered = frame.withColumn(_PLACE, functions.monotonically_increasing_id())
-            frame = numbered.sortWithinPartitions(_FOLDER, _PLACE).drop(_PLACE)
+            numbered = frame.withColumn(_ROW_NUMBER, functions.monotonically_increasing_id())
+            frame = numbered.sortWithinPartitions(_FOLDER, _ROW_NUMBER).drop(_ROW_NUMBER)
         writer = frame.write.options(**as_options(hadoop_properties))
         writer.save(uri, self.format, partitionBy=by_folder)
 
     def final_name(self, written: str, part_prefix: str) -> str | None:
         """Return the name in the output for something that `write` made, or None to drop it."""
         if not (match := _WRITTEN_PART.fullmatch(written)):
-            return written if written == "_SUCCESS" else None
+            return written if written == MARKER else None
         name = f"{part_prefix}{match[2]}.{self.format}"
         return f"{self.folders[int(match[1])]}/{name}" if self.folders else name
 
@@ -78,7 +79,9 @@ class ColumnarTable:
 
 
 def _struct(fields: Mapping[str, ColumnType]) -> types.StructType:
-    return types.StructType([types.StructField(n, _spark_type(kind)) for n, kind in fields.items()])
+    return types.StructType(
+        [types.StructField(name, _spark_type(kind)) for name, kind in fields.items()]
+    )
 
 
 def _spark_type(kind: ColumnType) -> types.DataType:

@@ -7,7 +7,8 @@ from pyspark.sql import SparkSession
 
 _SETTINGS = {
     "spark.sql.caseSensitive": "true",  # So are the names in a dict.
-    "spark.sql.sources.useV1SourceList": "parquet,orc",  # Pieces.java knows these readers' splits.
+    # ScanSplits.java knows the splits of these readers.
+    "spark.sql.sources.useV1SourceList": "parquet,orc",
     # We give a list of files, which a Spark job with a task for each would only look up again.
     "spark.sql.sources.parallelPartitionDiscovery.threshold": str(2**31 - 1),
     # Spark has no type for the nanoseconds that pandas writes, and would refuse the file.

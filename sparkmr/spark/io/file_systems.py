@@ -23,6 +23,7 @@ class FileSystems:
     def __init__(self, sc: SparkContext, properties: Mapping[str, str]) -> None:
         java = internals.jvm()
         self._hadoop = java.org.apache.hadoop
+        self._path_class = self._hadoop.fs.Path  # Py4J asks the JVM about each part of a name.
         conf = self._hadoop.mapred.JobConf(internals.java_context(sc).hadoopConfiguration())
         conf.setClassLoader(java.java.lang.Thread.currentThread().getContextClassLoader())
         self.properties = {**_LOCAL_DISK, **properties}
@@ -59,9 +60,9 @@ class FileSystems:
 
     def path(self, uri: str) -> Any:
         """Return a URI as Hadoop's Path."""
-        return self._hadoop.fs.Path(uri)
+        return self._path_class(uri)
 
-    def holding(self, uri: str) -> Any:
+    def file_system_of(self, uri: str) -> Any:
         """Return the FileSystem that a URI is on."""
         return self.path(uri).getFileSystem(self._conf)
 
@@ -69,20 +70,22 @@ class FileSystems:
         """Return a path's whole URI. On local disk, that is of the place where its links lead."""
         if (local := paths.local_path(path, self.default_uri)) is not None:
             return paths.file_uri(os.path.realpath(local))
-        return str(self.holding(path).makeQualified(self.path(path)).toString())
+        return str(self.file_system_of(path).makeQualified(self.path(path)).toString())
 
     def exists(self, uri: str) -> bool:
-        return bool(self.holding(uri).exists(self.path(uri)))
+        return bool(self.file_system_of(uri).exists(self.path(uri)))
 
     def is_folder(self, uri: str) -> bool:
-        return bool(self.holding(uri).isDirectory(self.path(uri)))
+        return bool(self.file_system_of(uri).isDirectory(self.path(uri)))
 
     def block_size(self, uri: str) -> int:
-        return int(self.holding(uri).getFileStatus(self.path(uri)).getBlockSize())
+        return int(self.file_system_of(uri).getFileStatus(self.path(uri)).getBlockSize())
 
     def contents(self, uri: str, deep: bool = True) -> dict[str, int]:
         """Return what a folder holds, by relative paths, with sizes. A folder's ends in a slash."""
-        text = internals.jvm().sparkmr.Listings.contents(self.holding(uri), self.path(uri), deep)
+        text = internals.jvm().sparkmr.Listings.contents(
+            self.file_system_of(uri), self.path(uri), deep
+        )
         entries = (entry.partition(" ") for entry in text.split("\0")[:-1])
         return {name: int(size) for size, _, name in entries}
 
@@ -103,22 +106,37 @@ class FileSystems:
         return matches, hidden
 
     def read(self, uri: str) -> bytes:
-        with contextlib.closing(self.holding(uri).open(self.path(uri))) as stream:
+        with contextlib.closing(self.file_system_of(uri).open(self.path(uri))) as stream:
             return bytes(stream.readAllBytes())
 
     def write(self, uri: str, data: bytes) -> None:
-        with contextlib.closing(self.holding(uri).create(self.path(uri))) as stream:
+        with contextlib.closing(self.file_system_of(uri).create(self.path(uri))) as stream:
             stream.write(data)
+
+    def make_folder(self, uri: str) -> None:
+        """Make a folder and those above it, unless they exist."""
+        self.file_system_of(uri).mkdirs(self.path(uri))
+
+    def rename(self, source: str, target: str) -> bool:
+        """Rename a file or a folder, and tell whether that has worked."""
+        return bool(self.file_system_of(source).rename(self.path(source), self.path(target)))
+
+    def delete(self, uri: str) -> bool:
+        """Delete a file or a whole folder, and tell whether there was one."""
+        recursive = True
+        return bool(self.file_system_of(uri).delete(self.path(uri), recursive))
+
+    def delete_at_exit(self, uri: str) -> None:
+        """Have the JVM delete a folder when it exits, in case this process is killed."""
+        self.file_system_of(uri).deleteOnExit(self.path(uri))
 
     def copy(self, source: str, target: str) -> None:
         """Copy a file or a folder from one URI to another."""
-        if not self.exists(source):
-            raise UsageError(f"{source} is to be shipped, but does not exist")
         delete_source = False
         self._hadoop.fs.FileUtil.copy(
-            self.holding(source),
+            self.file_system_of(source),
             self.path(source),
-            self.holding(target),
+            self.file_system_of(target),
             self.path(target),
             delete_source,
             self._conf,
@@ -138,11 +156,12 @@ class FileSystems:
         fs = self._hadoop.fs.FileSystem.get(self._conf)
         folder = self._hadoop.fs.Path(fs.getHomeDirectory(), f"{hidden_name}-shared")
         fs.mkdirs(folder, self._hadoop.fs.permission.FsPermission("700"))
+        uri = folder.toString()
         try:
-            fs.deleteOnExit(folder)  # In case this process is killed.
-            yield folder.toString()
+            self.delete_at_exit(uri)
+            yield uri
         finally:
-            fs.delete(folder, True)
+            self.delete(uri)
 
 
 def write_private_file(path: str, data: bytes) -> None:

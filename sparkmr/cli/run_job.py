@@ -1,0 +1,109 @@
+"""Run the job of a command line. PySpark is imported only once there is work for it."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sparkmr import loader
+from sparkmr.cli import streams
+from sparkmr.cli.code_flags import job_from_flags, refuse_code_flags
+from sparkmr.cli.flags import parse_submit_options
+from sparkmr.cli.preview import preview
+from sparkmr.cli.report import Report
+from sparkmr.counters import Counters
+from sparkmr.errors import JobError
+from sparkmr.plan.make_plan import Plan, make_plan
+from sparkmr.plan.shipping import libraries
+from sparkmr.settings import table
+from sparkmr.settings.defaults import site_defaults
+from sparkmr.settings.precedence import Flags, Settings
+from sparkmr.shipping.bundle import Bundle
+from sparkmr.shipping.gather import gather, importable_libraries, scratch_folder
+from sparkmr.spark.outcome import Outcome
+
+
+def run_job(
+    flags: Flags, job_reference: str | None, submit_words: Sequence[str] | None, report: Report
+) -> None:
+    """Make the job and its plan, execute that, and print the outcome."""
+    report.quiet = table.QUIET in flags
+    report.verbose = table.VERBOSE in flags
+    submit_options = parse_submit_options(submit_words or ())
+    settings = Settings(
+        flags,
+        spark_submit=submit_options.properties,
+        site=site_defaults(submit_options.properties_file),
+    )
+    report.hide_secrets = settings.properties.hide_secrets
+
+    with contextlib.ExitStack() as stack:
+        if job_reference is None:
+            job, made_in = job_from_flags(settings), None
+        else:
+            refuse_code_flags(settings)
+            stack.enter_context(importable_libraries(libraries(settings)))
+            job, made_in = loader.load_job(job_reference, settings.properties)
+        plan = make_plan(
+            job.steps, job.input_format, settings, submit_options=submit_words, may_submit=True
+        )
+        plan = replace(plan, module_sent_whole=made_in)
+        if plan.preview or plan.explain:
+            streams.require_stdout()
+        for note in plan.notes:
+            report.note(note)
+
+        scratch = stack.enter_context(scratch_folder())
+        bundle = gather(plan.manifest, scratch)
+        if plan.preview:
+            preview(plan, bundle, scratch)
+            return
+        try:
+            outcome = _execute(plan, bundle, scratch, job_reference, report)
+        except JobError as error:
+            _write_counters(plan, error.counters or {})  # An earlier run's must not stay.
+            raise
+        _print_outcome(plan, outcome, report)
+
+
+def _execute(
+    plan: Plan, bundle: Bundle, scratch: str, job_reference: str | None, report: Report
+) -> Outcome:
+    """Run the plan on Spark, in this process or through spark-submit."""
+    assert plan.input and plan.output
+    stdout = streams.require_stdout() if plan.output.path is None else None
+    if not plan.input.pipes:  # Otherwise someone may be typing, and a spinner would be in the way.
+        report.progress([])
+
+    if plan.spark.submit_options is None:
+        from sparkmr.spark.run import run
+
+        return run(plan, bundle, scratch, stdout=stdout, show_progress=report.progress)
+
+    from sparkmr.spark.launch.submit import submit
+
+    if job_reference:
+        job_reference = loader.add_to_bundle(job_reference, bundle)
+    return submit(
+        plan,
+        bundle,
+        scratch,
+        job_reference=job_reference,
+        stdout=stdout,
+        show_progress=report.progress,
+    )
+
+
+def _print_outcome(plan: Plan, outcome: Outcome, report: Report) -> None:
+    report.progress(None)
+    if outcome.explanation is not None:
+        print(outcome.explanation)
+        return
+    _write_counters(plan, outcome.counters)
+    report.summary(outcome.counters, plan.output.path if plan.output else None)
+
+
+def _write_counters(plan: Plan, counters: Counters) -> None:
+    if plan.counters_file:
+        with open(plan.counters_file, "w") as file:
+            print(json.dumps(counters, indent=2), file=file)

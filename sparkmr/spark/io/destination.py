@@ -1,0 +1,202 @@
+"""Put a finished folder in its place, whole or not at all, and replace only what a job wrote."""
+
+import contextlib
+import errno
+import json
+import os
+import shutil
+from collections.abc import Container, Iterable, Mapping
+
+from py4j.protocol import Py4JError, Py4JJavaError
+
+from sparkmr.errors import JobError, UsageError
+from sparkmr.hadoop import job_files, paths
+from sparkmr.spark.io.file_systems import FileSystems
+
+
+class Destination:
+    """The place where a job's output is to appear, on any Hadoop file system."""
+
+    def __init__(self, file_systems: FileSystems, path: str, *, overwrite: bool) -> None:
+        self.uri = file_systems.resolve(path)  # A link to a folder stays a link.
+        self.name = self.uri.removeprefix("file:")
+        """The place as messages name it."""
+        self._file_systems = file_systems
+        self._overwrite = overwrite
+
+    def sibling(self, name: str) -> str:
+        """Return the URI of this name in the same parent folder, from where a rename is quick."""
+        return f"{self.uri.rpartition('/')[0]}/{name}"
+
+    def check(self, inputs: Iterable[str] = ()) -> None:
+        """Raise UsageError if the folder exists and must not be replaced."""
+        if not self._exists():
+            return
+        if not self._overwrite:
+            raise paths.output_exists_error(self.name)
+        for uri in inputs:
+            if self._holds(uri):
+                raise UsageError(f"-overwrite would delete the input {uri.removeprefix('file:')}")
+        if not self._file_systems.is_folder(self.uri):
+            raise UsageError(
+                f"-overwrite replaces a job's output folder, and {self.name} is a file"
+            )
+        entries = self._file_systems.contents(self.uri)
+        if foreign := job_files.foreign(entries, self._listed_files(entries)):
+            raise UsageError(
+                f"-overwrite will not replace {self.name}: it holds {foreign[0]}, "
+                "which is not known as a job's own",
+                hint="move that away, or delete the folder yourself",
+            )
+
+    def prepare_replacement(self, new_uri: str) -> None:
+        """Give a new folder the permissions of the one that it is to replace, if there is one."""
+        local = paths.local_path(new_uri)
+        if local and os.path.isdir(self.name):
+            _check_replaceable(self.name, local)
+            _copy_local_permissions(self.name, local)
+        elif not local and self._exists():
+            self._copy_remote_permissions(new_uri)
+
+    def put_in_place(self, new_uri: str) -> None:
+        """Rename a finished folder to this name. If that fails, an older output is put back."""
+        if not self._overwrite or not self._exists():
+            self._rename_into_place(new_uri)
+            return
+        self.check()  # The folder may have gained other files while the job ran.
+        old_uri, old_marker = self._move_aside()
+        try:
+            self._rename_into_place(new_uri)
+        except BaseException:
+            if not self._exists() and self._file_systems.rename(old_uri, self.uri):
+                self._put_marker(old_marker)
+            raise
+        self._file_systems.delete(old_uri)
+
+    def delete(self) -> None:
+        """Delete the folder. It gets a hidden name first, so that it is never seen in part."""
+        old_uri, _ = self._move_aside()
+        self._file_systems.delete(old_uri)
+
+    def _exists(self) -> bool:
+        return self._file_systems.exists(self.uri)
+
+    def _holds(self, uri: str) -> bool:
+        """Tell whether a URI is the folder or lies in it, either as it stands or through a link."""
+        candidates = [uri]
+        if uri.startswith("file:"):
+            candidates.append(paths.file_uri(os.path.realpath(uri.removeprefix("file:"))))
+        return any(paths.holds(self.uri, candidate) for candidate in candidates)
+
+    def _listed_files(self, entries: Container[str]) -> list[str]:
+        """Return the names that the job which wrote the folder listed as its own."""
+        if job_files.FILE_LIST not in entries:
+            return []
+        try:
+            return list(json.loads(self._file_systems.read(f"{self.uri}/{job_files.FILE_LIST}")))
+        except (ValueError, TypeError):
+            return []
+
+    def _write_file_list(self, folder_uri: str) -> dict[str, int]:
+        """List a folder's unusual names in it, for a later -overwrite. Return all that it holds."""
+        entries = self._file_systems.contents(folder_uri)
+        if unusual := job_files.unusual(entries):
+            file_list = json.dumps(unusual).encode()
+            self._file_systems.write(f"{folder_uri}/{job_files.FILE_LIST}", file_list)
+            entries[job_files.FILE_LIST] = len(file_list)
+        return entries
+
+    def _copy_remote_permissions(self, new_uri: str) -> None:
+        file_system = self._file_systems.file_system_of(self.uri)
+        status = file_system.getFileStatus(self._file_systems.path(self.uri))
+        new_folder = self._file_systems.path(new_uri)
+        file_system.setPermission(new_folder, status.getPermission())
+        with contextlib.suppress(Py4JError):  # Only a member of the group may choose it.
+            file_system.setOwner(new_folder, None, status.getGroup())
+
+    def _rename_into_place(self, new_uri: str) -> None:
+        """Rename the folder, check that all of its files have arrived, and write _SUCCESS last."""
+        file_systems = self._file_systems
+        lost_race = JobError(
+            f"another run, or a task, made {self.name} first, so the result was dropped"
+        )
+        marker = self._take_marker(new_uri)
+        entries = self._write_file_list(new_uri)
+        if self._exists():
+            raise lost_race
+        try:
+            is_renamed = file_systems.rename(new_uri, self.uri)
+        except Py4JJavaError:
+            if not file_systems.exists(f"{self.uri}/{job_files.MARKER}"):
+                file_systems.delete(self.uri)  # An object store may have copied some parts.
+            raise
+        # On HDFS, a rename onto a folder that has just appeared moves ours inside that one.
+        if not is_renamed or file_systems.delete(f"{self.uri}/{new_uri.rpartition('/')[2]}"):
+            raise lost_race
+        if missing := self._missing(entries):
+            raise job_files.part_missing(missing[0])
+        self._put_marker(marker)
+
+    def _move_aside(self) -> tuple[str, bytes | None]:
+        """Give the folder a hidden name. Return that URI, and the marker that the folder had."""
+        # This name is not the run's own, so that no clearing up after a kill deletes the folder.
+        old_uri = self.sibling(f"{paths.temporary_name()}-old")
+        marker = self._take_marker(self.uri)
+        entries = self._file_systems.contents(self.uri)
+        try:
+            if not self._file_systems.rename(self.uri, old_uri):
+                raise JobError(f"cannot move the old {self.name} aside, so it was left as it is")
+        except BaseException:
+            if self._exists() and not self._missing(entries):
+                self._put_marker(marker)
+                self._file_systems.delete(old_uri)
+            raise
+        return old_uri, marker
+
+    def _missing(self, entries: Mapping[str, int]) -> list[str]:
+        """Return those of the files that the folder lacks, or has with another size."""
+        found = self._file_systems.contents(self.uri) if self._exists() else {}
+        files = [name for name in entries if not name.endswith("/")]
+        return sorted(name for name in files if found.get(name) != entries[name])
+
+    def _take_marker(self, folder_uri: str) -> bytes | None:
+        """Delete a folder's _SUCCESS and return its bytes, or None if it has none.
+
+        An object store renames a folder by copying its files one by one, and _SUCCESS sorts first.
+        """
+        uri = f"{folder_uri}/{job_files.MARKER}"
+        if not self._file_systems.exists(uri):
+            return None
+        marker = self._file_systems.read(uri)
+        self._file_systems.delete(uri)
+        return marker
+
+    def _put_marker(self, marker: bytes | None) -> None:
+        if marker is not None:
+            self._file_systems.write(f"{self.uri}/{job_files.MARKER}", marker)
+
+
+def _check_replaceable(folder: str, staging: str) -> None:
+    """Raise UsageError if a local folder cannot be replaced, by moving a file into it."""
+    name = paths.temporary_name()
+    probe, moved = os.path.join(staging, name), os.path.join(folder, name)
+    try:
+        open(probe, "x").close()
+        os.rename(probe, moved)
+        os.remove(moved)
+    except OSError as error:
+        if error.errno == errno.EXDEV:
+            raise UsageError(
+                f"-overwrite cannot replace {folder}, which is a mount point",
+                hint=f"write to a folder inside it, such as {folder}/result",
+            ) from None
+        raise UsageError(f"-overwrite cannot replace {folder}: {error.strerror}") from None
+
+
+def _copy_local_permissions(source: str, target: str) -> None:
+    status = os.stat(source)
+    for owner in (status.st_uid, -1):  # Only root can give a folder away, but the group may do.
+        with contextlib.suppress(OSError):
+            os.chown(target, owner, status.st_gid)
+            break
+    shutil.copystat(source, target)

@@ -1,0 +1,153 @@
+"""The hidden folder that a job's tasks write to, until it becomes the output."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Container, Iterable, Iterator
+from typing import IO, TYPE_CHECKING
+
+from py4j.protocol import Py4JError
+from pyspark import RDD
+
+from sparkmr.errors import JobError, UsageError
+from sparkmr.hadoop import job_files, paths
+from sparkmr.plan.output import OutputPlan
+from sparkmr.spark import internals
+from sparkmr.spark.io.destination import Destination
+from sparkmr.spark.io.file_systems import FileSystems
+
+if TYPE_CHECKING:
+    from sparkmr.spark.io.sql.output import ColumnarTable
+
+_SIDE_FILES = "_side_files"
+_FROM_SPARK_SQL = "_spark_sql"
+
+
+class OutputFolder:
+    """A job's output while it is being written, in a hidden folder beside its destination."""
+
+    def __init__(
+        self, file_systems: FileSystems, plan: OutputPlan, path: str, hidden_name: str
+    ) -> None:
+        """`hidden_name` is the run's own. The hidden folder's name starts with it."""
+        for java_class, flag in plan.java_classes.items():
+            file_systems.require_class(java_class, flag)
+        self._plan = plan
+        self._file_systems = file_systems
+        self.destination = Destination(file_systems, path, overwrite=plan.overwrite)
+        self.staging_uri = self.destination.sibling(f"{hidden_name}-new")
+        self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
+        """Where tasks put other files, under TASK ID/RUN ID/."""
+
+    @contextlib.contextmanager
+    def staging(self) -> Iterator[None]:
+        """Make the hidden folder. Whatever happens in the block, it is gone afterwards."""
+        local = paths.local_path(self.staging_uri)
+        try:
+            if local:
+                self._make_local_folder(local)
+            else:
+                self._file_systems.make_folder(self.staging_uri)
+                self._file_systems.delete_at_exit(self.staging_uri)
+            self.destination.prepare_replacement(self.staging_uri)
+            self._file_systems.make_folder(self.side_files_uri)
+            yield
+        finally:
+            if local:
+                self.delete_local_staging()
+            else:
+                with contextlib.suppress(Py4JError):
+                    self._file_systems.delete(self.staging_uri)
+
+    def delete_local_staging(self) -> None:
+        """Delete the hidden folder if it is on local disk. This needs no JVM."""
+        if local := paths.local_path(self.staging_uri):
+            shutil.rmtree(local, ignore_errors=True)
+
+    def write(self, blocks: RDD[bytes]) -> None:
+        """Run the job into the hidden folder. Raise JobError unless all that it wrote is there."""
+        target = {"mapreduce.output.fileoutputformat.outputdir": self.staging_uri}
+        conf = self._file_systems.job_conf({**self._plan.hadoop_properties, **target})
+        report = internals.jvm().sparkmr.Commit.write(
+            internals.java_context(blocks.context), internals.to_java_bytes(blocks), conf
+        )
+        job_files.check_committed(report.split("\0")[:-1], self._committed())
+
+    def write_columnar(
+        self, blocks: RDD[bytes], table: "ColumnarTable", expected: Iterable[str]
+    ) -> None:
+        """Have Spark SQL write into the hidden folder, and give its parts the usual names.
+
+        Raise JobError unless the `expected` ones are among them.
+        """
+        written_uri = f"{self.staging_uri}/{_FROM_SPARK_SQL}"
+        table.write(blocks, written_uri, self._file_systems.properties)
+        for written in self._file_systems.contents(written_uri):
+            if name := table.final_name(written, self._plan.part_prefix):
+                self._move_in(f"{written_uri}/{written}", name)
+        self._file_systems.delete(written_uri)
+        committed = self._committed()
+        for name in expected:
+            if name not in committed:
+                raise job_files.part_missing(name)
+
+    def check_key_folders(self, names: Iterable[str]) -> None:
+        """Raise JobError unless each of the folders that the tasks wrote to is there."""
+        entries = self._file_systems.contents(self.staging_uri, deep=False)
+        if missing := sorted(name for name in names if f"{name}/" not in entries):
+            raise JobError(
+                f"the key {missing[0]} got no folder of its own",
+                hint="some file systems take names that differ only in letter case for the same",
+            )
+
+    def side_files(self, task_ids: Container[str]) -> list[tuple[str, str]]:
+        """Return the URI and the name of each file that these tasks put beside their parts."""
+        if not self._file_systems.exists(self.side_files_uri):  # A committer may clear the folder.
+            return []
+        files = []
+        for entry in sorted(self._file_systems.contents(self.side_files_uri)):
+            if not entry.endswith("/"):
+                task_id, _, name = entry.split("/", 2)
+                if task_id in task_ids:
+                    files.append((f"{self.side_files_uri}/{entry}", name))
+        return files
+
+    def publish(self, side_files: list[tuple[str, str]]) -> None:
+        """Put these side files among the parts, and rename the hidden folder to the output."""
+        hint = "put $mapreduce_task_id in each file name in mapreduce_task_output_dir"
+        for uri, name in side_files:
+            self._move_in(uri, name, hint)
+        self._file_systems.delete(self.side_files_uri)
+        self.destination.put_in_place(self.staging_uri)
+
+    def copy_to(self, stream: IO[bytes], scratch: str) -> None:
+        """Write the parts to a stream in order, in place of publishing them."""
+        entries = self._file_systems.contents(self.staging_uri, deep=False)
+        for name in job_files.in_part_order(entries.keys() - {job_files.MARKER, f"{_SIDE_FILES}/"}):
+            part = f"{self.staging_uri}/{name}"
+            local = paths.local_path(part)
+            if local is None:
+                local = os.path.join(scratch, "part")
+                self._file_systems.copy(part, paths.file_uri(local))
+            with open(local, "rb") as file:
+                shutil.copyfileobj(file, stream, 1 << 20)
+            os.remove(local)
+        stream.flush()
+
+    def _move_in(self, uri: str, name: str, hint: str | None = None) -> None:
+        target = f"{self.staging_uri}/{name}"
+        self._file_systems.make_folder(target.rpartition("/")[0])
+        if self._file_systems.exists(target) or not self._file_systems.rename(uri, target):
+            raise JobError(f"the output would have two files named {name}", hint=hint)
+
+    def _committed(self) -> dict[str, int]:
+        """Return what the committer has put in the hidden folder, with the sizes."""
+        contents = self._file_systems.contents(self.staging_uri)
+        return {name: size for name, size in contents.items() if not name.startswith(_SIDE_FILES)}
+
+    def _make_local_folder(self, folder: str) -> None:
+        try:
+            os.makedirs(folder)
+        except OSError as error:
+            raise UsageError(f"cannot create {self.destination.name}: {error.strerror}") from None
+        internals.delete_at_jvm_exit(folder)

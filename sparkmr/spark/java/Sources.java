@@ -1,0 +1,163 @@
+package sparkmr;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.LongWritable;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.compress.CompressionCodec;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.RecordReader;
+
+/** The ways in which BlockReader gets a split's records, each behind the one class Source. */
+public class Sources {
+  /** One split's records. */
+  abstract static class Source {
+    Object key, value;
+    long skipped;
+    Closeable closer;
+
+    abstract boolean next() throws Exception;
+
+    /** Whether it read up to this byte of the file. Those that cannot tell say that they did. */
+    boolean reached(long end) throws IOException {
+      return true;
+    }
+  }
+
+  /** A whole file's bytes, decompressed, a megabyte to a record. Python cuts them into lines. */
+  static class RawSource extends Source {
+    final InputStream in;
+    final CompressionCodec codec;
+    final byte[] buffer = new byte[1 << 20];
+    long total;
+
+    RawSource(FileSystem fs, Path file, CompressionCodec codec) throws IOException {
+      this.codec = codec;
+      in = codec == null ? (InputStream) fs.open(file) : codec.createInputStream(fs.open(file));
+      closer = in;
+      value = new Text();
+    }
+
+    boolean next() throws Exception {
+      int size = 0, count = 0;
+      while (size < buffer.length && (count = in.read(buffer, size, buffer.length - size)) >= 0) {
+        size += count;
+      }
+      ((Text) value).set(buffer, 0, size);
+      total += size;
+      return size > 0;
+    }
+
+    boolean reached(long end) {
+      return codec != null || total >= end;
+    }
+  }
+
+  /** Any RecordReader of the old API, org.apache.hadoop.mapred. */
+  static class OldSource extends Source {
+    final RecordReader reader;
+
+    OldSource(RecordReader reader) {
+      this.reader = reader;
+      closer = (Closeable) reader;
+      key = reader.createKey();
+      value = reader.createValue();
+    }
+
+    boolean next() throws Exception {
+      return reader.next(key, value);
+    }
+  }
+
+  /** Any RecordReader of the new API, org.apache.hadoop.mapreduce. */
+  static class NewSource extends Source {
+    final org.apache.hadoop.mapreduce.RecordReader reader;
+
+    NewSource(org.apache.hadoop.mapreduce.RecordReader reader) {
+      this.reader = reader;
+      closer = reader;
+    }
+
+    boolean next() throws Exception {
+      if (!reader.nextKeyValue()) return false;
+      key = reader.getCurrentKey();
+      value = reader.getCurrentValue();
+      return true;
+    }
+  }
+
+  /** A SequenceFile, whose reader takes a compressed block that is cut off for the file's end. */
+  static class SequenceSource extends OldSource {
+    static final int SYNC_MARK_SIZE = 20;
+    long position;
+
+    SequenceSource(RecordReader reader) {
+      super(reader);
+    }
+
+    boolean next() throws Exception {
+      position = reader.getPos();
+      return reader.next(key, value);
+    }
+
+    boolean reached(long end) {
+      return position + SYNC_MARK_SIZE >= end;
+    }
+  }
+
+  /** Lines, with long ones refused as they are read, or skipped and counted where that was asked. */
+  static class LineSource extends OldSource {
+    final LongWritable offset = new LongWritable();
+    final Text line = new Line();
+    final long limit, skipFrom;
+    final String begin, end;
+    final boolean countsFileBytes;
+
+    LineSource(RecordReader reader, JobConf conf, boolean countsFileBytes) {
+      super(reader);
+      this.countsFileBytes = countsFileBytes;
+      limit = conf.getLong("sparkmr.record.maxsize", 0);
+      skipFrom = conf.getLong("sparkmr.line.maxlength", Long.MAX_VALUE);
+      begin = conf.get("sparkmr.xml.begin");
+      end = conf.get("textinputformat.record.delimiter");
+      key = begin == null ? (Object) offset : (Object) new Text();
+      value = begin == null ? line : new Text();
+    }
+
+    class Line extends Text {
+      public void append(byte[] bytes, int start, int length) {
+        if (getLength() >= skipFrom) return;
+        if (getLength() + (long) length > limit && skipFrom > limit) {
+          throw new IllegalStateException("record over " + limit + " bytes at byte " + offset.get());
+        }
+        super.append(bytes, start, length);
+      }
+    }
+
+    boolean next() throws Exception {
+      while (reader.next(offset, line)) {
+        if (skipFrom < Long.MAX_VALUE && reader.getPos() - offset.get() >= skipFrom) skipped++;
+        else if (begin == null || element()) return true;
+      }
+      return false;
+    }
+
+    boolean reached(long end) throws IOException {
+      return !countsFileBytes || reader.getPos() >= end;
+    }
+
+    /** For XML the end mark is the line end, and the key runs from the begin mark through it. */
+    boolean element() throws IOException {
+      int at = line.find(begin);
+      byte[] mark = end.getBytes(StandardCharsets.UTF_8);
+      if (at < 0 || reader.getPos() - offset.get() < line.getLength() + mark.length) return false;
+      ((Text) key).set(line.getBytes(), at, line.getLength() - at);
+      ((Text) key).append(mark, 0, mark.length);
+      return true;
+    }
+  }
+}

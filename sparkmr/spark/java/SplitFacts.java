@@ -1,0 +1,41 @@
+package sparkmr;
+
+import org.apache.hadoop.mapred.*;
+
+/** What a split says about itself, in either of Hadoop's two APIs. */
+public class SplitFacts {
+  public static String fileOf(Object split) {
+    if (split instanceof FileSplit) return ((FileSplit) split).getPath().toString();
+    if (split instanceof org.apache.hadoop.mapreduce.lib.input.FileSplit) {
+      return ((org.apache.hadoop.mapreduce.lib.input.FileSplit) split).getPath().toString();
+    }
+    return split.toString();
+  }
+
+  /** The file by the name that the user knows, which for a pipe is not the file's own. */
+  public static String nameOf(Object split, JobConf conf) {
+    String name = conf.getRaw("sparkmr.name." + fileOf(split));
+    return name == null ? fileOf(split) : name;
+  }
+
+  /** The split's start and length. */
+  public static String rangeOf(Object split) throws Exception {
+    if (split instanceof InputSplit) return startOf(split) + " " + ((InputSplit) split).getLength();
+    return startOf(split) + " " + ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
+  }
+
+  public static long startOf(Object split) {
+    if (split instanceof FileSplit) return ((FileSplit) split).getStart();
+    if (split instanceof org.apache.hadoop.mapreduce.lib.input.FileSplit) {
+      return ((org.apache.hadoop.mapreduce.lib.input.FileSplit) split).getStart();
+    }
+    return 0;
+  }
+
+  public static String hostsOf(Object split) throws Exception {
+    String[] hosts = split instanceof InputSplit
+        ? ((InputSplit) split).getLocations()
+        : ((org.apache.hadoop.mapreduce.InputSplit) split).getLocations();
+    return hosts == null ? "" : org.apache.hadoop.util.StringUtils.join(",", hosts);
+  }
+}

@@ -1,0 +1,35 @@
+"""What each task tells the driver when it has finished. An accumulator carries it."""
+
+from typing import Literal, NamedTuple
+
+from pyspark import AccumulatorParam
+
+from sparkmr.counters import Counts
+from sparkmr.plan.columns import Schema
+
+TaskKind = Literal["map", "combine", "sample", "route", "reduce", "output"]
+"""Which of the functions in task/ a task runs, as `map` stands for `map_task`."""
+
+
+class TaskResult(NamedTuple):
+    """The fields of these names that a Task had at its end."""
+
+    task_id: str
+    counts: Counts
+    schema: Schema
+    folders: set[str]
+
+
+ResultsByTask = dict[tuple[int, TaskKind, int], TaskResult]
+"""The result of each task, by its step, its kind and its partition."""
+
+
+class LastAttemptWins(AccumulatorParam[ResultsByTask]):
+    """Collects counters exactly: a task that runs again replaces its counts, and does not add."""
+
+    def zero(self, value: ResultsByTask) -> ResultsByTask:
+        return {}
+
+    def addInPlace(self, value1: ResultsByTask, value2: ResultsByTask) -> ResultsByTask:
+        value1.update(value2)
+        return value1

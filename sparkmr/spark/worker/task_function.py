@@ -1,0 +1,121 @@
+"""The function that Spark's Python workers run for each task. It calls into task/."""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyspark import Accumulator, SparkFiles, TaskContext
+
+from sparkmr.checkpoint import from_kept_step
+from sparkmr.errors import SparkmrError, disk_not_shared
+from sparkmr.plan.steps import StepPlan
+from sparkmr.shipping.bundle import Bundle
+from sparkmr.spark import internals
+from sparkmr.spark.worker.failures import TaskFailed
+from sparkmr.spark.worker.pickling import PickledStep, pickle_for_checkpoint
+from sparkmr.spark.worker.results import ResultsByTask, TaskKind, TaskResult
+from sparkmr.task.combine_task import combine_task
+from sparkmr.task.formats.blocks import PairBlock, from_step
+from sparkmr.task.map_task import map_task
+from sparkmr.task.output_task import output_task
+from sparkmr.task.reduce_task import reduce_task
+from sparkmr.task.state import Task
+from sparkmr.task.total_order import route_task, sample_task
+from sparkmr.tracebacks import in_phase
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFunction:
+    """One kind of task of one step, as a function for `mapPartitionsWithIndex`."""
+
+    kind: TaskKind
+    plan: StepPlan
+    """It comes without its Step, which can only be loaded once the bundle is on the path."""
+    pickled_step: PickledStep
+    bundle: Bundle
+    in_transform: bool
+    """Whether the job's input and output are a caller's own pairs, and not files."""
+    accumulator: Accumulator[ResultsByTask] | None
+    """Where the task's counts go, if anyone wants them."""
+    shared_folder: str | None = None
+    """A folder on the driver's disk. The task fails at once if it cannot see that."""
+    key_samples: Sequence[bytes] = ()
+    """For a `route` task, what the `sample` tasks gave."""
+
+    def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
+        bundle = self._find_bundle()
+        try:
+            if self.shared_folder and not os.path.isdir(self.shared_folder):
+                raise disk_not_shared(
+                    f"the executor on {socket.gethostname()} cannot reach the output"
+                )
+            with _printing_to_stderr(), bundle.importable():
+                task = self._new_task(index, bundle)
+                yield from self._run(task, items)
+        except SparkmrError as error:
+            error.hide(self.plan.properties.hide_secrets)  # Spark logs the failure.
+            raise TaskFailed(error) from None
+        if self.accumulator is not None:
+            result = TaskResult(task.id, task.counts, task.schema, task.folders)
+            self.accumulator.add({(self.plan.number, self.kind, index): result})
+
+    def _find_bundle(self) -> Bundle:
+        bundle = self.bundle
+        if not os.path.isabs(bundle.root):  # It is the name of an archive that Spark unpacked.
+            bundle = replace(bundle, root=os.path.abspath(SparkFiles.get(bundle.root)))
+        if self.in_transform:
+            # The caller's own stages go on to use the records, and need their classes.
+            paths = map(bundle.path, bundle.module_paths)
+            sys.path += [path for path in paths if path not in sys.path]
+        return bundle
+
+    def _new_task(self, index: int, bundle: Bundle) -> Task:
+        with in_phase("setup"):
+            plan = replace(self.plan, step=self.pickled_step.load())
+        context = TaskContext.get()
+        attempt = context.attemptNumber() if context else 0
+        goes_to_checkpoint = self.pickled_step.has_checkpoint and self.kind != "output"
+        pickler = pickle_for_checkpoint if goes_to_checkpoint else internals.pickle_by_value
+        return Task(plan, bundle, index, attempt, pickler, _spill_folder(index))
+
+    def _run(self, task: Task, items: Iterable[Any]) -> Iterator[bytes]:
+        match self.kind:
+            case "map":
+                return map_task(task, self._as_pairs(items) if self.plan.number > 1 else items)
+            case "combine":
+                return combine_task(task, items)
+            case "sample":
+                return sample_task(task, items)
+            case "route":
+                return route_task(task, items, self.key_samples)
+            case "reduce":
+                return reduce_task(task, items)
+            case "output":
+                return output_task(task, self._as_pairs(items))
+
+    def _as_pairs(self, pickles: Iterable[bytes]) -> Iterator[PairBlock]:
+        """Return the records that a step has left, in the checkpoint if the job has one."""
+        return from_kept_step(pickles) if self.pickled_step.has_checkpoint else from_step(pickles)
+
+
+def _spill_folder(index: int) -> str | None:
+    """Return one of the local folders that Spark names to its workers. Tasks take them in turn."""
+    folders = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")
+    return folders[index % len(folders)] or None
+
+
+@contextlib.contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Send what user code prints to standard error, in whole lines so that workers' do not mix."""
+    with (
+        open(
+            2, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False
+        ) as log,
+        contextlib.redirect_stdout(log),
+        contextlib.redirect_stderr(log),
+    ):
+        yield
