@@ -85,19 +85,8 @@ def rows_of(text, input_format="csv", **conf):
 
 
 TABLE_TEXT = made_of(
-    *[
-        "name",
-        "a b",
-        "1",
-        "2024",
-        "2024-01-02",
-        "Total",
-        "x:",
-        "sep=",
-        "sep=;\n",
-        "\ufeff",
-        "\udcff",
-    ],
+    *["name", "a b", "1", "2024", "2024-01-02", "Total", "x:", "sep=", "sep=;\n"],
+    *["\ufeff", "\udcff"],
     *[",", ",", ";", "\t", "|", " ", '"', '""', "\n", "\n", "\r\n", "\r", "\x1c", "\\"],
     most=30,
 )
@@ -167,25 +156,30 @@ def test_variables_are_expanded_or_refused_in_little_space(values):
 
 
 VALUE = made_of(
-    *[
-        "0",
-        "1",
-        "-1",
-        "1.5",
-        "9" * 30,
-        "9" * 400,
-        "e9",
-        "k",
-        "M",
-        "%",
-        "true",
-        "auto",
-        "csv",
-        "text",
-    ],
-    *[",", ":", "-", "/", "#", "=", "*", "[", "(", "{", "${", " ", "\0", "\udcff", "a", "a.B", "²"],
+    *["0", "1", "-1", "1.5", "9" * 11, "9" * 30, "9" * 400, "9" * 5000, "e9", "k", "M", "%"],
+    *["true", "auto", "csv", "text", "local", "utf-16", "a", "a.B", "²", "\0", "\udcff"],
+    *[",", ":", "-", "/", "#", "=", "*", "[", "]", "(", "(" * 500, "{", "}", "${", " "],
     most=4,
 )
+ONE_OF_EACH_TYPE = {row.type: row for row in table.ALL}.values()
+
+
+@given(VALUE)
+@example("9" * 400)
+@example("0." + "0" * 5000 + "1%")
+@example("0-99999999999")
+@example("a{99999999999}")
+@example("(" * 500)
+def test_any_text_is_a_value_of_each_type_or_is_refused(text):
+    for row in ONE_OF_EACH_TYPE:
+        with or_a_short_error():
+            value = row.parse(text, "it")
+            assert type(value) is not int or abs(value) < 2**63
+
+
+def test_the_largest_size_is_exact():
+    """Scripts give it to keep Hadoop from splitting their files."""
+    assert table.MIN_SPLIT_SIZE.parse("9223372036854775807", "it") == 2**63 - 1
 
 
 @pytest.fixture(scope="module")
@@ -197,6 +191,8 @@ def _elsewhere(tmp_path_factory):
 
 @pytest.mark.usefixtures("_elsewhere")
 @given(st.lists(st.tuples(st.sampled_from([*table.BY_NAME, *table.BY_FLAG]), VALUE), max_size=3))
+@example([("maxBadRecords", "9" * 5000)])
+@example([("mapreduce.task.timeout", "9" * 400)])
 def test_any_value_of_any_setting_is_planned_or_refused(settings):
     words = []
     for name, value in settings:

@@ -9,6 +9,8 @@ from sparkmr.hadoop.java_values import java_string, parse_long
 
 Pairs = Iterator[tuple[Any, Any]]
 
+LAST_FIELD = 9_999
+
 _HADOOP_PACKAGE = re.compile(r"\Aorg\.apache\.hadoop\.(mapred|mapreduce|streaming)\.([a-z]+\.)*")
 
 
@@ -62,6 +64,8 @@ class FieldList:
             first, dash, last = part.partition("-")
             if dash and not last:
                 all_from = int(first or 0)
+            elif int(last or first) > LAST_FIELD:
+                raise ValueError
             else:
                 numbers += range(int(first or 0), int(last or first) + 1)
         return cls(tuple(numbers), all_from)

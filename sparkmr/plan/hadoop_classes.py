@@ -65,9 +65,7 @@ def _mapper(name: str, settings: Settings, input_format: InputFormat) -> Callabl
         case "TokenCountMapper":
             return mapred_lib.token_count_mapper
         case "RegexMapper":
-            if (pattern := settings.get(table.REGEX)) is None:
-                raise UsageError(f"RegexMapper needs -D {table.REGEX.name}=PATTERN")
-            return mapred_lib.RegexMapper(pattern, settings[table.REGEX_GROUP])
+            return _regex_mapper(settings)
         case "FieldSelectionMapReduce":
             selection = _field_selection(settings[table.MAP_FIELDS], settings)
             return mapred_lib.FieldSelectionMapper(selection, input_format.is_plain_text)
@@ -88,6 +86,15 @@ def _reducer(name: str, settings: Settings, role: str) -> Callable[..., Any] | N
         case "ValueAggregatorCombiner" if role == "combiner":
             return None  # Our aggregate reducer needs no combiner.
     raise _not_built_in(name, role, _REDUCERS)
+
+
+def _regex_mapper(settings: Settings) -> mapred_lib.RegexMapper:
+    if (pattern := settings.get(table.REGEX)) is None:
+        raise UsageError(f"RegexMapper needs -D {table.REGEX.name}=PATTERN")
+    group = settings[table.REGEX_GROUP]
+    if not 0 <= group <= pattern.groups:
+        raise UsageError(f"RegexMapper's pattern has no group {group}")
+    return mapred_lib.RegexMapper(pattern, group)
 
 
 def _built_in_name(name: str) -> str | None:

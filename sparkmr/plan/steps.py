@@ -17,6 +17,8 @@ from sparkmr.snippets import analysis
 from sparkmr.step import Command, JavaClass, Snippet, Step
 from sparkmr.stock import STOCK_COMBINERS, STOCK_REDUCERS, StockReducer
 
+_MOST_REDUCERS = 1_000_000
+
 Combiner = Literal["command", "python", "fold", "stock"]
 """What combines: `step.combine` as a command or as Python, `step.fold`, or the stock reducer."""
 
@@ -166,7 +168,7 @@ def plan_step(
     snippets.check_snippets(step, has_reducers=reducers > 0)
     # Commands and Hadoop's own classes exchange text. Where only Python meets, types are kept.
     only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
-    shuffles_text = only_sorts_text or any(map(_is_hadoops, step.all_code))
+    shuffles_text = only_sorts_text or any(map(_is_command_or_java, step.all_code))
     output_table = plan_table(settings) if is_last else None
     reads_input = number == 1 and not isinstance(step.map, Command)
     checks_text = _reads_as_text(step, input_format)
@@ -219,15 +221,15 @@ def plan_step(
     )
 
 
-def _is_hadoops(code: object) -> bool:
+def _is_command_or_java(code: object) -> bool:
     return isinstance(code, Command | JavaClass)
 
 
 def _reads_as_text(step: Step, input_format: InputFormat) -> bool:
     """Tell whether the user's Python gets the input's lines, with no -encoding to explain them."""
-    if input_format.encoding or input_format.java_class or _is_hadoops(step.map):
+    if input_format.encoding or input_format.java_class or _is_command_or_java(step.map):
         return False
-    return input_format.gives_objects or not all(map(_is_hadoops, step.all_code))
+    return input_format.gives_objects or not all(map(_is_command_or_java, step.all_code))
 
 
 def _may_catch_errors(code: object) -> bool:
@@ -238,6 +240,11 @@ def _choose_reducers(step: Step, settings: Settings) -> tuple[int, ReducersFrom]
     wanted = settings[table.REDUCERS] if step.reducers is None else step.reducers
     if wanted == "auto":
         return 1, "auto"
+    if wanted > _MOST_REDUCERS:
+        raise UsageError(
+            f"a step can have {_MOST_REDUCERS:,} reducers at most, and not {wanted:,}",
+            hint="-numReduceTasks auto fits their number to the input and the cores",
+        )
     is_default = step.reducers is None and not settings.is_given(table.REDUCERS)
     return wanted, "default" if is_default else "user"
 

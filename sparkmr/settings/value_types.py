@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Generic, Literal, TypeVar
 
-from sparkmr.hadoop.mapred_lib import parse_field_spec
+from sparkmr.hadoop.mapred_lib import LAST_FIELD, parse_field_spec
 from sparkmr.hadoop.paths import has_scheme
 
 T = TypeVar("T")
 
+_LARGEST_LONG = 2**63 - 1  # Hadoop and Spark keep numbers in Java's `long`.
 _UNITS = {"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _SIZE = re.compile(r"(?P<number>\d+(\.\d+)?) ?((?P<prefix>[kmgt])(i?b)?|(?P<bytes>b))?")
 _MASTER = re.compile(
@@ -34,8 +36,8 @@ def _boolean(text: str) -> bool:
     return word == "true"
 
 
-def _positive(text: str) -> int:
-    if int(text) < 1:
+def _whole_number(text: str, least: int = -_LARGEST_LONG) -> int:
+    if not least <= int(text) <= _LARGEST_LONG:
         raise ValueError
     return int(text)
 
@@ -43,9 +45,7 @@ def _positive(text: str) -> int:
 def _reducer_count(text: str) -> int | Literal["auto"]:
     if text.strip().lower() == "auto":
         return "auto"
-    if int(text) < 0:
-        raise ValueError
-    return int(text)
+    return _whole_number(text, least=0)
 
 
 def _size(text: str, default_unit: str = "b") -> int:
@@ -57,7 +57,10 @@ def _size(text: str, default_unit: str = "b") -> int:
     if not (match := _SIZE.fullmatch(text.strip().lower())):
         raise ValueError
     unit = match["prefix"] or match["bytes"] or default_unit
-    return int(float(match["number"]) * _UNITS[unit])
+    size = Fraction(match["number"]) * _UNITS[unit]
+    if size > _LARGEST_LONG:
+        raise ValueError
+    return int(size)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:
@@ -104,16 +107,15 @@ def _column_names(text: str) -> str:
 
 def _count_or_percentage(text: str) -> str:
     text = text.strip()
-    is_percentage = re.fullmatch(r"(\d+\.?\d*|\.\d+)%", text) and float(text[:-1]) <= 100
-    if not is_percentage and not text.isdecimal():
-        raise ValueError
-    return text
+    if re.fullmatch(r"(\d+\.?\d*|\.\d+)%", text) and Fraction(text[:-1]) <= 100:
+        return text
+    return str(_whole_number(text, least=0))
 
 
 def _java_pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text, re.ASCII)  # In Java, \w and \d match only ASCII.
-    except re.error:
+    except (re.error, OverflowError, RecursionError):
         raise ValueError from None
 
 
@@ -122,8 +124,8 @@ _SIZE_HINT = "write 128M, 1G or bytes"
 TEXT: ValueType[str] = ValueType("text", str)
 CLASS_NAME = ValueType("a class", str.strip)
 BOOLEAN = ValueType("true or false", _boolean)
-INTEGER: ValueType[int] = ValueType("a whole number", int)
-POSITIVE = ValueType("a whole number from 1", _positive)
+INTEGER = ValueType("a whole number", _whole_number)
+POSITIVE = ValueType("a whole number from 1", lambda text: _whole_number(text, least=1))
 REDUCER_COUNT = ValueType("a whole number from 0, or auto", _reducer_count)
 SIZE = ValueType("a size", _size, _SIZE_HINT)
 MEGABYTES = ValueType("a size", lambda text: _size(text, default_unit="m"), _SIZE_HINT)
@@ -137,4 +139,8 @@ MASTER_URL = ValueType(
 CODEC_NAME = ValueType("a text encoding", _codec_name, "write utf-16, cp1252, latin-1 and so on")
 COLUMN_NAMES = ValueType("a list of different names, as in a,b,c", _column_names)
 PATTERN = ValueType("a regular expression", _java_pattern)
-FIELD_SPEC = ValueType("two lists of fields, as in 0,2-3:4-", parse_field_spec)
+FIELD_SPEC = ValueType(
+    "two lists of fields, as in 0,2-3:4-",
+    parse_field_spec,
+    f"fields are numbered from 0 to {LAST_FIELD:,}",
+)

@@ -57,6 +57,10 @@ def test_a_custom_class_is_looked_for_in_the_libraries(here):
         plan_of(*given, "fancy.Whisper", source="lines")
 
 
+REGEX_MAPPER = "org.apache.hadoop.mapred.lib.RegexMapper"
+ONE_GROUP = ["-D", "mapred.mapper.regex=(a)"]
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [
@@ -66,10 +70,13 @@ def test_a_custom_class_is_looked_for_in_the_libraries(here):
         (["-inputformat", "csv", "-mapper", "cat"], "csv gives objects"),
         (["-inputreader", "StreamXmlRecordReader,begin=<a>"], "needs begin=MARK and end=MARK"),
         (["-inputreader", "my.Reader"], "my.Reader cannot run here"),
-        (["-mapper", "org.apache.hadoop.mapred.lib.RegexMapper"], "RegexMapper needs -D"),
+        (["-mapper", REGEX_MAPPER], "RegexMapper needs -D"),
+        (["-mapper", REGEX_MAPPER, *ONE_GROUP, "-Dmapred.mapper.regex.group=2"], "no group 2"),
+        (["-numReduceTasks", 1_000_001], "1,000,000 reducers at most"),
+        (["-preview", 2**63], "not a whole number"),
         (["-D", "mapred.mapper.regex=("], "not a regular expression"),
         (["-D", "map.output.key.value.fields.spec=a:b"], "not two lists of fields"),
-        (["-combiner", "org.apache.hadoop.mapred.lib.RegexMapper"], "cannot be a combiner"),
+        (["-combiner", REGEX_MAPPER], "cannot be a combiner"),
         (["-partitioner", "route.py"], "no class or script of your own can partition"),
         (["-inputformat", "org.apache.hadoop.streaming.AutoInputFormat"], "is not supported"),
         (["-D", "mapred.outputformat.numOfTrailingLegs=1"], "would change the result"),
