@@ -75,7 +75,14 @@ def test_links_lead_somewhere():
         for page in pages
         for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
     ]
-    assert (
-        links
-        and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
-    )
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_links_name_headings_that_exist():
+    for page in [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]:
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text()):
+            target = page.parent / file if file else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in anchors, f"{page.name} links to {file}#{anchor}"
