@@ -8,6 +8,9 @@ from pathlib import Path
 from benchmarks import hadoop, process
 from benchmarks.process import PROGRAMS
 
+TOTAL = "yield key, sum(values)"
+BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
+
 
 @dataclass(frozen=True)
 class Contender:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from benchmarks import inputs
 from benchmarks.contenders import (
+    BY_TOWN,
     DUCKDB_WORDCOUNT,
     JAVA_WORDCOUNT,
     MAPPER,
     MRJOB_WORDCOUNT,
     PLAIN_WORDCOUNT,
     REDUCER,
+    TOTAL,
     Contender,
     pyspark,
     sparkmr,
@@ -40,7 +42,6 @@ class Race:
 
 
 SPLIT = "for word in value.split(): yield word, 1"
-TOTAL = "yield key, sum(values)"
 WORDCOUNT = "-map", SPLIT, "-combine", TOTAL, "-reduce", TOTAL
 WRITABLE_SPLIT = """outValue.set(1)
 for word in value.toString().split():
@@ -66,7 +67,6 @@ median = sparkmr(
 )
 summing = sparkmr("-map", NUMBERS, "-combine", TOTAL, "-reduce", TOTAL)
 filtering = sparkmr("-map", 'if "th" in value: yield value, None', "-numReduceTasks", "0")
-BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
 from_json = sparkmr("-inputformat", "jsonl", *BY_TOWN)
 from_parquet = sparkmr("-inputformat", "parquet", "-inputColumns", "town,amount", *BY_TOWN)
 sorting = sparkmr(

@@ -22,6 +22,13 @@ from sparkmr.spark.launch import command_line
 
 ROOT = Path(__file__).resolve().parent.parent
 
+COPY = ["-map", "yield value, None"]
+MAP_ONLY = ["-numReduceTasks", "0"]
+TOTAL = "yield key, sum(values)"
+MB = 1 << 20
+SPARKMR = [sys.executable, "-m", "sparkmr"]
+SUBMIT = str(ROOT / "spark-submit.sh")
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
@@ -157,7 +164,7 @@ def cli(spark, offline):
 def process():
     """The command as a user runs it: a process with a JVM of its own."""
 
-    def invoke(*words, program=(sys.executable, "-m", "sparkmr"), input=b"", env=None):
+    def invoke(*words, program=SPARKMR, input=b"", env=None):
         arguments = [*program, *map(str, words)]
         env = os.environ | (env or {})
         done = subprocess.run(arguments, input=input, env=env, capture_output=True, timeout=300)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-COPY = ["-map", "yield value, None"]
+from tests.conftest import COPY
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,13 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
-SPARKMR = [sys.executable, "-m", "sparkmr"]
-COPY = ["-map", "yield value, None"]
+from tests.conftest import COPY, SPARKMR
+
 MANY = "".join(f"{n}\n" for n in range(300_000))
 
 

@@ -17,9 +17,8 @@ import pytest
 import venv_pack
 
 from sparkmr.hadoop.properties import read_xml
-from tests.conftest import ROOT, Result
+from tests.conftest import ROOT, SUBMIT, Result
 
-SUBMIT = str(ROOT / "spark-submit.sh")
 CLIENT = [SUBMIT, "--"]
 CLUSTER = [SUBMIT, "--deploy-mode", "cluster", "--"]
 WORDS = ["-map", "for word in value.split(): yield word, 1", "-reduce", "sum"]

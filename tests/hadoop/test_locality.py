@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from sparkmr.hadoop.locality import best_hosts, keep_with_hosts
 from sparkmr.hadoop.splits import Split, SplitRules, pack
-
-MB = 1 << 20
+from tests.conftest import MB
 
 
 def packed(count, size, hosts, replicas, cores):

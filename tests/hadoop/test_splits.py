@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmr.hadoop.splits import Split, SplitRules, auto_reducers, in_input_order, pack, split_size
+from tests.conftest import MB
 
-MB = 1 << 20
 DEFAULT = SplitRules(max_task_size=512 * MB)
 LIKE_HADOOP = SplitRules(max_task_size=512 * MB, hadoop_split_size=128 * MB, largest_first=True)
 

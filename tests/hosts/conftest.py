@@ -6,10 +6,9 @@ import tarfile
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import ROOT, SUBMIT
 from tests.hosts.cluster import OLDEST_SPARK
 
-SUBMIT = str(ROOT / "spark-submit.sh")
 MODES = {"client": [SUBMIT], "cluster": [SUBMIT, "--deploy-mode", "cluster"]}
 SAMPLES = ROOT / "jobs/samples"
 WORDS = ["-map", "for word in value.split(): yield word, 1", "-reduce", "sum"]

@@ -5,10 +5,8 @@ import pytest
 
 from sparkmr import UsageError
 from sparkmr.hadoop.splits import SplitRules
-from tests.conftest import plan_of
+from tests.conftest import COPY, MB, plan_of
 
-COPY = ["-map", "yield value, None"]
-MB = 1 << 20
 HADOOPS = SplitRules(max_task_size=512 * MB, hadoop_split_size=128 * MB)
 
 

@@ -1,8 +1,6 @@
 import pytest
 
-from tests.conftest import plan_of
-
-COPY = ["-map", "yield value, None"]
+from tests.conftest import COPY, plan_of
 
 
 @pytest.mark.parametrize(

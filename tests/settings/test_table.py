@@ -39,7 +39,7 @@ def test_every_named_row_is_read_somewhere():
     assert unread == []
 
 
-def test_info_lists_exactly_the_flags_that_the_table_gives_it():
+def test_info_lists_exactly_the_tables_flags():
     assert set(FLAG.findall(HELP)) == {row.flag for row in table.ALL if row.flag}
 
 

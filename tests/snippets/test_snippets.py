@@ -5,9 +5,8 @@ import pytest
 
 from sparkmr import JobError, UsageError
 from sparkmr.snippets.analysis import names_defined
-from tests.conftest import plan_of
+from tests.conftest import MAP_ONLY, plan_of
 
-MAP_ONLY = ["-numReduceTasks", "0"]
 WORDS = ["-map", "for word in value.split(): yield word, 1"]
 CLASSES = ["-outputKeyClass", "Text", "-outputValueClass", "IntWritable"]
 REUSED = """outValue.set(1)
@@ -235,7 +234,7 @@ def test_a_reducer_may_read_what_setup_loaded_or_it_fills_itself(simulated, setu
         "if key:\n  yield key, sum(v for v in values) / len([*values])",
     ],
 )
-def test_two_certain_drains_of_values_are_refused(simulated, reducer):
+def test_two_certain_reads_of_values_are_refused(simulated, reducer):
     with pytest.raises(UsageError, match="reads `values` twice"):
         simulated([], "-reduce", reducer)
 

@@ -9,9 +9,9 @@ from pyspark import RDD
 from sparkmr import Command, Job, JobError, Step
 from sparkmr.counters import FRAMEWORK, JOB
 from sparkmr.spark import stages
+from tests.conftest import TOTAL
 
 WORDS = "for word in value.split(): yield word, 1"
-TOTAL = "yield key, sum(values)"
 
 
 @pytest.mark.parametrize(

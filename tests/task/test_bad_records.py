@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step, UsageError
 from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT
+from tests.conftest import TOTAL
 
 LIMIT = "sparkmr.input.bad.records.max"
 # It emits before it fails.
 HALF_DONE = "for word in value.split(): yield word, 1\nassert 'x' not in value"
-TOTAL = "yield key, sum(values)"
 REDUCERS = [
     ["-reduce", "sum"],
     ["-combine", TOTAL, "-reduce", TOTAL, "-Dio.sort.mb=1k"],

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step
+from tests.conftest import TOTAL
 
 TOTAL_ORDER = "sparkmr.total.order"
-TOTAL = "yield key, sum(values)"
 NUMERIC = [
     "-Dmapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
     "-Dmapred.text.key.comparator.options=-k1,1nr",

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from sparkmr.spark.launch.installation import spark_home
+from tests.conftest import MAP_ONLY
 
-MAP_ONLY = ["-numReduceTasks", "0"]
 ECHO = ["-map", "yield value, None", *MAP_ONLY]
 OFFSETS = ["-map", "yield key, value", *MAP_ONLY]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-COPY = ["-map", "yield value, None"]
+from tests.conftest import COPY
 
 
 def tree(folder="."):

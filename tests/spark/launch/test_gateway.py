@@ -15,10 +15,8 @@ from pathlib import Path
 import pytest
 
 from sparkmr.spark.launch import cache
-from tests.conftest import ROOT
+from tests.conftest import COPY, ROOT, SPARKMR
 
-SPARKMR = [sys.executable, "-m", "sparkmr"]
-COPY = ["-map", "yield value, None"]
 SPLIT_SIZE = "spark.hadoop.mapreduce.input.fileinputformat.split.maxsize"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -28,7 +26,8 @@ def marked(mark):
     found = []
     for path in Path("/proc").glob("[0-9]*/environ"):
         try:
-            found += [int(path.parent.name)] * (mark.encode() in path.read_bytes())
+            if mark.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
         except OSError:
             continue
     return found
