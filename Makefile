@@ -20,7 +20,7 @@ environments: .venv/dev .venv-oldest/installed $(PYTHONS:%=build/python-%/instal
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
 	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | sed -n 1,5p
-	$(BIN)/sparkmr run air-quality -input jobs/samples/air
+	$(BIN)/sparkmr run air-quality -input jobs/samples/air | sed -n 1,7p
 
 test: .venv/dev
 	$(MAKE) lint
@@ -79,7 +79,7 @@ scale: .venv/dev
 	$(BIN)/python -m benchmarks.scale $(ARGS)
 
 $(BIN)/python:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python

@@ -83,9 +83,16 @@ def _describe(error: BaseException, phase: str | None) -> JobError:
     hint = None
     if isinstance(error, TypeError) and phase != "map" and _ITERATOR_USED_AS_LIST.search(text):
         hint = "`values` is an iterator: start with `values = list(values)`"
+    elif type(error) is NameError and _is_raised_in_snippet(error):
+        hint = "-map sees `key` and `value`, and -combine and -reduce see `key` and `values`"
     elif isinstance(error, UnicodeEncodeError):
         hint = "the text holds half of a surrogate pair, which UTF-8 cannot write"
     return JobError(text, hint=hint)
+
+
+def _is_raised_in_snippet(error: BaseException) -> bool:
+    frames = traceback.extract_tb(error.__traceback__)
+    return bool(frames) and frames[-1].filename in ("-map", "-combine", "-reduce")
 
 
 def _user_lines(error: BaseException) -> str | None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from sparkmr.spark.launch import command_line
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "jobs/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -38,6 +39,8 @@ class Terminal:
 
         env = {"XDG_CACHE_HOME": os.path.expanduser("~/.cache"), **os.environ, "HOME": os.getcwd()}
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+        # An example may start a Spark of its own, and the tests keep that to loopback too.
+        env |= command_line.LOOPBACK
         script = self.sourced + command
         if command.startswith(". "):
             self.sourced += f"{command}\n"
@@ -56,7 +59,7 @@ def test_examples(page, cli, spark, here, monkeypatch):
         os.symlink(ROOT / folder, folder)
     terminal = Terminal(cli)
     monkeypatch.syspath_prepend(here())
-    names = {"__name__": "__main__", "spark": spark, "sc": spark.sparkContext}
+    names = {"__name__": "__main__", "spark": spark}
     for language, text in BLOCK.findall(page.read_text()):
         if language == "console":
             for command, expected in COMMAND.findall(text):

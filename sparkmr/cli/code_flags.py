@@ -18,6 +18,7 @@ _COMMAND_FLAGS = (table.MAPPER, table.COMBINER, table.REDUCER)
 _STREAMING_FLAGS = (*_COMMAND_FLAGS, table.IO, table.INPUT_READER)
 
 _AGGREGATE = JavaClass("org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer")
+_SCRIPT = re.compile(r"(?:\w+ )?([\w./-]+\.(?:py|sh))")  # It may follow its interpreter.
 _JAVA_CLASS_NAME = re.compile(r"([a-z_]\w*\.)+[A-Z][\w$]{2,}")
 
 
@@ -50,6 +51,11 @@ def _code(
     """Return one phase's code, which either of two flags can give."""
     snippet = _snippet(settings, snippet_flag)
     text = settings.get(command_flag)
+    if snippet and (script := _SCRIPT.fullmatch(snippet.text)) and os.path.isfile(script[1]):
+        raise UsageError(
+            f"{snippet.flag} takes Python statements, and {script[1]} is a script",
+            hint=f"give it to -{command_flag.flag}",
+        )
     if text is None or (command_flag is table.REDUCER and text == "NONE"):
         return snippet
     if snippet:

@@ -14,8 +14,6 @@ from sparkmr.settings.precedence import Flags
 from sparkmr.settings.setting import Setting
 from sparkmr.spark.launch.command_line import OPTIONS
 
-_SEE_HELP = "sparkmr -help lists the common flags, and -info all of them"
-
 
 @dataclass(frozen=True)
 class SubmitOptions:
@@ -121,14 +119,17 @@ def _find_flag(name: str) -> Setting[Any]:
     if name in table.BY_FLAG:
         return table.BY_FLAG[name]
     by_lower_case = {row.flag.lower(): row.flag for row in table.ALL if row.flag}
-    similar = difflib.get_close_matches(name.lower(), by_lower_case, 1)
-    hint = f"did you mean -{by_lower_case[similar[0]]}?" if similar else _SEE_HELP
+    similar = difflib.get_close_matches(name.lower(), by_lower_case, 1, cutoff=0.65)
+    hint = "sparkmr -info lists the flags, and a job's own parameter goes in -D NAME=VALUE"
+    if similar:
+        hint = f"did you mean -{by_lower_case[similar[0]]}?"
     raise UsageError(f"there is no flag -{name}", hint=hint)
 
 
 def _stray_word(word: str, last_flag: Setting[Any] | None) -> UsageError:
     if last_flag is None:
-        return UsageError(f"unexpected {word!r:.60}", hint=_SEE_HELP)
+        hint = "files follow -input, and a job follows `sparkmr run`: see sparkmr -help"
+        return UsageError(f"unexpected {word!r:.60}", hint=hint)
     return UsageError(
         f"unexpected {word!r:.60} after -{last_flag.flag}",
         hint="a value that holds spaces needs quotes around it",

@@ -57,10 +57,10 @@ def run_program(program: Path, words: list[str], report: Report) -> int:
         case [name, *rest] if "." in name and not name.startswith("-"):
             return run_class(name, rest)
     command = " ".join([program.name, *words[:2]])
-    raise UsageError(
-        f"the sandbox runs no cluster, and has no `{command}`",
-        hint=f"{program.name} -help lists what it has",
-    )
+    hint = f"{program.name} -help lists what it has"
+    if words[0].startswith("-"):
+        hint = f"the file shell's verbs follow dfs, as in hdfs dfs {words[0]}"
+    raise UsageError(f"the sandbox runs no cluster, and has no `{command}`", hint=hint)
 
 
 def _enter(home: Path) -> None:

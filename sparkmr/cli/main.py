@@ -60,6 +60,8 @@ def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repor
         case ["jar", _, *rest] | ["streaming", *rest]:
             report.as_hadoop = True
             flag_words = rest[1:] if rest and rest[0] in OUR_MAIN_CLASSES else rest
+        case ["help"]:
+            flag_words = ["-help"]
         case _:
             flag_words = words
 

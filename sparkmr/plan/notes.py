@@ -56,6 +56,8 @@ def _on_step(step_plan: StepPlan) -> Iterator[str]:
                 f"no shell reads a command, so {command.words[0]} gets {operator[0]} as an "
                 "argument; for a shell, write sh -c '...'"
             )
+        if "yield" in command.words:
+            yield "a command names a program; Python statements go in -map, -combine or -reduce"
     if step.reduce == Command("sum"):
         yield "-reducer sum runs the program `sum`; the stock reducer is -reduce sum"
 

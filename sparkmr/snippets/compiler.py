@@ -69,4 +69,6 @@ def _refuse_bare_expression(snippet: Snippet, module: ast.Module) -> None:
             similar = difflib.get_close_matches(snippet.text.strip().lower(), STOCK_REDUCERS, 1)
             if similar and snippet.phase == "reduce":
                 hint = f"did you mean the stock reducer {similar[0]}?"
+            elif snippet.text.strip().isidentifier() and snippet.phase == "reduce":
+                hint = f"write `yield key, value`, or one of {', '.join(STOCK_REDUCERS)}"
             raise UsageError(f"{snippet.flag} {snippet.text!r} emits nothing", hint=hint)

@@ -12,6 +12,7 @@ from sparkmr.errors import JobError, SparkmrError, short_repr
 from sparkmr.hadoop.line_layout import command_bytes, refuse_line_break
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan.input_formats import PAIRS
+from sparkmr.plan.steps import StepPlan
 from sparkmr.step import Command
 from sparkmr.stock import parts_of
 from sparkmr.task.bad_records import BadRecords, could_be_the_records_fault
@@ -28,6 +29,8 @@ from sparkmr.task.shuffle.runs import RecordBatch
 from sparkmr.task.sink import Sink
 from sparkmr.task.state import Task
 from sparkmr.tracebacks import as_job_error
+
+_TEXT_USED_AS_DICT = "string indices must be integers"
 
 
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
@@ -172,10 +175,18 @@ def _map_error(
     failure = as_job_error(
         error, "map", file=split.file, position=position, key=shown_key, record=short_repr(value)
     )
-    could_pass_over = plan.input_format != PAIRS and not plan.bad_record_limit
-    if could_pass_over and failure.phase == "map" and could_be_the_records_fault(error):
+    if plan.input_format.is_plain_text and _TEXT_USED_AS_DICT in failure.message:
+        failure.hint = "`value` is a line of text: for a dict, give -inputformat csv or jsonl"
+    elif failure.phase == "map" and _passing_over_would_help(plan, error):
         _suggest_max_bad_records(failure)
     return failure
+
+
+def _passing_over_would_help(plan: StepPlan, error: BaseException) -> bool:
+    if plan.input_format == PAIRS or plan.bad_record_limit:
+        return False
+    is_mistake_in_code = type(error) is NameError or isinstance(error, ImportError)
+    return could_be_the_records_fault(error) and not is_mistake_in_code
 
 
 def _parse_error(bad: BadRecord, split: Split) -> JobError:

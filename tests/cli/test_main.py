@@ -20,6 +20,10 @@ from tests.conftest import COPY
         (["-D", "novalue"], "NAME=VALUE"),
         (["-outputKeyClass", "Txt"], "did you mean Text?"),
         (["-map", "pass", "-mapper", "cat"], "cannot both be given"),
+        (["--rounds", "2"], "-D NAME=VALUE"),
+        (["-map", "bin/map.py"], "give it to -mapper"),
+        (["-reduce", "python3 ./bin/map.py"], "give it to -reducer"),
+        (["-reduce", "avg"], "one of sum, count, min, max, mean"),
         (["-master", "lokal"], "not a Spark master"),
         (["-input", "absent"], "absent does not exist"),
         (["-input", "nested"], "holds the folder"),
@@ -39,7 +43,7 @@ from tests.conftest import COPY
     ],
 )
 def test_misuse_is_one_short_message(offline, here, words, said):
-    here({"text": "a\n", "nested/inner/text": "b\n"})
+    here({"text": "a\n", "nested/inner/text": "b\n", "bin/map.py": ""})
     result = offline("-input", "text", *words)
     assert (result.code, result.out) == (2, "")
     assert said in result.err and len(result.err.splitlines()) <= 3
@@ -87,6 +91,26 @@ def test_a_failure_shows_the_line_and_the_record_and_no_frames(cli, here):
         "  hint:    to pass over records that fail, give -maxBadRecords N",
     ]
     assert "key:     'x'" in cli("-input", "text", *COPY, "-reduce", "yield int(key), 0").err
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["-map", "yield line, 1"], "-map sees `key` and `value`"),
+        (["-reduce", "yield key, sum(value)"], "see `key` and `values`"),
+        (["-map", "yield value['item'], 1"], "-inputformat csv"),
+        (["-map", "pass; import absent"], "No module named 'absent'"),
+        (["-mapper", "yield value, 1"], "Python statements go in -map"),
+    ],
+)
+def test_a_beginners_mistake_is_not_blamed_on_the_record(offline, here, words, said):
+    here(text="item,sold\n")
+    result = offline("-input", "text", *words, "-preview", 1)
+    assert result.code == 1 and said in result.err and "-maxBadRecords" not in result.err
+
+
+def test_help_is_a_word_too(offline):
+    assert offline("help").lines == offline("-help").lines
 
 
 def test_explain_runs_nothing(cli, here):

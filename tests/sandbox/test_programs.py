@@ -33,6 +33,7 @@ def test_starting_stopping_and_formatting_succeed_and_delete_nothing(home, scrip
     ("command", "said"),
     [
         ("hdfs fsck /", "`hdfs fsck /`"),
+        ("hdfs -ls /", "as in hdfs dfs -ls"),
         ("hdfs dfsadmin -report", "`hdfs dfsadmin -report`"),
         ("yarn application -list", "`yarn application -list`"),
         ("hadoop --config /etc/hadoop fs -rm /tmp", "the sandbox's own"),
