@@ -22,7 +22,7 @@ BUNDLED_JOBS = {"wordcount": "sparkmr.jobs.wordcount", "air-quality": "sparkmr.j
 
 class LoadedJob(NamedTuple):
     job: Job
-    made_in: str | None = None
+    function_module: str | None = None
     """The name of the module, if a function of that made the job, and so may have changed it."""
 
 
@@ -36,7 +36,7 @@ def load_job(reference: str, properties: Mapping[str, str]) -> LoadedJob:
         module = _import_file(source) if source.endswith(".py") else _import_name(source)
         job = getattr(module, name, None)
         if callable(job):
-            return LoadedJob(_call(job, name, properties), made_in=module.__name__)
+            return LoadedJob(_call(job, name, properties), function_module=module.__name__)
     if isinstance(job, Job):
         return LoadedJob(job)
     others = [other for other, value in vars(module).items() if isinstance(value, Job)]

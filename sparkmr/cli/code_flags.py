@@ -18,7 +18,7 @@ _COMMAND_FLAGS = (table.MAPPER, table.COMBINER, table.REDUCER)
 _STREAMING_FLAGS = (*_COMMAND_FLAGS, table.IO, table.INPUT_READER)
 
 _AGGREGATE = JavaClass("org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer")
-_SCRIPT = re.compile(r"(?:\w+ )?([\w./-]+\.(?:py|sh))")  # It may follow its interpreter.
+_SCRIPT = re.compile(r"(?:python[\d.]* |sh |bash )?([\w./-]+\.(?:py|sh))")
 _JAVA_CLASS_NAME = re.compile(r"([a-z_]\w*\.)+[A-Z][\w$]{2,}")
 
 

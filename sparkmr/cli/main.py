@@ -20,21 +20,25 @@ from sparkmr.settings.precedence import Flags
 from sparkmr.spark.launch.hadoop_tools import hadoop_version
 
 
-def main(arguments: Sequence[str] | None = None, submit_words: Sequence[str] | None = None) -> None:
+def main(
+    arguments: Sequence[str] | None = None, submit_arguments: Sequence[str] | None = None
+) -> None:
     """Run a command line as a whole process, and exit."""
     words = sys.argv[1:] if arguments is None else list(arguments)
-    run_and_exit(partial(dispatch, words, submit_words))
+    run_and_exit(partial(dispatch, words, submit_arguments))
 
 
-def run_command_line(arguments: Sequence[str], submit_words: Sequence[str] | None = None) -> int:
+def run_command_line(
+    arguments: Sequence[str], submit_arguments: Sequence[str] | None = None
+) -> int:
     """Carry out a command line, print any error, and return the exit status."""
-    return exit_status(partial(dispatch, list(arguments), submit_words))
+    return exit_status(partial(dispatch, list(arguments), submit_arguments))
 
 
-def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Report) -> int:
+def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: Report) -> int:
     """Carry out the command that the first word names, and return the exit status.
 
-    `submit_words` are the options for spark-submit, if spark-submit.sh is the caller.
+    `submit_arguments` are the options for spark-submit, if spark-submit.sh is the caller.
     """
     job_reference = None
     match words:
@@ -71,7 +75,7 @@ def dispatch(words: list[str], submit_words: Sequence[str] | None, report: Repor
         streams.require_stdout()
         print(resources.files("sparkmr.cli").joinpath(page or "help.txt").read_text(), end="")
         return 0 if page else 2
-    run_job(flags, job_reference, submit_words, report)
+    run_job(flags, job_reference, submit_arguments, report)
     return 0
 
 

@@ -24,30 +24,30 @@ from sparkmr.spark.outcome import Outcome
 
 
 def run_job(
-    flags: Flags, job_reference: str | None, submit_words: Sequence[str] | None, report: Report
+    flags: Flags, job_reference: str | None, submit_arguments: Sequence[str] | None, report: Report
 ) -> None:
     """Make the job and its plan, execute that, and print the outcome."""
     report.quiet = table.QUIET in flags
     report.verbose = table.VERBOSE in flags
-    submit_options = parse_submit_options(submit_words or ())
+    from_submit = parse_submit_options(submit_arguments or ())
     settings = Settings(
         flags,
-        spark_submit=submit_options.properties,
-        site=site_defaults(submit_options.properties_file),
+        spark_submit=from_submit.properties,
+        site=site_defaults(from_submit.properties_file),
     )
     report.hide_secrets = settings.properties.hide_secrets
 
     with contextlib.ExitStack() as stack:
         if job_reference is None:
-            job, made_in = job_from_flags(settings), None
+            job, function_module = job_from_flags(settings), None
         else:
             refuse_code_flags(settings)
             stack.enter_context(importable_libraries(libraries(settings)))
-            job, made_in = loader.load_job(job_reference, settings.properties)
+            job, function_module = loader.load_job(job_reference, settings.properties)
         plan = make_plan(
-            job.steps, job.input_format, settings, submit_options=submit_words, may_submit=True
+            job.steps, job.input_format, settings, submit_options=submit_arguments, may_submit=True
         )
-        plan = replace(plan, module_sent_whole=made_in)
+        plan = replace(plan, module_pickled_by_value=function_module)
         if plan.preview or plan.explain:
             streams.require_stdout()
         for note in plan.notes:

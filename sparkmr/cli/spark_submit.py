@@ -10,4 +10,4 @@ if __name__ == "__main__":
         print("usage: spark-submit.sh [SPARK-SUBMIT OPTIONS] -- SPARKMR ARGUMENTS", file=sys.stderr)
         sys.exit(2)
     divider = words.index("--")
-    main(words[divider + 1 :], submit_words=words[:divider])
+    main(words[divider + 1 :], submit_arguments=words[:divider])

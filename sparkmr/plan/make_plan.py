@@ -55,8 +55,8 @@ class Plan:
     counters_file: str | None
     hidden_name: str = field(default_factory=temporary_name)
     """What the name of each of the run's temporary folders starts with, wherever it lies."""
-    module_sent_whole: str | None = None
-    """The module whose function made the job. Tasks get it as that left it, not by import."""
+    module_pickled_by_value: str | None = None
+    """The module that defines `job(conf)`. Tasks must see the globals which that call has set."""
 
     @property
     def steps_to_run(self) -> tuple[StepPlan, ...]:
@@ -111,10 +111,10 @@ def make_plan(
     preview = settings.get(table.PREVIEW)
     if preview and settings[table.EXPLAIN]:
         raise UsageError("give -preview or -explain, not both")
-    writes_files = source == "files" and not preview
+    is_run_from_files = source == "files" and not preview
 
     spark = plan_spark(settings, submit_options, may_submit=may_submit)
-    if writes_files:
+    if is_run_from_files:
         refuse_unsupported(settings, spark.master)
     default_fs = spark.default_fs if masters.on_this_machine(spark.master) else _UNKNOWN_FILE_SYSTEM
     manifest = plan_shipping(
@@ -129,7 +129,7 @@ def make_plan(
         settings,
         _task_properties(settings, manifest),
         _first_input_format(source, input_format, settings),
-        choose_writer(settings, collects) if writes_files else "pairs",
+        choose_writer(settings, collects) if is_run_from_files else "pairs",
     )
     _check_record_classes(step_plans[-1], manifest)
 
@@ -137,7 +137,7 @@ def make_plan(
     if source == "files":
         input_plan = plan_input(settings, step_plans[0], default_fs)
         checkpoint = plan_checkpoint(settings, step_plans, input_plan, manifest, default_fs)
-    if writes_files:
+    if is_run_from_files:
         output_plan = plan_output(settings, step_plans[-1], default_fs)
     return Plan(
         input=input_plan,
@@ -150,7 +150,7 @@ def make_plan(
         notes=notes_on(step_plans, settings),
         preview=preview,
         explain=settings[table.EXPLAIN],
-        counters_file=_counters_file(settings) if writes_files else None,
+        counters_file=_counters_file(settings) if is_run_from_files else None,
     )
 
 

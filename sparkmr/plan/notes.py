@@ -1,6 +1,7 @@
 """Notes on what a job was given that will have no effect. The job runs all the same."""
 
 import difflib
+import keyword
 import re
 from collections.abc import Iterator, Sequence
 
@@ -56,7 +57,7 @@ def _on_step(step_plan: StepPlan) -> Iterator[str]:
                 f"no shell reads a command, so {command.words[0]} gets {operator[0]} as an "
                 "argument; for a shell, write sh -c '...'"
             )
-        if "yield" in command.words:
+        if "yield" in command.words and keyword.iskeyword(command.words[0]):
             yield "a command names a program; Python statements go in -map, -combine or -reduce"
     if step.reduce == Command("sum"):
         yield "-reducer sum runs the program `sum`; the stock reducer is -reduce sum"

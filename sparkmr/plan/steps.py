@@ -79,7 +79,7 @@ class StepPlan:
     """Whether the combiner can run only in a map task, and not on the results of them all."""
     buffer_size: int
     partitioner: KeyFields | None
-    names_partitioner: bool
+    uses_hadoop_hash: bool
     """Whether Python's keys, too, are given to reducers by Hadoop's hash of their text."""
     total_order: bool
     """Whether the reducers' parts, read in order, must be one sorted result."""
@@ -175,7 +175,7 @@ def plan_step(
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
     step = hadoop_classes.with_python_twins(step, settings, input_format)
     combiner = _choose_combiner(step, shuffles_text) if reducers else None
-    names_partitioner = settings.is_given(table.PARTITIONER)
+    uses_hadoop_hash = settings.is_given(table.PARTITIONER)
     map_classes, reduce_classes = RecordClasses(), RecordClasses()
     if is_last:
         map_classes, reduce_classes = _record_classes(settings, has_reducers=reducers > 0)
@@ -194,7 +194,7 @@ def plan_step(
         cleanup_in_map=snippets.cleanup_runs_in_map(step, has_reducers=reducers > 0),
         reducers=reducers,
         reducers_from=reducers_from,
-        streaming=step.streaming or shuffles_text or names_partitioner,
+        streaming=step.streaming or shuffles_text or uses_hadoop_hash,
         shuffles_text=shuffles_text,
         typed_keys=has_java_mapper and input_format != PAIRS,
         combiner=combiner,
@@ -204,7 +204,7 @@ def plan_step(
         ),
         buffer_size=settings[table.BUFFER_SIZE],
         partitioner=hadoop_classes.choose_partitioner(settings),
-        names_partitioner=names_partitioner,
+        uses_hadoop_hash=uses_hadoop_hash,
         total_order=is_last and _wants_total_order(settings, reducers),
         comparator=hadoop_classes.choose_comparator(settings),
         sort_values=step.sort_values and combiner != "stock",

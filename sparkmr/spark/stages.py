@@ -38,9 +38,9 @@ class Stages:
     """A folder on the driver's disk that every task must be able to see."""
 
     def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
-        """Return the last step's blocks, for an RDD of those that the first takes.
+        """Append these steps' stages to the blocks of their input, and return those of the output.
 
-        Under -totalOrder, all but the last stages run now.
+        It is lazy, except that -totalOrder runs the stages before its sample now.
         """
         for step_plan in steps:
             blocks = self._add_step(blocks, step_plan)
@@ -66,7 +66,7 @@ class Stages:
         if step_plan.cuts_ranges:
             rdd = self._cut_into_ranges(keep_on_disk(rdd, self.at_end), step_plan)
         if not step_plan.reducers_get_buckets:
-            rdd = internals.partition_bytes(rdd.flatMap(_with_reducer), step_plan.reducers)
+            rdd = internals.partition_bytes(rdd.flatMap(_keyed_by_reducer), step_plan.reducers)
         # Each reducer's runs, or buckets, become blocks of output.
         return rdd.mapPartitionsWithIndex(self._function("reduce", step_plan))
 
@@ -96,7 +96,7 @@ def keep_on_disk(blocks: RDD[bytes], at_end: ExitStack) -> RDD[bytes]:
     return kept
 
 
-def _with_reducer(block: bytes) -> tuple[bytes, bytes]:
+def _keyed_by_reducer(block: bytes) -> tuple[bytes, bytes]:
     """Return the eight bytes of a block's header that name its reducer, and then the block."""
     return block[:8], block
 

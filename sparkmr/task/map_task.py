@@ -60,7 +60,7 @@ def _map_blocks(
 
 
 def _enter_first_stretch(task: Task, blocks: Iterator[Block]) -> Iterator[Block]:
-    """Give the task its place now, since the user's code may write before its first record."""
+    """Set `task.stretch` from the first block, since user code may emit before it is read."""
     first = next(blocks, None)
     if first is None:
         return blocks
@@ -177,7 +177,7 @@ def _map_error(
     )
     if plan.input_format.is_plain_text and _TEXT_USED_AS_DICT in failure.message:
         failure.hint = "`value` is a line of text: for a dict, give -inputformat csv or jsonl"
-    elif failure.phase == "map" and _passing_over_would_help(plan, error):
+    if failure.phase == "map" and _passing_over_would_help(plan, error):
         _suggest_max_bad_records(failure)
     return failure
 

@@ -49,14 +49,15 @@ def _reduce_with_python(task: Task, reducer: Phase, blocks: Iterable[bytes]) -> 
     call = reducer.call
     in_outbox = task.outbox.extents  # This live list is quicker to test than a call would be.
     group_count = 0
-    for key, values, start in groups:
+    for key, values, for_error in groups:
         group_count += 1
         try:
             call(key, values)
         except (Exception, SystemExit) as error:
             # A stock reducer's partial results are no values that the user would know.
             has_partial_results = task.plan.aggregation and task.plan.stock
-            raise group_error(error, "reduce", key, () if has_partial_results else start)  # noqa: B904
+            shown = () if has_partial_results else for_error
+            raise group_error(error, "reduce", key, shown)  # noqa: B904
         if in_outbox:
             yield from task.finished_blocks()
     task.count(FRAMEWORK, "Reduce input groups", group_count)

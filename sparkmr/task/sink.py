@@ -40,7 +40,7 @@ class Sink(ABC):
             write(decode(key), None if value is None else decode(value))
 
     def end_block(self) -> None:  # noqa: B027
-        """Take in `keys_to_count`, which have not been weighed, and may be as large as records."""
+        """Count the `keys_to_count` now, and spill if they fill the buffer. They may be large."""
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""

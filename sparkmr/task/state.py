@@ -110,8 +110,8 @@ class Task:
         self._return_to_folder()
 
     @property
-    def place(self) -> int:
-        """Where the records at hand lie in the input's order, which the shuffle keeps."""
+    def input_order(self) -> int:
+        """What orders its records among other tasks': its stretch if it has one, or its index."""
         return self.index if self.stretch == IN_TASK_ORDER else self.stretch
 
     def next_spill(self) -> int:

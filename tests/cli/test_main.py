@@ -98,7 +98,6 @@ def test_a_failure_shows_the_line_and_the_record_and_no_frames(cli, here):
     [
         (["-map", "yield line, 1"], "-map sees `key` and `value`"),
         (["-reduce", "yield key, sum(value)"], "see `key` and `values`"),
-        (["-map", "yield value['item'], 1"], "-inputformat csv"),
         (["-map", "pass; import absent"], "No module named 'absent'"),
         (["-mapper", "yield value, 1"], "Python statements go in -map"),
     ],
@@ -107,6 +106,20 @@ def test_a_beginners_mistake_is_not_blamed_on_the_record(offline, here, words, s
     here(text="item,sold\n")
     result = offline("-input", "text", *words, "-preview", 1)
     assert result.code == 1 and said in result.err and "-maxBadRecords" not in result.err
+
+
+def test_a_line_that_is_used_as_a_dict_gets_a_hint(offline, here):
+    here(text="item,sold\n")
+    result = offline("-input", "text", "-map", "yield value['item'], 1", "-preview", 1)
+    assert result.code == 1 and "-inputformat csv" in result.err
+
+
+def test_what_only_resembles_a_mistake_runs_with_no_note(offline, here):
+    here({"text": "yield\n", "value.py": ""})
+    setup = ["-setup", "value = types.SimpleNamespace(py=('a', 1))"]
+    flags = ["-mapper", "grep yield", *setup, "-reduce", "yield value.py"]
+    result = offline("-input", "text", *flags, "-preview", 1)
+    assert "  'a'  1" in result.lines and result.err == ""
 
 
 def test_help_is_a_word_too(offline):

@@ -60,13 +60,14 @@ class Destination:
 
     def put_in_place(self, new_uri: str) -> None:
         """Rename a finished folder to this name. If that fails, an older output is put back."""
+        entries = self._write_file_list(new_uri)  # It can fail, so it precedes every move.
         if not self._overwrite or not self._exists():
-            self._rename_into_place(new_uri)
+            self._rename_into_place(new_uri, entries)
             return
         self.check()  # The folder may have gained other files while the job ran.
         old_uri, old_marker = self._move_aside()
         try:
-            self._rename_into_place(new_uri)
+            self._rename_into_place(new_uri, entries)
         except BaseException:
             if not self._exists() and self._file_systems.rename(old_uri, self.uri):
                 self._put_marker(old_marker)
@@ -114,14 +115,13 @@ class Destination:
         with contextlib.suppress(Py4JError):  # Only a member of the group may choose it.
             file_system.setOwner(new_folder, None, status.getGroup())
 
-    def _rename_into_place(self, new_uri: str) -> None:
+    def _rename_into_place(self, new_uri: str, entries: Mapping[str, int]) -> None:
         """Rename the folder, check that all of its files have arrived, and write _SUCCESS last."""
         file_systems = self._file_systems
         lost_race = JobError(
             f"another run, or a task, made {self.name} first, so the result was dropped"
         )
         marker = self._take_marker(new_uri)
-        entries = self._write_file_list(new_uri)
         if self._exists():
             raise lost_race
         try:
@@ -154,9 +154,9 @@ class Destination:
         return old_uri, marker
 
     def _missing(self, entries: Mapping[str, int]) -> list[str]:
-        """Return those of the files that the folder lacks, or has with another size."""
+        """Return the files, _SUCCESS apart, that the folder lacks or has with another size."""
         found = self._file_systems.contents(self.uri) if self._exists() else {}
-        files = [name for name in entries if not name.endswith("/")]
+        files = [name for name in entries if not name.endswith("/") and name != job_files.MARKER]
         return sorted(name for name in files if found.get(name) != entries[name])
 
     def _take_marker(self, folder_uri: str) -> bytes | None:

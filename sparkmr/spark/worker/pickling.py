@@ -52,7 +52,7 @@ def pickle_steps(plan: Plan) -> list[PickledStep]:
     steps, classes = _pickle_code(plan)
     if not plan.checkpoint:
         return steps
-    with _sending_whole(plan.module_sent_whole):
+    with _pickling_by_value(plan.module_pickled_by_value):
         job_classes = internals.pickle_by_value(classes)
     # A class of any step may use a broadcast variable, and each step gets all the classes.
     broadcasts = [broadcast for step in steps for broadcast in step.broadcasts]
@@ -73,12 +73,12 @@ def pickle_for_checkpoint(records: Any) -> bytes:
 
 def _pickle_code(plan: Plan) -> tuple[list[PickledStep], dict[str, type]]:
     classes: dict[str, type] = {}
-    with _sending_whole(plan.module_sent_whole):
+    with _pickling_by_value(plan.module_pickled_by_value):
         steps = [_pickle_step(step_plan, classes) for step_plan in plan.steps]
     return steps, classes
 
 
-def _sending_whole(module_name: str | None) -> contextlib.AbstractContextManager[None]:
+def _pickling_by_value(module_name: str | None) -> contextlib.AbstractContextManager[None]:
     module = sys.modules.get(module_name or "")
     return internals.pickling_by_value(module) if module else contextlib.nullcontext()
 

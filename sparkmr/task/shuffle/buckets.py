@@ -1,9 +1,9 @@
 """Both ends of `reduceByKey` and `combineByKey`: records are sent in buckets, and read back.
 
 Spark holds a bucket in memory whole. It looks at its memory after a thousand records, whatever
-their size, and then each time that their number has grown by half. So a map task has a limited
-share of each bucket. What a combiner fails to shrink to that travels apart, in small fragments
-under keys of their own, and leaves its place behind.
+their size, and then each time that their number has grown by half. So a map task may put only
+`bucket_share` bytes in a bucket. A piece that would exceed that travels apart: it is sent as small
+fragments under keys of their own, and an empty piece keeps its position in the bucket.
 
     (bucket,)                            -> a Piece
     (bucket, map task, piece, fragment)  -> a Piece with part of that piece's pickle
@@ -39,16 +39,16 @@ class BucketWriter:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._plan = task.plan
-        self._place = task.place
+        self._input_order = task.input_order
         self._pieces_sent: dict[int, int] = defaultdict(int)
         self._share_used: dict[int, int] = defaultdict(int)
 
     def send(self, records: RecordBatch) -> None:
         """Send one piece of a combiner's output to each bucket that has any of its keys."""
         plan = self._plan
-        if self._place != self._task.place:
+        if self._input_order != self._task.input_order:
             self.close()
-            self._place = self._task.place
+            self._input_order = self._task.input_order
             self._pieces_sent.clear()
         is_plain = (
             plan.combiner == "stock"
@@ -74,13 +74,13 @@ class BucketWriter:
         """End the pieces of each bucket with an empty one, which reaches to the next task's."""
         if self._plan.combiner != "stock":  # No other pieces are joined while Spark merges.
             return
-        index = self._place
+        index = self._input_order
         for bucket, sent in self._pieces_sent.items():
             self._put((bucket,), Piece((index, sent), (index + 1, 0), {}, size=0, is_plain=True))
 
     def _send_piece(self, bucket: int, records: RecordBatch, is_plain: bool) -> None:
         data = self._task.pickle_records((records.keys, records.values))
-        index, number = self._place, self._pieces_sent[bucket]
+        index, number = self._input_order, self._pieces_sent[bucket]
         self._pieces_sent[bucket] += 1
         size = UNPICKLED_GROWTH * len(data)
         piece = Piece((index, number), (index, number + 1), data, size, is_plain)

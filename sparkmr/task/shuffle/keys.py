@@ -151,7 +151,7 @@ def check_kinds(sample: list[Any]) -> None:
 
 def partitions(plan: StepPlan, keys: list[Any], count: int) -> Iterable[int]:
     """Return each key's reducer or, for a `count` that is a multiple of those, its bucket."""
-    if not plan.names_partitioner:
+    if not plan.uses_hadoop_hash:
         return spread(keys, count)
     return (hadoop_hash(plan.partitioner, key_text(key)) % count for key in keys)
 
@@ -168,8 +168,9 @@ def spread(keys: list[Any], count: int) -> Iterable[int]:
 def stable_hash(key: Any) -> int:
     """Return a hash that is the same in every process, which `hash` is not for text or None."""
     kind: Any = type(key)
+    # A class that defines both of these in Python keeps its hash, even if it subclasses `str`.
     if type(kind.__eq__) is type(kind.__hash__) is FunctionType and not isinstance(key, Number):
-        return _stable_hash_method(kind)(key)  # Even as a kind of text, it has its own equals.
+        return _stable_hash_method(kind)(key)
     if isinstance(key, str):
         return crc32(encode(key))
     if isinstance(key, tuple):

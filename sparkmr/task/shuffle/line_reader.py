@@ -24,9 +24,9 @@ def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[Group]:
     """Yield each key with an iterator of its values, all as text, for a Python reducer."""
     for key, records in groupby(_counted_records(task, blocks), itemgetter(0)):
         first_records = list(islice(records, VALUES_SHOWN + 1))
-        start = (value for _, value, count in first_records for _ in range(count))
+        for_error = (value for _, value, count in first_records for _ in range(count))
         repeated = (repeat(value, count) for _, value, count in chain(first_records, records))
-        yield from streamed_group(task, decode(key), next(repeated), repeated, start)
+        yield from streamed_group(task, decode(key), next(repeated), repeated, for_error)
 
 
 def _counted_records(

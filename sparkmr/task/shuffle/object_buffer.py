@@ -24,7 +24,7 @@ _TEXT_SIZE = 64  # Besides its characters.
 _KEY_SIZE = 32  # For sorting it, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
 
-_SMALL_PART = 8  # One in this many bytes of the buffer is used while keys hardly repeat.
+_SHRINK_FACTOR = 8  # While keys hardly repeat, the buffer is this many times smaller.
 
 
 class ObjectBuffer(Sink):
@@ -155,7 +155,7 @@ class ObjectBuffer(Sink):
             # If keys hardly repeat, a full buffer combines little more than a small part of it
             # does, and that part fits the processor's cache.
             if self._grouping and not records.keys_repeat():
-                self._free = self.task.plan.buffer_size // _SMALL_PART
+                self._free = self.task.plan.buffer_size // _SHRINK_FACTOR
             self._counting = self._grouping
 
     def _summarise(self, stock: StockReducer, records: RecordBatch) -> None:

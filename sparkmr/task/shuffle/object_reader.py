@@ -47,7 +47,7 @@ def read_groups(task: Task, blocks: Iterable[bytes]) -> Iterator[Group]:
         rest = later_values(last_key)
         while len(last_group) <= VALUES_SHOWN and (more := next(rest, None)):
             last_group += more
-        yield from streamed_group(task, last_key, last_group, rest, start=last_group)
+        yield from streamed_group(task, last_key, last_group, rest, for_error=last_group)
 
 
 def _merged_batches(task: Task, blocks: Iterable[bytes]) -> Iterator[_Batch]:

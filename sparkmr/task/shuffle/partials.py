@@ -21,15 +21,15 @@ from sparkmr.tracebacks import as_job_error
 Add = Callable[[Any, Any], Any]
 """Turns two partial results of one key into one."""
 
-Place = tuple[int, int]
-"""A map task or a stretch, and how many pieces it had sent to the bucket by then."""
+Position = tuple[int, int]
+"""A task's `input_order`, and how many pieces it had sent to the bucket by then."""
 
 
 class Piece(NamedTuple):
     """What one stretch of the input gave for one bucket."""
 
-    start: Place
-    end: Place
+    start: Position
+    end: Position
     """The `start` of the piece that follows it."""
     records: bytes | dict[Any, Any] | None
     """Pickled keys and values, a dict of those once joined, or None if they travel apart."""

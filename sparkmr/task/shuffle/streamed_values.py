@@ -12,7 +12,11 @@ Group = tuple[Any, Iterator[Any], Iterable[Any]]
 
 
 def streamed_group(
-    task: Task, key: Any, first: Iterable[Any], rest: Iterator[Iterable[Any]], start: Iterable[Any]
+    task: Task,
+    key: Any,
+    first: Iterable[Any],
+    rest: Iterator[Iterable[Any]],
+    for_error: Iterable[Any],
 ) -> Iterator[Group]:
     """Yield the key with its values, once. When resumed, skip what the reducer left unread.
 
@@ -32,6 +36,6 @@ def streamed_group(
             task.fail(error)
             raise error
 
-    yield key, chain.from_iterable(pieces()), start
+    yield key, chain.from_iterable(pieces()), for_error
     for _ in rest:
         skipped = True

@@ -111,6 +111,15 @@ def test_a_copy_that_fails_leaves_the_old_output(run, here, failing):
     assert output() == old and sorted(os.listdir()) == ["out", "out.log", "text"]
 
 
+def test_the_old_output_is_not_touched_until_the_new_one_is_complete(run, here):
+    old = {"part-00000": "old\n", "_SUCCESS": ""}
+    here({f"out/{name}": text for name, text in old.items()} | {"out.log": ""})
+    flags = ["-D", "mapreduce.output.basename=own", "-D", "store.refuses=.sparkmr-files"]
+    result = run(*on_store("-overwrite", *flags))
+    assert result.code == 1 and "the store is down" in result.err and output() == old
+    assert all("_SUCCESS" in state for state in Path("out.log").read_text().splitlines())
+
+
 def test_compression_that_the_site_sets_does_not_reach_standard_output(process, here):
     name = "mapreduce.output.fileoutputformat.compress"
     site = f"<configuration><property><name>{name}</name><value>true</value></property>"

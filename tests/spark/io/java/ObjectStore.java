@@ -20,6 +20,13 @@ public class ObjectStore extends RawLocalFileSystem {
 
   public void setOwner(Path path, String user, String group) {}
 
+  public File pathToFile(Path path) {
+    if (getConf() != null && path.getName().equals(getConf().get("store.refuses"))) {
+      throw new IllegalStateException("the store is down");
+    }
+    return super.pathToFile(path);
+  }
+
   public FileStatus getFileStatus(Path path) throws IOException {
     File file = pathToFile(path);
     if (!file.exists()) throw new FileNotFoundException(path.toString());
