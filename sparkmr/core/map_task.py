@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
 
@@ -30,9 +28,7 @@ def _map_blocks(task: Task, blocks: Iterable[Block], run: MapRun) -> Iterator[by
     task.count(FRAMEWORK, "Map input records", 0)  # These are shown for an empty input too.
     task.count(FRAMEWORK, "Map output records", 0)
     splits = groupby(_enter_first_stretch(task, task.in_own_folder(blocks)), attrgetter("split"))
-    shuffle, output = task.plan.shuffle, task.plan.output
-    sinks = shuffle.map_sinks(task) if shuffle else nullcontext(partial(output.sink, task))
-    with sinks as new_sink:
+    with (task.plan.shuffle or task.plan.output).map_sinks(task) as new_sink:
         if task.plan.setup_for_each_split:
             yield from _map_each_split_afresh(task, splits, run, new_sink)
         else:

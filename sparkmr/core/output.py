@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from sparkmr.core.results import ResultsByTask
@@ -54,6 +56,10 @@ class Output(ABC):
     @abstractmethod
     def sink(self, task: "Task") -> "Sink":
         """Return what takes one task's records, and packs them into blocks."""
+
+    def map_sinks(self, task: "Task") -> AbstractContextManager[Callable[[], "Sink"]]:
+        """Provide the function that makes a map task's sinks: one for each state of the map."""
+        return nullcontext(partial(self.sink, task))
 
     def deliver(self, delivery: Delivery) -> None:
         """Have Spark compute the blocks, and send them where they belong."""

@@ -1,9 +1,11 @@
 """-outputByKey: the output that sends each record to the folder that its key names."""
 
+import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sparkmr.core.output import Delivery, Output
@@ -67,7 +69,14 @@ class KeyFolders(Output):
     """What the inner output gets for a key that the folder has used up. A row gets no cell."""
 
     def sink(self, task: Task) -> Sink:
-        return _FolderSink(task, self)
+        blocks = _BlocksByFolder(task)
+        return _FolderSink(task, self, blocks, on_close=blocks.send)
+
+    @contextlib.contextmanager
+    def map_sinks(self, task: Task) -> Iterator[Callable[[], Sink]]:
+        blocks = _BlocksByFolder(task)  # The task's sinks write to the same parts.
+        yield partial(_FolderSink, task, self, blocks, on_close=lambda: None)
+        blocks.send()
 
     def deliver(self, delivery: Delivery) -> None:
         self.inner.deliver(delivery)
@@ -84,21 +93,40 @@ class KeyFolders(Output):
         return [*self.inner.describe(), "in a folder for each key"]
 
 
-class _FolderSink(Sink):
-    """Groups the records by folder, so that the JVM needs only one open file at a time."""
+class _BlocksByFolder:
+    """Holds a task's blocks to its end. The JVM writes one part at a time, and each only once."""
 
-    def __init__(self, task: Task, output: KeyFolders) -> None:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._spool = task.new_spool()
+        self._extents: dict[str, list[Extent]] = defaultdict(list)
+
+    def add(self, folder: str, block: bytes) -> None:
+        self._extents[folder].append(self._spool.add(block))
+
+    def send(self) -> None:
+        """Put the blocks in the outbox, folder by folder."""
+        for folder, extents in self._extents.items():
+            self._task.folders.add(folder)
+            for extent in extents:
+                self._task.outbox.add(encode(folder) + b"\0" + self._spool.read(extent))
+
+
+class _FolderSink(Sink):
+    """Groups the records by folder, and has the inner output pack each folder's into blocks."""
+
+    def __init__(
+        self, task: Task, output: KeyFolders, blocks: _BlocksByFolder, on_close: Callable[[], None]
+    ) -> None:
         super().__init__(task)
+        self._blocks = blocks
+        self._on_close = on_close
         self._output = output
         writer = output.inner.sink(task)
         assert isinstance(writer, Writer)
         self._writer = writer
-        self._writer.send = self._keep
         self._records: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
         self._free = task.plan.buffer_size // 4
-        self._folder = ""
-        self._spool = task.new_spool()
-        self._blocks: dict[str, list[Extent]] = defaultdict(list)
 
     def make_write(self) -> Write:
         no_key, most_folders = self._output.no_key, self._output.most_folders
@@ -128,22 +156,16 @@ class _FolderSink(Sink):
     def close(self) -> None:
         self._pack()
         self.records_written = self._writer.records_written
-        for folder, extents in self._blocks.items():
-            self.task.folders.add(folder)
-            for extent in extents:
-                self.task.outbox.add(encode(folder) + b"\0" + self._spool.read(extent))
+        self._on_close()
 
     def _pack(self) -> None:
         """Have the writer make blocks of each folder's records."""
         write = self._writer.make_write()
         with self.task.must_succeed("output"):
             for folder, records in self._records.items():
-                self._folder = folder
+                self._writer.send = partial(self._blocks.add, folder)
                 for key, value in records:
                     write(key, value)
                 self._writer.flush()
         self._records.clear()
         self._free = self.task.plan.buffer_size // 4
-
-    def _keep(self, block: bytes) -> None:
-        self._blocks[self._folder].append(self._spool.add(block))

@@ -89,3 +89,16 @@ def test_preview_shows_the_folders_and_standard_output_has_none(offline, here):
     flags = ["-input", "text", *SPLIT, "-outputByKey"]
     assert "  a%2Fb/  'x\\t1'" in offline(*flags, "-preview", 1).lines
     assert "needs -output" in offline(*flags).err
+
+
+@pytest.mark.parametrize(("name", "header"), [("text", []), ("csv", ["value"])])
+def test_a_map_with_state_loses_no_split_that_shares_its_task(cli, here, name, header):
+    folder = here({f"in/{n}": f"a {n}\nb {n}\n" for n in range(4)})
+    flags = ["-setup", "seen = []", "-map", "seen.append(key); yield tuple(value.split())"]
+    flags += ["-numReduceTasks", 0, "-Dmapreduce.job.maps=1", "-Dmapred.min.split.size=100"]
+    flags += ["-outputByKey", "-outputformat", name]
+    assert cli("-input", "in", "-output", "out", *flags).code == 0
+    for key in "ab":
+        parts = [part.read_text().split() for part in sorted((folder / "out" / key).iterdir())]
+        assert len(parts) < 4 and all(part[: len(header)] == header for part in parts)
+        assert [line for part in parts for line in part[len(header) :]] == list("0123")

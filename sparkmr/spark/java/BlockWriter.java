@@ -16,6 +16,7 @@ public class BlockWriter implements java.io.Closeable {
   final JobConf conf;
   final String name, baseName;
   final boolean byKey;
+  final java.util.Set folders = new java.util.HashSet();
   String folder;
   RecordWriter oldApiWriter;
   org.apache.hadoop.mapreduce.RecordWriter newApiWriter;
@@ -51,6 +52,8 @@ public class BlockWriter implements java.io.Closeable {
     while (block[end] != 0) end++;
     String wanted = Text.decode(block, 0, end);
     if (!wanted.equals(folder)) {
+      // Opening the part again would empty it.
+      if (!folders.add(wanted)) throw new IOException("a task returned to the folder " + wanted);
       close();
       folder = wanted;
       conf.set(BASE_NAME, folder + "/" + baseName); // The new API takes a file's name from here.
