@@ -182,11 +182,11 @@ def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock]:
     """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column."""
     messages = iter(messages)
     for header in messages:
-        *numbers, key_kind, value_kind, uri = decode(header).split(" ", 9)
-        rank, stretch, start, length, skipped, lacks_line_end, had_bom = map(int, numbers)
+        *numbers, key_kind, value_kind, uri = decode(header).split(" ", 8)
+        rank, start, length, skipped, lacks_line_end, had_bom = map(int, numbers)
         keys = Column(key_kind, sizes=next(messages), data=next(messages))
         values = Column(value_kind, sizes=next(messages), data=next(messages))
-        split = Split(uri, start, length, rank, stretch=stretch)
+        split = Split(uri, start, length, rank)
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
         else:

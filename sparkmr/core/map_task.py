@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from operator import attrgetter
 
 from sparkmr.core.blocks import Block, Records
@@ -27,7 +27,7 @@ def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
 def _map_blocks(task: Task, blocks: Iterable[Block], run: MapRun) -> Iterator[bytes]:
     task.count(FRAMEWORK, "Map input records", 0)  # These are shown for an empty input too.
     task.count(FRAMEWORK, "Map output records", 0)
-    splits = groupby(_enter_first_stretch(task, task.in_own_folder(blocks)), attrgetter("split"))
+    splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
     with (task.plan.shuffle or task.plan.output).map_sinks(task) as new_sink:
         if task.plan.setup_for_each_split:
             yield from _map_each_split_afresh(task, splits, run, new_sink)
@@ -40,7 +40,6 @@ def _map_each_split_afresh(
     task: Task, splits: Splits, run: MapRun, new_sink: Callable[[], Sink]
 ) -> Iterator[bytes]:
     for number, (split, blocks) in enumerate(splits):
-        task.stretch = split.stretch  # Setting up may emit, and that belongs to this split.
         began = time.monotonic()
         if number > 0 and task.load_step_again:
             task.plan = replace(task.plan, step=task.load_step_again())
@@ -48,15 +47,6 @@ def _map_each_split_afresh(
         with class_attributes_put_back(task.plan.step.map):
             yield from _map_splits(task, [(split, blocks)], run, new_sink())
         task.setup_seconds[-1] += loading_seconds
-
-
-def _enter_first_stretch(task: Task, blocks: Iterator[Block]) -> Iterator[Block]:
-    """Set `task.stretch` from the first block, since user code may emit before it is read."""
-    first = next(blocks, None)
-    if first is None:
-        return blocks
-    task.stretch = first.split.stretch
-    return chain(iter([first]), blocks)  # A list's iterator lets go of the block once it ends.
 
 
 def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator[bytes]:
@@ -67,9 +57,6 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
     task.setup_seconds.append(time.monotonic() - began)
 
     for split, blocks in splits:
-        if split.stretch != task.stretch:
-            sink.end_stretch()
-            task.stretch = split.stretch
         records = _counted(task, plan.input_format.records(split, blocks, task.counts))
         code.context.input_file = split.file
         yield from run.map_split(split, records, sink)

@@ -53,6 +53,3 @@ class Sink(ABC):
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""
-
-    def end_stretch(self) -> None:  # noqa: B027
-        """Send what it holds, since the records that follow are from elsewhere in the input."""

@@ -18,7 +18,6 @@ from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.working_folder import SHIPPING_HINT, working_folder
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
-from sparkmr.hadoop.splits import IN_TASK_ORDER
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.step import Step
 from sparkmr.tracebacks import as_job_error, in_phase
@@ -41,8 +40,6 @@ class Task:
     """Where its temporary files go. On Spark, that is one of Spark's own local folders."""
     load_step_again: Callable[[], Step] | None = None
     """Gives the step's code with new globals. It is None where the code is the caller's own."""
-    stretch: int = IN_TASK_ORDER
-    """The stretch of the input that it is reading."""
     counts: Counts = field(default_factory=Counter)
     schema: dict[str, Any] = field(default_factory=dict)
     """The columns of the rows that it has written to a table."""
@@ -112,11 +109,6 @@ class Task:
             yield item
             self._return_to_folder()
         self._return_to_folder()
-
-    @property
-    def input_order(self) -> int:
-        """What orders its records among other tasks': its stretch if it has one, or its index."""
-        return self.index if self.stretch == IN_TASK_ORDER else self.stretch
 
     def next_spill(self) -> int:
         """Return the number of the task's next spill."""

@@ -1,11 +1,10 @@
-"""Arrange the map tasks so that each reads from the host that it runs on.
+"""Cut the map tasks so that each reads from the host that it runs on.
 
-A task's splits are neighbours in the input, but neighbouring blocks lie on any hosts. So the tasks
-are cut into stretches that each lie on one host, and a host's stretches become its tasks. The
-shuffle puts a key's values in the order of the stretches, which is still the input's.
+A task's splits are neighbours in the input, but neighbouring blocks lie on any hosts. So a task
+ends where the host changes. The tasks stay in the input's order.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from math import ceil
@@ -14,11 +13,11 @@ from sparkmr.hadoop.splits import Split
 
 Splits = list[Split]
 
-# The end of a stretch costs a spill, so their number is bounded by the larger of these.
-_MOST_STRETCHES = 1000
-_MOST_STRETCHES_FOR_A_TASK = 16
+# A task has a fixed cost, so their number is bounded by the larger of these.
+_MOST_TASKS = 1000
+_MOST_CUTS_IN_A_TASK = 16
 
-_SMALLEST_PART = 1 << 20
+_SMALLEST_TASK = 1 << 20  # Less than this is fetched from another host sooner than a task starts.
 
 
 def within_blocks(split_size: int, block_size: int) -> int:
@@ -30,26 +29,12 @@ def within_blocks(split_size: int, block_size: int) -> int:
     return ceil(block_size / ceil(block_size / split_size))
 
 
-def keep_with_hosts(tasks: list[Splits], has_reducers: bool) -> list[Splits]:
-    """Return the tasks rearranged, unless each one's splits are on one host as it is."""
-    least = _size(chain(*tasks)) // max(_MOST_STRETCHES, _MOST_STRETCHES_FOR_A_TASK * len(tasks))
-    if not has_reducers:
-        least = max(least, _SMALLEST_PART)
-    stretches = [stretch for task in tasks for stretch in _stretches(task, least)]
-    if len(stretches) == len(tasks):
-        return tasks
-    if not has_reducers:  # Each task writes a part, and those must be in the input's order.
-        return stretches
-
-    numbered = [
-        [split._replace(stretch=number) for split in stretch]
-        for number, stretch in enumerate(stretches)
-    ]
-    task_size = max(map(_size, tasks))
-    new_tasks = [
-        task for group in _by_host(numbered, task_size) for task in _fill(group, task_size)
-    ]
-    return sorted(new_tasks, key=lambda task: task[0].stretch)
+def keep_with_hosts(tasks: list[Splits]) -> list[Splits]:
+    """Return the tasks, each cut into smaller tasks whose splits lie on one host."""
+    total_size = sum(split.length for split in chain(*tasks))
+    most_tasks = max(_MOST_TASKS, _MOST_CUTS_IN_A_TASK * len(tasks))
+    least_size = max(total_size // most_tasks, _SMALLEST_TASK)
+    return [smaller for task in tasks for smaller in _cut_at_new_hosts(task, least_size)]
 
 
 def best_hosts(splits: Iterable[Split]) -> list[str]:
@@ -62,49 +47,18 @@ def best_hosts(splits: Iterable[Split]) -> list[str]:
     return [host for host, size in bytes_on.items() if size == most]
 
 
-def _size(splits: Iterable[Split]) -> int:
-    return sum(split.length for split in splits)
-
-
-def _stretches(task: Splits, least: int) -> Iterator[Splits]:
-    """Cut a task wherever no host has all of a stretch that is at least this large."""
-    stretch: Splits = []
+def _cut_at_new_hosts(task: Splits, least_size: int) -> Iterator[Splits]:
+    """Start a new task wherever the host changes, once the task so far has `least_size` bytes."""
+    neighbours: Splits = []
     size = 0
     common_hosts: set[str] = set()
     for split in task:
         if split.hosts and common_hosts.isdisjoint(split.hosts):
-            if common_hosts and size >= least:
-                yield stretch
-                stretch, size = [], 0
+            if common_hosts and size >= least_size:
+                yield neighbours
+                neighbours, size = [], 0
             common_hosts = set(split.hosts)
         common_hosts.intersection_update(split.hosts or common_hosts)
-        stretch.append(split)
+        neighbours.append(split)
         size += split.length
-    yield stretch
-
-
-def _by_host(stretches: list[Splits], task_size: int) -> list[list[Splits]]:
-    """Give each stretch to the least busy of its hosts. Hosts that get little share a group."""
-    load: Counter[str] = Counter()
-    chosen = []
-    for stretch in stretches:
-        host = min(best_hosts(stretch), key=load.__getitem__, default="")
-        load[host] += _size(stretch)
-        chosen.append(host)
-    groups = defaultdict(list)
-    for host, stretch in zip(chosen, stretches):
-        groups[host if load[host] >= task_size / _MOST_STRETCHES_FOR_A_TASK else ""].append(stretch)
-    return list(groups.values())
-
-
-def _fill(stretches: list[Splits], task_size: int) -> list[Splits]:
-    """Join stretches, in their order, into tasks of up to this size."""
-    tasks: list[Splits] = []
-    free_bytes = 0
-    for stretch in stretches:
-        if not tasks or _size(stretch) > free_bytes:
-            tasks.append([])
-            free_bytes = task_size
-        tasks[-1] += stretch
-        free_bytes -= _size(stretch)
-    return tasks
+    yield neighbours

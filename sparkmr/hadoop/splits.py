@@ -9,8 +9,6 @@ from operator import attrgetter
 from typing import NamedTuple
 
 HADOOP_SPLIT_SIZE = 128 << 20
-IN_TASK_ORDER = -1
-"""The stretch of every split, where the tasks themselves are in the input's order."""
 
 _SMALLEST_TASK = 1 << 20  # Less than this is not worth starting another worker for.
 _COST_OF_OPENING = 16 << 10  # Opening a file takes about as long as reading this much.
@@ -27,8 +25,6 @@ class Split(NamedTuple):
     """What tells it from the job's other splits, even if a file is given twice."""
     hosts: tuple[str, ...] = ()
     """Those that have its block. Only the driver knows them."""
-    stretch: int = IN_TASK_ORDER
-    """Which stretch of the input it lies in, if locality.py has taken it from its neighbours."""
 
     @property
     def file(self) -> str | None:

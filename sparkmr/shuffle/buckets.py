@@ -56,17 +56,12 @@ class BucketWriter:
     def __init__(self, task: Task, rules: BucketRules) -> None:
         self._task = task
         self._rules = rules
-        self._input_order = task.input_order
         self._pieces_sent: dict[int, int] = defaultdict(int)
         self._share_used: dict[int, int] = defaultdict(int)
 
     def send(self, records: RecordBatch) -> None:
         """Send one piece of a combiner's output to each bucket that has any of its keys."""
         rules = self._rules
-        if self._input_order != self._task.input_order:
-            self.close()
-            self._input_order = self._task.input_order
-            self._pieces_sent.clear()
         is_plain = (
             rules.stock is not None
             and keys.holds_only(_PLAIN_TYPES, records.keys)
@@ -91,13 +86,13 @@ class BucketWriter:
         """End the pieces of each bucket with an empty one, which reaches to the next task's."""
         if not self._rules.stock:  # No other pieces are joined while Spark merges.
             return
-        index = self._input_order
+        index = self._task.index
         for bucket, sent in self._pieces_sent.items():
             self._put((bucket,), Piece((index, sent), (index + 1, 0), {}, size=0, is_plain=True))
 
     def _send_piece(self, bucket: int, records: RecordBatch, is_plain: bool) -> None:
         data = self._task.pickle_records((records.keys, records.values))
-        index, number = self._input_order, self._pieces_sent[bucket]
+        index, number = self._task.index, self._pieces_sent[bucket]
         self._pieces_sent[bucket] += 1
         size = UNPICKLED_GROWTH * len(data)
         piece = Piece((index, number), (index, number + 1), data, size, is_plain)

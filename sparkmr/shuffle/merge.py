@@ -48,7 +48,7 @@ class ReceivedRuns:
         # Blocks arrive in any order. Sorted, they give a key's values in the input's order.
         by_spill: dict[tuple[int, int], _Run] = {}
         for header, extent in sorted(received):
-            run = by_spill.setdefault((header.input_order, header.spill), _Run([], header.grouped))
+            run = by_spill.setdefault((header.task, header.spill), _Run([], header.grouped))
             run.blocks.append(extent)
         self._runs = list(by_spill.values())
         self._grouped = any(run.grouped for run in self._runs)

@@ -136,10 +136,6 @@ class ObjectBuffer(Sink):
         if self._free < 0:
             self._empty()
 
-    def end_stretch(self) -> None:
-        if self.keys_to_count or self._counts or self._groups or self._single_keys:
-            self._empty()
-
     def close(self) -> None:
         self._empty(is_last=True)
 

@@ -22,11 +22,11 @@ Add = Callable[[Any, Any], Any]
 """Turns two partial results of one key into one."""
 
 Position = tuple[int, int]
-"""A task's `input_order`, and how many pieces it had sent to the bucket by then."""
+"""A task's index, and how many pieces it had sent to the bucket by then."""
 
 
 class Piece(NamedTuple):
-    """What one stretch of the input gave for one bucket."""
+    """What one spill, or several neighbouring spills, gave for one bucket."""
 
     start: Position
     end: Position

@@ -67,8 +67,8 @@ class Header(NamedTuple):
 
     reducer: int
     """First and in 8 bytes, which is how Spark's Python shuffle wants a partition."""
-    input_order: int
-    """The `Task.input_order` of the task that made it."""
+    task: int
+    """The index of the task that made the block."""
     spill: int
     block_number: int
     sort_order: int
@@ -113,13 +113,13 @@ def as_blocks(
     spill = task.next_spill()
     for reducer, indexes in by_reducer.items():
         for number, block in enumerate(pickle_blocks(task, records, indexes)):
-            header = Header(reducer, task.input_order, spill, number, sort_order, records.grouped)
+            header = Header(reducer, task.index, spill, number, sort_order, records.grouped)
             yield header.pack() + block
 
 
 def send_key_sample(task: Task, keys: list[Any]) -> None:
     """Send a few keys to the first reducer, apart from the records."""
-    header = Header(0, task.input_order, 0, KEY_SAMPLE, sort_order=0, grouped=False)
+    header = Header(0, task.index, 0, KEY_SAMPLE, sort_order=0, grouped=False)
     task.outbox.add(header.pack() + task.pickle_records(keys))
 
 

@@ -91,10 +91,6 @@ class LineBuffer(Sink):
         if self._combiner:
             self._spill()
 
-    def end_stretch(self) -> None:
-        if self._counted or self._singles:
-            self._spill()
-
     def close(self) -> None:
         self._spill()
 

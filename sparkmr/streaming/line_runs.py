@@ -54,10 +54,6 @@ class _CombiningLineBuffer(ObjectBuffer):
         super().close()
         self._lines.close()
 
-    def end_stretch(self) -> None:
-        super().end_stretch()
-        self._lines.end_stretch()
-
     def _write_as_lines(self, records: RecordBatch) -> None:
         write = self._lines.make_write()
         for key, value in zip(records.keys, records.values or ()):

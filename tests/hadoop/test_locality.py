@@ -29,40 +29,37 @@ def local_share(tasks):
     ("count", "size", "hosts", "replicas", "cores"),
     [
         (60, MB, 3, 1, 3),
-        (900, 4096, 5, 1, 10),
         (8000, 128 * MB, 100, 3, 400),
         (4000, 64 * MB, 20, 1, 80),
     ],
 )
-def test_nearly_all_is_read_locally_by_about_as_many_tasks(count, size, hosts, replicas, cores):
+def test_nearly_all_is_read_locally(count, size, hosts, replicas, cores):
     before = packed(count, size, hosts, replicas, cores)
-    after = keep_with_hosts(before, has_reducers=True)
+    after = keep_with_hosts(before)
     assert local_share(before) < 0.6 and local_share(after) >= 0.95
-    assert len(after) <= 1.3 * len(before) + hosts
 
 
-def test_the_stretches_of_very_many_small_files_are_bounded():
-    tasks = keep_with_hosts(packed(20_000, 4096, 10, 1, 8), has_reducers=True)
-    assert len({split.stretch for split in chain(*tasks)}) <= 1000 + 8
+def test_the_tasks_for_very_many_small_files_are_bounded():
+    tasks = keep_with_hosts(packed(20_000, MB, 10, 1, 8))
+    assert len(tasks) <= 1000 + 40
 
 
-def test_with_no_reducers_large_blocks_get_tasks_of_their_own_and_tiny_files_stay_packed():
-    assert local_share(keep_with_hosts(packed(40, 128 * MB, 5, 1, 4), has_reducers=False)) == 1
-    assert len(keep_with_hosts(packed(200, 4096, 5, 1, 4), has_reducers=False)) <= 4
+def test_large_blocks_get_tasks_of_their_own_and_tiny_files_stay_packed():
+    assert local_share(keep_with_hosts(packed(40, 128 * MB, 5, 1, 4))) == 1
+    assert len(keep_with_hosts(packed(200, 4096, 5, 1, 4))) <= 4
 
 
 def test_tasks_that_are_local_already_are_left_alone():
     tasks = packed(50, MB, hosts=3, replicas=3, cores=4)
-    assert keep_with_hosts(tasks, has_reducers=True) == tasks
+    assert keep_with_hosts(tasks) == tasks
 
 
 SPLITS = st.tuples(st.integers(0, 3 * MB), st.sets(st.sampled_from("abc")))
 
 
-@given(st.lists(SPLITS, max_size=30), st.integers(1, 8), st.booleans())
-def test_every_split_is_read_once_and_the_stretches_give_the_inputs_order(drawn, cores, reducers):
+@given(st.lists(SPLITS, max_size=30), st.integers(1, 8))
+def test_every_split_is_read_once_and_in_the_inputs_order(drawn, cores):
     splits = [Split(f"{n:02}", 0, size, n, tuple(sorted(on))) for n, (size, on) in enumerate(drawn)]
-    tasks = keep_with_hosts(pack(SplitRules(max_task_size=6 * MB), splits, cores), reducers)
-    in_order = sorted(chain(*tasks), key=lambda split: split.stretch)
-    assert [split.number for split in in_order] == list(range(len(splits)))
+    tasks = keep_with_hosts(pack(SplitRules(max_task_size=6 * MB), splits, cores))
+    assert [split.number for split in chain(*tasks)] == list(range(len(splits)))
     assert all(sum(split.length for split in task) <= 6 * MB for task in tasks)

@@ -70,7 +70,7 @@ class Input:
         ]
         map_tasks = splits.pack(plan.splits, named, cores)
         if not masters.on_this_machine(sc.master):
-            map_tasks = locality.keep_with_hosts(map_tasks, has_reducers=first_step.reducers > 0)
+            map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
         self.listing = Listing(
             input_uris=uris,

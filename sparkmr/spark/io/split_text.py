@@ -19,17 +19,16 @@ def parse_split(description: str) -> Split:
 
 
 def describe_tasks(map_tasks: list[list[Split]]) -> str:
-    """Return a line for each task: "@HOSTS", and then " NUMBER,RANK,STRETCH" for each split.
+    """Return a line for each task: "@HOSTS", and then " NUMBER,RANK" for each split.
 
     A split's rank is the number that Hadoop would give its task.
 
-    >>> describe_tasks([[Split("a", 0, 5, 7, ("h",), 1)], [Split("b", 0, 5, 9, (), 0)]])
-    '@h 7,1,1\\n@ 9,0,0'
+    >>> describe_tasks([[Split("a", 0, 5, 7, ("h",))], [Split("b", 0, 5, 9)]])
+    '@h 7,0\\n@ 9,1'
     """
-    in_order = sorted(chain(*map_tasks), key=lambda split: split.stretch)
-    ranks = {split.number: rank for rank, split in enumerate(in_order)}
+    ranks = {split.number: rank for rank, split in enumerate(chain(*map_tasks))}
     lines = []
     for task in map_tasks:
-        words = [f"{split.number},{ranks[split.number]},{split.stretch}" for split in task]
+        words = [f"{split.number},{ranks[split.number]}" for split in task]
         lines.append(" ".join(["@" + ",".join(best_hosts(task)), *words]))
     return "\n".join(lines)

@@ -87,7 +87,7 @@ public class BlockReader implements FlatMapFunction {
     final Column keys = new Column(true), values = new Column(false);
     Object format, split;
     Sources.Source source;
-    int rank, stretch;
+    int rank;
     final CompressionCodecFactory codecs;
     final boolean raw;
 
@@ -115,7 +115,6 @@ public class BlockReader implements FlatMapFunction {
     boolean open() throws Exception {
       if (splits.available() == 0) return false;
       rank = splits.readInt();
-      stretch = splits.readInt();
       split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
       ((Writable) split).readFields(splits);
       if (format == null) format = format(conf);
@@ -186,7 +185,7 @@ public class BlockReader implements FlatMapFunction {
       if (!more) checkComplete();
       if (raw) values.kind = "raw";
       String kinds = keys.send(messages) + " " + values.send(messages);
-      String header = rank + " " + stretch + " " + SplitFacts.rangeOf(split) + " " + source.skipped
+      String header = rank + " " + SplitFacts.rangeOf(split) + " " + source.skipped
           + " " + (source.lacksLineEnd ? 1 : 0) + " " + (source.hadBom ? 1 : 0)
           + " " + kinds + " " + SplitFacts.nameOf(split, conf);
       messages.addFirst(header.getBytes(StandardCharsets.UTF_8));

@@ -56,7 +56,6 @@ public class InputSplits {
         String[] numbers = words[i].split(",");
         Object split = splits.get(Integer.parseInt(numbers[0]));
         out.writeInt(Integer.parseInt(numbers[1]));
-        out.writeInt(Integer.parseInt(numbers[2]));
         out.writeUTF(split.getClass().getName());
         ((Writable) split).write(out);
       }
