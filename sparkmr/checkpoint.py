@@ -17,9 +17,10 @@ from sparkmr.core.blocks import PairBlock, from_step
 from sparkmr.core.format import Format
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError, shorten
-from sparkmr.hadoop.job_files import MARKER, in_part_order
-from sparkmr.plan.checkpoint import CheckpointPlan
-from sparkmr.plan.make_plan import Plan
+from sparkmr.hadoop.paths import MARKER
+from sparkmr.job_files import in_part_order
+from sparkmr.plan.checkpoint_plan import CheckpointPlan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.provenance.changes import Provenance, changes
 from sparkmr.shipping.bundle import Bundle
 

@@ -11,7 +11,7 @@ from sparkmr.core.parts import Load
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.text import to_text
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
 from sparkmr.simulate import Partition, pairs_of, run_step, try_step

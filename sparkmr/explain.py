@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
+from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import Listing
-from sparkmr.plan.make_plan import Plan
 
 
 def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> str:

@@ -15,7 +15,8 @@ from sparkmr.bad_records.mapper import PassingOverMapper
 from sparkmr.combiner_check import check_combiners
 from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT, WORTH_CHECKING, Counters
 from sparkmr.errors import SparkmrError, UsageError
-from sparkmr.plan.make_plan import Plan, Source, make_plan
+from sparkmr.plan.job_plan import Plan, Source
+from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
 from sparkmr.settings.precedence import Flags, Settings

@@ -8,8 +8,8 @@ from dataclasses import replace
 from sparkmr.errors import writing_to
 from sparkmr.hadoop.codecs import codec_suffix
 from sparkmr.hadoop.paths import file_uri
-from sparkmr.plan.input import pipe_path
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.input_plan import pipe_path
+from sparkmr.plan.job_plan import Plan
 
 
 def save_pipes(plan: Plan, scratch: str) -> Plan:

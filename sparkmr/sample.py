@@ -17,7 +17,7 @@ from sparkmr.counters import WORTH_CHECKING, Counts, by_group
 from sparkmr.formats.local_files import read_file
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import Split
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.simulate import Partition
 from sparkmr.tracebacks import in_phase
 

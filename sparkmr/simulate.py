@@ -14,7 +14,7 @@ from sparkmr.core.step_stages import stages_of
 from sparkmr.core.task import Task
 from sparkmr.counters import Counters, Counts, by_group
 from sparkmr.errors import UsageError
-from sparkmr.plan.make_plan import Plan, Source
+from sparkmr.plan.job_plan import Plan, Source
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
 from sparkmr.tracebacks import in_phase

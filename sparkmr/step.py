@@ -1,8 +1,10 @@
 """What to compute: a Step, the kinds of code that it can hold, and the Context that code gets."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from sparkmr.errors import UsageError
@@ -137,3 +139,10 @@ def _check_code(phase: str, code: Any, stock_names: list[str]) -> None:
         raise UsageError(f'for the stock reducer, write {phase}="{code.__name__}"')
     if not (code is None or callable(code) or isinstance(code, Snippet | Command | JavaClass)):
         raise UsageError(f"{phase} is {code!r}, not a function, a class or a Command")
+
+
+def is_class_or_object(code: object) -> bool:
+    """Tell whether code is a class, an object of one, or an object's method, and not a function."""
+    while isinstance(code, partial):
+        code = code.func
+    return inspect.ismethod(code) or (callable(code) and not inspect.isroutine(code))

@@ -14,7 +14,7 @@ from sparkmr.cli.code_flags import job_from_flags
 from sparkmr.cli.flags import parse_flags
 from sparkmr.cli.main import run_command_line
 from sparkmr.hadoop.text import record_line
-from sparkmr.plan.make_plan import make_plan
+from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings import table
 from sparkmr.settings.defaults import our_defaults
 from sparkmr.settings.precedence import Settings

@@ -22,7 +22,7 @@ from sparkmr.checkpoint import InputFile
 from sparkmr.formats.text import Text
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.paths import file_uri
-from sparkmr.plan.checkpoint import CheckpointPlan
+from sparkmr.plan.checkpoint_plan import CheckpointPlan
 from tests.conftest import ROOT, plan_of
 
 JOB = """

@@ -30,9 +30,9 @@ from sparkmr.outputs.tables.columns import Schema
 from sparkmr.outputs.tables.output import TableOutput
 from sparkmr.outputs.tables.row_writer import read_columns
 from sparkmr.outputs.text import TextOutput
-from sparkmr.plan.input import pipe_path
+from sparkmr.plan.input_plan import pipe_path
+from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
-from sparkmr.plan.make_plan import Plan
 from sparkmr.sample import Sample, local_sample
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Partition, pairs_of, try_step

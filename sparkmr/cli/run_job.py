@@ -14,8 +14,9 @@ from sparkmr.cli.report import Report
 from sparkmr.cli.streams import require_open, reserve_stdout
 from sparkmr.counters import Counters
 from sparkmr.errors import JobError, writing_to
-from sparkmr.plan.make_plan import Plan, make_plan
-from sparkmr.plan.shipping import libraries
+from sparkmr.plan.job_plan import Plan
+from sparkmr.planner.make_plan import make_plan
+from sparkmr.planner.shipped_files import libraries
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
 from sparkmr.settings.precedence import Flags, Settings

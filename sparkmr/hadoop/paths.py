@@ -8,13 +8,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.job_files import MARKER, is_litter
 
 Subfolders = Literal["refuse", "ignore", "read"]
 """What to do with a folder inside an input folder."""
 
 _SCHEME = re.compile(r"file:|[A-Za-z][A-Za-z0-9+.-]*:/")
 _SCHEME_AND_HOST = re.compile(r"[^/]*(//[^/]*)?")
+MARKER = "_SUCCESS"
+"""The file that says that a folder has all of a job's output."""
+
+
+_LITTER = re.compile(
+    r"""
+    \.DS_Store                      # The Mac's Finder.
+    | \._[^/]+                      # A Mac's attributes of another file, on a disk that has none.
+    | \.directory                   # KDE's Dolphin.
+    | Thumbs\.db | [Dd]esktop\.ini  # Windows Explorer.
+    | \.sparkmr-\w+-mark/           # spark/io/overlap.py, in another run or in one that was killed.
+    """,
+    re.VERBOSE,
+)
 _JOB_MARKER = re.compile(rf"{MARKER}|_logs|\..*\.crc|\.sparkmr-.*")
 _INNERMOST_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 
@@ -209,3 +222,13 @@ def _glob_visible(pattern: str, hidden: list[str] | None) -> list[str]:
         )
     problem = "matches no file" if re.search(r"[*?\[{]", pattern) else "does not exist"
     raise UsageError(f"the input {pattern or repr('')} {problem}")
+
+
+def is_litter(path: str) -> bool:
+    """Tell whether a file is one that a program leaves in a folder just by looking at the folder.
+
+    >>> is_litter("day=1/.DS_Store"), is_litter(".notes")
+    (True, False)
+    """
+    name = path[path.rstrip("/").rfind("/") + 1 :]  # A folder's name keeps its last slash.
+    return _LITTER.fullmatch(name) is not None

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 from sparkmr.errors import PropertyNotSet, UsageError
 from sparkmr.hadoop.paths import local_path
-from sparkmr.hadoop.redaction import Secrets
-from sparkmr.hadoop.redaction import is_secret as is_secret
+from sparkmr.redaction import Secrets
+from sparkmr.redaction import is_secret as is_secret
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"\$\{env\.(\w+)(?:(:?-)([^}$ ]*))?\}")

@@ -1,5 +1,4 @@
-"""The plan: a job and its settings, with every choice made and every refusal raised.
+"""The Plan that the planner makes, and the little that is added once the input has been listed.
 
-Start at `make_plan` in make_plan.py. Each other file holds one part of the plan, with the function
-that decides it. Spark, `simulate` and -preview only execute what it says.
+Spark, `simulate` and -preview only execute what the plan says. Start at job_plan.py.
 """

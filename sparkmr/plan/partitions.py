@@ -7,7 +7,7 @@ from math import ceil
 from sparkmr.core.parts import Load
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 
 
 def with_partitions(plan: Plan, load: Load) -> Plan:

@@ -11,12 +11,11 @@ from sparkmr.core.code.properties_read import EVERY_PROPERTY
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import shorten
 from sparkmr.hadoop.properties import is_secret
-from sparkmr.plan.make_plan import Plan
-from sparkmr.plan.map_state import is_class_or_object
+from sparkmr.plan.job_plan import Plan
 from sparkmr.provenance.code_digest import CodeDigest
 from sparkmr.provenance.named_files import NamedFiles
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.step import Command, Snippet
+from sparkmr.step import Command, Snippet, is_class_or_object
 
 _PYTHON = "{}.{}".format(*sys.version_info)
 # Code and properties may hold passwords. So their digests are salted, and slow to guess from.

@@ -7,7 +7,7 @@ from sparkmr import masters
 from sparkmr.conf_files import conf_text, hadoop_conf_dir, spark_defaults_file
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties, read_xml
-from sparkmr.hadoop.redaction import SENSITIVE_KEYS
+from sparkmr.redaction import SENSITIVE_KEYS
 from sparkmr.settings import table
 
 _PROPERTY_LINE = re.compile(r"^[ \t]*([^#!\s=:]+)[ \t]*[=:]?[ \t]*(.*?)\s*?$", re.MULTILINE)

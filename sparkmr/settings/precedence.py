@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from sparkmr import masters
 from sparkmr.hadoop.properties import Properties, property_text, read_xml
-from sparkmr.hadoop.redaction import Secrets, name_lists
+from sparkmr.redaction import Secrets, name_lists
 from sparkmr.settings import table
 from sparkmr.settings.defaults import our_defaults
 from sparkmr.settings.setting import Setting

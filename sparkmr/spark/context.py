@@ -12,7 +12,7 @@ from pyspark import SparkConf, SparkContext
 
 from sparkmr import masters
 from sparkmr.errors import UsageError
-from sparkmr.plan.spark import SparkPlan
+from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.spark import executors, internals, java_errors
 from sparkmr.spark.launch import installation
 from sparkmr.spark.launch.gateway import own_jvm, with_environment

@@ -17,8 +17,8 @@ from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import OUTPUT_STAGE
 from sparkmr.counters import JOB, Counts
 from sparkmr.hadoop import paths
-from sparkmr.plan.make_plan import Plan
-from sparkmr.plan.map_state import counts_of_slow_setup
+from sparkmr.plan.advice import counts_of_slow_setup
+from sparkmr.plan.job_plan import Plan
 from sparkmr.provenance.changes import describe
 from sparkmr.spark import distribute
 from sparkmr.spark.interrupts import interruptibly

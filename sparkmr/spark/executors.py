@@ -12,7 +12,7 @@ from pyspark import SparkConf, SparkContext
 
 from sparkmr import masters
 from sparkmr.errors import UsageError, disk_encryption_refused
-from sparkmr.plan.spark import SparkPlan
+from sparkmr.plan.spark_plan import SparkPlan
 
 # Where dynamic allocation has no real maximum, the input's size says how many cores to use.
 _INPUT_FOR_A_NEW_CORE = 32 << 20

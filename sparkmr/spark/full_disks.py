@@ -13,7 +13,7 @@ from sparkmr.errors import (
     temporary_disk_full,
 )
 from sparkmr.hadoop import paths
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.spark import internals
 from sparkmr.spark.io.output import OutputFolder
 from sparkmr.spark.start import StartedJob

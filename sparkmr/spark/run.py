@@ -12,8 +12,9 @@ from sparkmr.counters import WORTH_CHECKING, Counters, Counts, by_group
 from sparkmr.errors import STANDARD_OUTPUT, JobError, disk_not_shared, writing_to
 from sparkmr.explain import explain
 from sparkmr.hadoop import paths
-from sparkmr.plan.listing import complete_plan, counts_for_summary
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.advice import counts_for_summary, log_advice
+from sparkmr.plan.job_plan import Plan
+from sparkmr.plan.listing import complete_plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Pair
 from sparkmr.spark import executors, full_disks
@@ -52,6 +53,7 @@ def run(
             folder.destination.check(listing.input_uris, input_files)
             folder.check_format()
             plan = complete_plan(plan, listing, folder.destination.uri, folder.side_files_uri)
+            log_advice(plan, listing)
             counts = counts_for_summary(plan, listing)
             checkpoint = _open_checkpoint(started, plan, folder, counts)
             if plan.explain:

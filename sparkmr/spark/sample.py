@@ -7,7 +7,7 @@ from typing import TypeVar
 from pyspark import RDD
 
 from sparkmr.checkpoint import from_kept_step
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.sample import File, Sample, first_records
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import distribute, java_errors

@@ -11,8 +11,8 @@ from sparkmr import masters
 from sparkmr.errors import SparkmrError, UsageError
 from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
-from sparkmr.plan.input import InputPlan
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.input_plan import InputPlan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
 from sparkmr.spark import distribute

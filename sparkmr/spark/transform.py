@@ -9,7 +9,7 @@ from pyspark import RDD
 from sparkmr.core.blocks import from_pairs
 from sparkmr.core.parts import Load
 from sparkmr.errors import spark_connect_refused
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.partitions import with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, executors

@@ -5,8 +5,8 @@ import pytest
 from sparkmr import Step
 from sparkmr.core.parts import Load
 from sparkmr.core.step_stages import stages_of
-from sparkmr.plan.make_plan import make_plan
 from sparkmr.plan.partitions import with_partitions
+from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings.precedence import Settings
 from tests.conftest import plan_of
 

@@ -14,8 +14,8 @@ from sparkmr.checkpoint import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
 from sparkmr.core.blocks import RawBlock
 from sparkmr.counters import Counts, by_group
 from sparkmr.errors import UsageError
-from sparkmr.plan.make_plan import Plan
-from sparkmr.plan.output import RAW_PARTS
+from sparkmr.plan.job_plan import Plan
+from sparkmr.planner.output_folder import RAW_PARTS
 from sparkmr.provenance.changes import Provenance
 from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems

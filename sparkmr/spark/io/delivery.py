@@ -10,7 +10,7 @@ from sparkmr.core.output import Convert
 from sparkmr.core.results import ResultsByTask
 from sparkmr.counters import JOB_OUTPUT_RECORDS
 from sparkmr.outputs.key_folders import folders_written
-from sparkmr.plan.output import OutputPlan
+from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals
 from sparkmr.spark.io.output import OutputFolder
 from sparkmr.spark.worker.failures import reporting_errors

@@ -7,8 +7,9 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 from py4j.protocol import Py4JJavaError
 
+from sparkmr import job_files
 from sparkmr.errors import JobError, UsageError
-from sparkmr.hadoop import job_files, paths
+from sparkmr.hadoop import paths
 from sparkmr.spark.io import overlap, protection
 from sparkmr.spark.io.file_systems import FileSystems
 
@@ -124,7 +125,7 @@ class Destination:
         try:
             is_renamed = file_systems.rename(new_uri, self.uri)
         except Py4JJavaError:
-            if not file_systems.exists(f"{self.uri}/{job_files.MARKER}"):
+            if not file_systems.exists(f"{self.uri}/{paths.MARKER}"):
                 file_systems.delete(self.uri)  # An object store may have copied some parts.
             raise
         # On HDFS, a rename onto a folder that has just appeared moves ours inside that one.
@@ -154,7 +155,7 @@ class Destination:
     def _missing(self, entries: Mapping[str, int]) -> list[str]:
         """Return the files, _SUCCESS apart, that the folder lacks or has with another size."""
         found = self._file_systems.contents(self.uri) if self._exists() else {}
-        files = [name for name in entries if not name.endswith("/") and name != job_files.MARKER]
+        files = [name for name in entries if not name.endswith("/") and name != paths.MARKER]
         return sorted(name for name in files if found.get(name) != entries[name])
 
     def _take_marker(self, folder_uri: str) -> bytes | None:
@@ -162,7 +163,7 @@ class Destination:
 
         An object store renames a folder by copying its files one by one, and _SUCCESS sorts first.
         """
-        uri = f"{folder_uri}/{job_files.MARKER}"
+        uri = f"{folder_uri}/{paths.MARKER}"
         if not self._file_systems.exists(uri):
             return None
         marker = self._file_systems.read(uri)
@@ -171,7 +172,7 @@ class Destination:
 
     def _put_marker(self, marker: bytes | None) -> None:
         if marker is not None:
-            self._file_systems.write(f"{self.uri}/{job_files.MARKER}", marker)
+            self._file_systems.write(f"{self.uri}/{paths.MARKER}", marker)
 
 
 def _check_replaceable(folder: str, staging: str) -> None:

@@ -15,9 +15,10 @@ from sparkmr.core.blocks import from_jvm
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.formats.columnar import Columnar
-from sparkmr.hadoop import kerberos, locality, paths, splits
+from sparkmr.hadoop import kerberos, paths, splits
 from sparkmr.hadoop.splits import Split
-from sparkmr.plan.input import InputPlan
+from sparkmr.plan import locality, packing
+from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.listing import Listing
 from sparkmr.spark import executors, internals
 from sparkmr.spark.io.file_systems import FileSystems
@@ -68,7 +69,7 @@ class Input:
         named = [
             split._replace(uri=plan.saved_pipes.get(split.uri, split.uri)) for split in ordered
         ]
-        map_tasks = splits.pack(plan.splits, named, cores)
+        map_tasks = packing.pack(plan.splits, named, cores)
         if not masters.on_this_machine(sc.master):
             map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
@@ -110,7 +111,7 @@ class Input:
 
     def _split_size(self, files: list[Split], total_size: int, cores: int) -> int:
         rules = self._plan.splits
-        size = splits.split_size(rules, total_size, cores)
+        size = packing.split_size(rules, total_size, cores)
         largest = max(files, key=attrgetter("length"), default=Split())
         is_ours_to_choose = rules.hadoop_split_size is None and rules.max_task_size
         if is_ours_to_choose and largest.hosts and paths.has_scheme(largest.uri):

@@ -9,9 +9,10 @@ from typing import IO, TYPE_CHECKING
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import RDD
 
+from sparkmr import job_files
 from sparkmr.errors import JobError, UsageError
-from sparkmr.hadoop import job_files, paths
-from sparkmr.plan.output import OutputPlan
+from sparkmr.hadoop import paths
+from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals, java_errors
 from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems
@@ -144,7 +145,7 @@ class OutputFolder:
     def copy_to(self, stream: IO[bytes], scratch: str) -> None:
         """Write the parts to a stream in order, in place of publishing them."""
         entries = self._file_systems.contents(self.staging_uri, deep=False)
-        for name in job_files.in_part_order(entries.keys() - {job_files.MARKER, *_WORK_FOLDERS}):
+        for name in job_files.in_part_order(entries.keys() - {paths.MARKER, *_WORK_FOLDERS}):
             part = f"{self.staging_uri}/{name}"
             local = paths.local_path(part)
             if local is None:

@@ -130,7 +130,7 @@ def _marked(file_systems: FileSystems, folder: str) -> Iterator[str]:
 
     Folders that have to be made for it are deleted afterwards too.
     """
-    mark = f"{paths.temporary_name()}-mark"  # job_files.is_litter knows this name.
+    mark = f"{paths.temporary_name()}-mark"  # paths.is_litter knows this name.
     mark_uri = f"{folder}/{mark}"
     absent = list(takewhile(lambda uri: not file_systems.exists(uri), paths.parents(mark_uri)))
     try:

@@ -2,8 +2,8 @@
 
 from itertools import chain
 
-from sparkmr.hadoop.locality import best_hosts
 from sparkmr.hadoop.splits import Split
+from sparkmr.plan.locality import best_hosts
 
 
 def parse_split(description: str) -> Split:

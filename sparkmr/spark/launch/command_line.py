@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sparkmr import masters
 from sparkmr.conf_files import conf_text
-from sparkmr.plan.spark import SparkPlan
+from sparkmr.plan.spark_plan import SparkPlan
 
 OPTIONS = {
     "spark.master": "--master",

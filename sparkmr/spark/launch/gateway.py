@@ -16,7 +16,7 @@ from typing import Any
 from py4j.protocol import Py4JError
 
 from sparkmr import masters
-from sparkmr.plan.spark import SparkPlan
+from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.spark import internals
 from sparkmr.spark.launch import cache, command_line, installation, properties_file
 

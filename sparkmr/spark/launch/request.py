@@ -13,7 +13,7 @@ import zipfile
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping import tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr

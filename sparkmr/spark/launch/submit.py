@@ -21,7 +21,7 @@ from sparkmr.counters import WORTH_CHECKING
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.hadoop import kerberos
 from sparkmr.piped_input import save_pipes
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark.launch import command_line, installation, properties_file
 from sparkmr.spark.launch.request import Request

@@ -12,7 +12,7 @@ from pyspark import Broadcast
 from sparkmr.checkpoint import JOB_CLASSES, job_class
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
-from sparkmr.plan.make_plan import Plan
+from sparkmr.plan.job_plan import Plan
 from sparkmr.spark import internals
 from sparkmr.step import Step
 from sparkmr.tracebacks import is_user_file

@@ -9,7 +9,7 @@ from typing import Any
 from pyspark import RDD
 from pyspark.sql import functions, types
 
-from sparkmr.hadoop.job_files import MARKER
+from sparkmr.hadoop.paths import MARKER
 from sparkmr.hadoop.text import decode
 from sparkmr.outputs.key_folders import split_folder
 from sparkmr.outputs.tables.cells import fit_all

@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.codecs import SUFFIXES
-
-MARKER = "_SUCCESS"
-"""The file that says that a folder has all of a job's output."""
+from sparkmr.hadoop.paths import MARKER, is_litter
 
 FILE_LIST = ".sparkmr-files"
 """A JSON list of the files and folders that a job wrote, if any lacks one of the usual names."""
@@ -16,26 +14,6 @@ _LOST = "the committer has lost it, or the folder is not on a file system that e
 _TASK_NUMBER = re.compile(r"(?:-[mr]|part)-(\d{5,})")
 _CODECS = "|".join(map(re.escape, SUFFIXES))
 _USUAL_NAME = re.compile(rf"{MARKER}|part-([mr]-)?\d{{5,}}({_CODECS})?")
-_LITTER = re.compile(
-    r"""
-    \.DS_Store                      # The Mac's Finder.
-    | \._[^/]+                      # A Mac's attributes of another file, on a disk that has none.
-    | \.directory                   # KDE's Dolphin.
-    | Thumbs\.db | [Dd]esktop\.ini  # Windows Explorer.
-    | \.sparkmr-\w+-mark/           # spark/io/overlap.py, in another run or in one that was killed.
-    """,
-    re.VERBOSE,
-)
-
-
-def is_litter(path: str) -> bool:
-    """Tell whether a file is one that a program leaves in a folder just by looking at the folder.
-
-    >>> is_litter("day=1/.DS_Store"), is_litter(".notes")
-    (True, False)
-    """
-    name = path[path.rstrip("/").rfind("/") + 1 :]  # A folder's name keeps its last slash.
-    return _LITTER.fullmatch(name) is not None
 
 
 def in_part_order(names: Iterable[str]) -> list[str]:

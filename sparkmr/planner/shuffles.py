@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sparkmr.core.parts import Combiner, CombinerKind, Shuffle
 from sparkmr.errors import UsageError
-from sparkmr.plan import hadoop_classes, snippets
+from sparkmr.planner import key_classes, snippet_checks
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
@@ -25,9 +25,9 @@ def plan_key_rules(step: Step, settings: Settings, reducers: int, is_last: bool)
         raise UsageError("-totalOrder needs reducers, since nothing is sorted without them")
     return KeyRules(
         reducers=reducers,
-        partitioner=hadoop_classes.choose_partitioner(settings),
+        partitioner=key_classes.choose_partitioner(settings),
         uses_hadoop_hash=settings.is_given(table.PARTITIONER),
-        comparator=hadoop_classes.choose_comparator(settings),
+        comparator=key_classes.choose_comparator(settings),
         sort_values=step.sort_values,
         total_order=total_order,
     )
@@ -44,7 +44,7 @@ def choose_combiner(step: Step, shuffles_text: bool, may_overflow: bool) -> Comb
         kind=kind,
         stock=stock if kind == "stock" else None,
         takes_numbers=stock is not None and stock.takes_numbers,
-        needs_map=snippets.combiner_shares_state(step) or (may_overflow and kind != "stock"),
+        needs_map=snippet_checks.combiner_shares_state(step) or (may_overflow and kind != "stock"),
     )
 
 

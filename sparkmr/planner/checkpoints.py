@@ -1,16 +1,15 @@
 """The plan of -checkpoint and -fromStep."""
 
 import os
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.properties import Properties, is_secret
-from sparkmr.plan.input import InputPlan
+from sparkmr.plan.checkpoint_plan import CheckpointPlan
+from sparkmr.plan.input_plan import InputPlan
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.manifest import Manifest
@@ -23,32 +22,6 @@ _SHUFFLE_SETTINGS = (
     table.COMPARATOR_OPTIONS,
     table.KEY_FIELD_SEPARATOR,
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckpointPlan:
-    path: str
-    """The folder, as it was given."""
-    local_path: str | None
-    """The same, if it is known to be on local disk."""
-    from_step: int
-    """The first step to run. Past 1, it reads what the step before it left."""
-    given: Mapping[str, str]
-    """What may shape a step beside its input: each -D of the job's own, and each shipped file."""
-    is_trusted: bool = False
-    """Whether a kept step is used although its code, or a property that it read, has changed."""
-    own_properties: tuple[str, ...] = ()
-    """The job's own properties, and Streaming's. A command may depend on any of them."""
-    shuffle_properties: tuple[str, ...] = ()
-    """The properties that decide which keys a reducer gets, and in which order."""
-    cmdenv: Mapping[str, str] = field(default_factory=dict)
-    """The variables that commands are given."""
-    bad_records_property: str = str(table.MAX_BAD_RECORDS.name)
-    """A step that has passed over a record counts as having read this."""
-
-    def flags_from(self, step: int) -> str:
-        """Return the flags that start a run from this step."""
-        return f"-checkpoint {shlex.quote(self.path)} -fromStep {step}"
 
 
 def plan_checkpoint(
@@ -85,6 +58,7 @@ def plan_checkpoint(
         own_properties=tuple(
             name for name in settings.properties if _is_own(name) or name.startswith("stream.")
         ),
+        bad_records_property=str(table.MAX_BAD_RECORDS.name),
         cmdenv=dict(settings.all(table.CMDENV)),
         shuffle_properties=tuple(str(setting.name) for setting in _SHUFFLE_SETTINGS),
     )

@@ -20,7 +20,7 @@ from sparkmr.formats.text import Text
 from sparkmr.formats.whole_file import WholeFile
 from sparkmr.formats.xml import Xml
 from sparkmr.hadoop.mapred_lib import short_name
-from sparkmr.plan.shipping import has_jars
+from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 

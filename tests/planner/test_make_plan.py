@@ -7,7 +7,7 @@ import pytest
 from sparkmr import Step, UsageError
 from sparkmr.core.pairs import PairOutput
 from sparkmr.outputs.text import TextOutput
-from sparkmr.plan.make_plan import make_plan
+from sparkmr.planner.make_plan import make_plan
 from tests.conftest import plan_of, settings_of
 
 EVERYTHING = ["-input", "text", "-mapper", "org.apache.hadoop.mapred.lib.RegexMapper"]

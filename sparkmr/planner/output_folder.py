@@ -1,8 +1,6 @@
-"""The plan of the output: where it goes, and how Hadoop's OutputFormat is set up to write it."""
+"""Plan the output's folder and its OutputFormat, and refuse what cannot be written."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 from sparkmr.core.output import Output
 from sparkmr.core.pairs import PairOutput
@@ -17,29 +15,15 @@ from sparkmr.outputs.key_folders import KeyFolders
 from sparkmr.outputs.tables.columns import parse_columns
 from sparkmr.outputs.tables.output import COLUMNAR_FORMATS, TEXT_FORMATS, TableOutput
 from sparkmr.outputs.text import TextOutput
-from sparkmr.plan.commands import plan_commands
-from sparkmr.plan.shipping import has_jars
+from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.step import Command
+from sparkmr.streaming.planning import plan_commands
 
 _TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class OutputPlan:
-    path: str | None
-    """The folder to make. None means standard output or, for pairs, the caller."""
-    overwrite: bool
-    is_lazy: bool
-    """Whether a task that has no records writes no part."""
-    part_prefix: str
-    """What precedes a part's number in its name."""
-    java_classes: Mapping[str, str]
-    """The classes that the user named, each with its flag. Only the JVM can tell if they exist."""
-    hadoop_properties: Mapping[str, str]
-    """What BlockWriter.java and the OutputFormat are told."""
 
 
 RAW_PARTS = OutputPlan(

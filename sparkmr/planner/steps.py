@@ -10,10 +10,9 @@ from sparkmr.core.reduce_task import PythonReducer
 from sparkmr.core.step_plan import RecordClasses, ReducersFrom, StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
-from sparkmr.plan import hadoop_classes, snippets
-from sparkmr.plan.commands import plan_commands
-from sparkmr.plan.map_state import map_can_have_state
-from sparkmr.plan.shuffles import (
+from sparkmr.planner import snippet_checks
+from sparkmr.planner.map_state import map_can_have_state
+from sparkmr.planner.shuffles import (
     choose_combiner,
     plan_key_rules,
     shuffle_of_lines,
@@ -26,6 +25,8 @@ from sparkmr.snippets import analysis
 from sparkmr.step import Command, JavaClass, Snippet, Step
 from sparkmr.streaming.command_plan import CommandPlan
 from sparkmr.streaming.commands import CommandMapper, CommandReducer
+from sparkmr.streaming.java_classes import with_python_twins
+from sparkmr.streaming.planning import plan_commands
 
 _MOST_REDUCERS = 1_000_000
 
@@ -46,7 +47,7 @@ def plan_step(
             f"-inputformat {input_format.name} gives objects, which a mapper command cannot read"
         )
     reducers, reducers_from = _count_reducers(step, settings)
-    snippets.check_snippets(step, has_reducers=reducers > 0)
+    snippet_checks.check_snippets(step, has_reducers=reducers > 0)
     # Commands and Hadoop's own classes exchange text. Where only Python meets, types are kept.
     only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
     shuffles_text = only_sorts_text or any(map(_is_command_or_java, step.all_code))
@@ -54,7 +55,7 @@ def plan_step(
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
     shares_state_freely = step.setup_per_task or settings[table.SETUP_PER_TASK]
     setup_for_each_split = map_can_have_state(step, reducers > 0) and not shares_state_freely
-    step = hadoop_classes.with_python_twins(step, settings, input_format)
+    step = with_python_twins(step, settings, input_format)
     map_classes, reduce_classes = RecordClasses(), RecordClasses()
     if is_last:
         map_classes, reduce_classes = _record_classes(settings, has_reducers=reducers > 0)
@@ -80,7 +81,7 @@ def plan_step(
         map_classes=map_classes,
         setup_for_each_split=setup_for_each_split,
         may_catch_errors=any(map(_may_catch_errors, step.all_code)),
-        cleanup_in_map=snippets.cleanup_runs_in_map(step, has_reducers=reducers > 0),
+        cleanup_in_map=snippet_checks.cleanup_runs_in_map(step, has_reducers=reducers > 0),
         shuffle=shuffle,
         reducers_from=reducers_from,
         streaming=step.streaming or shuffles_text or settings.is_given(table.PARTITIONER),

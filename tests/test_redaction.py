@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from sparkmr.hadoop.properties import is_secret, read_xml
-from sparkmr.hadoop.redaction import SENSITIVE_KEYS
+from sparkmr.redaction import SENSITIVE_KEYS
 from sparkmr.settings.defaults import site_defaults
 from sparkmr.spark import internals
 from sparkmr.spark.launch.installation import spark_home

@@ -1,56 +1,15 @@
-"""The plan of Spark itself: its master, how it is started, and the properties that it is given."""
+"""Plan Spark: choose its master, translate the settings, and refuse what cannot run there."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sparkmr import conf_files, masters
 from sparkmr.errors import UsageError, disk_encryption_refused, spark_connect_refused
-from sparkmr.hadoop.redaction import Secrets
-from sparkmr.plan.input import is_pipe
-from sparkmr.plan.output import output_path
+from sparkmr.plan.spark_plan import SparkPlan, Translation
+from sparkmr.planner.input_files import is_pipe
+from sparkmr.planner.output_folder import output_path
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
-
-
-class Translation(NamedTuple):
-    """A setting and the Spark property that it became, each as `name=value`. -explain shows it."""
-
-    given: str
-    in_spark: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class SparkPlan:
-    master: str
-    master_is_default: bool
-    """If so, a SparkContext that is active already is used, whatever its master."""
-    submit_options: tuple[str, ...] | None
-    """The user's own options for spark-submit, or None if the driver is this very process."""
-    properties: Mapping[str, str]
-    """The Spark properties that beat spark-submit's options and the site's defaults."""
-    secrets: Secrets = field(compare=False)
-    """What to take out of Spark's log before it is shown."""
-    default_properties: Mapping[str, str]
-    """sparkmr's own defaults, which every other source overrides."""
-    hadoop_properties: Mapping[str, str]
-    """What the job's input, output and file systems are given."""
-    yarn_tags: str | None
-    """The user's own. The application gets one more, by which it can be found again."""
-    default_fs: str | None
-    """The file system of a path with no scheme, if it is known to be set."""
-    task_memory: int | None
-    """The megabytes of executor overhead that the user asked for each core."""
-    user_sets_executor_memory: bool
-    """If not, the memory is the site's, and a part of it may become overhead."""
-    java_options: str
-    """The user's own options for the driver's JVM, as far as Spark's properties give them."""
-    needs_conf_folder: bool
-    """Whether -jt is given and HADOOP_CONF_DIR is not. Spark insists on one, even if empty."""
-    environment: Mapping[str, str]
-    verbose: bool
-    translations: tuple[Translation, ...]
 
 
 def plan_spark(

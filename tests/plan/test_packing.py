@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmr.hadoop.splits import Split, SplitRules, auto_reducers, in_input_order, pack, split_size
+from sparkmr.hadoop.splits import Split, in_input_order
+from sparkmr.plan.packing import SplitRules, auto_reducers, pack, split_size
 from tests.conftest import MB
 
 DEFAULT = SplitRules(max_task_size=512 * MB)

@@ -1,9 +1,7 @@
-"""`make_plan`, and the Plan that it returns."""
+"""`make_plan`, which chooses every part of a job's Plan."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Sequence
 
 from sparkmr import masters
 from sparkmr.core.format import Format, Pairs
@@ -12,16 +10,16 @@ from sparkmr.core.pairs import PairOutput
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.paths import temporary_name
 from sparkmr.hadoop.properties import Properties
-from sparkmr.plan.checkpoint import CheckpointPlan, plan_checkpoint
-from sparkmr.plan.input import InputPlan, plan_input
-from sparkmr.plan.input_formats import choose_input_format
-from sparkmr.plan.notes import notes_on
-from sparkmr.plan.output import OutputPlan, choose_output, plan_output
-from sparkmr.plan.shipping import plan_shipping
-from sparkmr.plan.spark import SparkPlan, plan_spark, refuse_unsupported
-from sparkmr.plan.steps import plan_step
+from sparkmr.plan.job_plan import Plan, Source
+from sparkmr.planner.checkpoints import plan_checkpoint
+from sparkmr.planner.input_files import plan_input
+from sparkmr.planner.input_formats import choose_input_format
+from sparkmr.planner.notes import notes_on
+from sparkmr.planner.output_folder import choose_output, plan_output
+from sparkmr.planner.shipped_files import plan_shipping
+from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
+from sparkmr.planner.steps import plan_step
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
@@ -29,71 +27,9 @@ from sparkmr.shipping.manifest import Manifest
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
 
-Source = Literal["files", "lines", "pairs"]
-"""Where a job's records come from: -input, or a caller who has a file's lines or Python pairs."""
-
 # On a cluster, only Spark knows for sure which file system a path with no scheme is on. With this
 # as the default, such a path is not looked for on local disk.
 _UNKNOWN_FILE_SYSTEM = "unknown:/"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    """A job that is ready to execute. listing.py adds the little that waits for the input."""
-
-    input: InputPlan | None
-    """None if the caller supplies the records."""
-    steps: tuple[StepPlan, ...]
-    output: OutputPlan | None
-    """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
-    checkpoint: CheckpointPlan | None
-    manifest: Manifest
-    spark: SparkPlan
-    properties: Properties
-    """The job's own properties. A job's function gets them, and their secrets are never printed."""
-    notes: tuple[str, ...]
-    """What to tell the user before the run."""
-    preview: int | None
-    """The number of records to show, in place of a run."""
-    explain: bool
-    counters_file: str | None
-    hidden_name: str = field(default_factory=temporary_name)
-    """What the name of each of the run's temporary folders starts with, wherever it lies."""
-    module_pickled_by_value: str | None = None
-    """The module that defines `job(conf)`. Tasks must see the globals which that call has set."""
-
-    @property
-    def steps_to_run(self) -> tuple[StepPlan, ...]:
-        """The steps from -fromStep on."""
-        return self.steps[self.checkpoint.from_step - 1 :] if self.checkpoint else self.steps
-
-    @property
-    def first_step(self) -> StepPlan:
-        """The first step to run."""
-        return self.steps_to_run[0]
-
-    def with_properties(self, properties: Mapping[str, object]) -> "Plan":
-        """Return the plan with more properties for the user's code to read."""
-        steps = [
-            replace(step_plan, properties=step_plan.properties.updated(properties))
-            for step_plan in self.steps
-        ]
-        return replace(self, steps=tuple(steps))
-
-    def without_code(self) -> "Plan":
-        """Return the plan with empty steps, for sending it where the job is loaded again."""
-        return self.with_code([Step() for _ in self.steps])
-
-    def with_code(self, steps: Sequence[Step]) -> "Plan":
-        """Return the plan with these steps' code put in."""
-        if len(steps) != len(self.steps):
-            raise UsageError(
-                f"the job had {len(self.steps)} step(s) when it was submitted, "
-                f"and {len(steps)} when the driver loaded it again",
-                hint="choose the steps by the properties alone, which are the same in both places",
-            )
-        pairs = zip(self.steps, steps)
-        return replace(self, steps=tuple(replace(planned, step=step) for planned, step in pairs))
 
 
 def make_plan(

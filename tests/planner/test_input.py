@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from sparkmr import UsageError
-from sparkmr.hadoop.splits import SplitRules
+from sparkmr.plan.packing import SplitRules
 from tests.conftest import COPY, MB, plan_of
 
 HADOOPS = SplitRules(max_task_size=512 * MB, hadoop_split_size=128 * MB)

@@ -8,9 +8,9 @@ import pytest
 from sparkmr import Command, Job, Step
 from sparkmr.core.parts import Load
 from sparkmr.counters import WORTH_CHECKING
-from sparkmr.plan.make_plan import make_plan
-from sparkmr.plan.map_state import counts_of_slow_setup
+from sparkmr.plan.advice import counts_of_slow_setup
 from sparkmr.plan.partitions import with_partitions
+from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings.precedence import Settings
 from tests.conftest import plan_of
 

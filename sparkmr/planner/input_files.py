@@ -1,48 +1,24 @@
-"""The plan of the input: which paths are read, and how they are cut into splits."""
+"""Plan the input's files: check those on local disk, and choose the rules for their splits."""
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, pairwise
 
 from sparkmr.bad_records.mapper import PassingOverMapper
-from sparkmr.core.format import FileAccess
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import codecs, paths
-from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE, SplitRules
+from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE
+from sparkmr.plan.input_plan import InputPlan, LocalFiles, pipe_path
+from sparkmr.plan.packing import SplitRules
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, Snippet
 
-LocalFiles = tuple[tuple[str, ...], ...]
-"""The files of each input, in order. Each match of a glob is an input of its own."""
-
 _KERNEL_FILES = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
-
-
-@dataclass(frozen=True, kw_only=True)
-class InputPlan:
-    """The files that the first step reads. Their format is in that step's plan."""
-
-    paths: tuple[str, ...]
-    """As they were given: files, folders, globs, comma lists and pipes."""
-    pipes: tuple[str, ...]
-    """The paths that have no size, such as `-`. They are saved to files before Spark reads."""
-    saved_pipes: Mapping[str, str] = field(default_factory=dict)
-    """The paths that are such saved files, each with the URI that the job knows it by."""
-    local_files: LocalFiles | None
-    """For -preview, the files and pipes, if Python can read them all with no JVM."""
-    splits: SplitRules
-    splits_per_task: SplitRules
-    """What `splits` would be under -setupPerTask."""
-    splits_bz2: bool
-    """Whether a .bz2 file may be cut. Past its first split, Hadoop's byte offsets are wrong."""
-    access: FileAccess
-    hadoop_properties: Mapping[str, str | None]
-    """What BlockReader.java and the InputFormat are told. None unsets a property."""
 
 
 def plan_input(settings: Settings, steps: Sequence[StepPlan], default_fs: str | None) -> InputPlan:
@@ -88,11 +64,6 @@ def is_pipe(path: str) -> bool:
     if not os.path.exists(path) or os.path.isdir(path):
         return False
     return not os.path.isfile(path) or path.startswith(_KERNEL_FILES)
-
-
-def pipe_path(pipe: str) -> str:
-    """Return the path by which a job knows a pipe."""
-    return "/dev/stdin" if pipe == "-" else pipe
 
 
 def _local_files(

@@ -1,7 +1,7 @@
 import pytest
 
 from sparkmr import JobError
-from sparkmr.hadoop.job_files import check_committed, foreign
+from sparkmr.job_files import check_committed, foreign
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.plan import hadoop_classes
-from sparkmr.plan.map_state import map_can_have_state
-from sparkmr.plan.shipping import has_jars
+from sparkmr.planner import key_classes
+from sparkmr.planner.map_state import map_can_have_state
+from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Need
@@ -86,7 +86,7 @@ def _needs_met(steps: Sequence[StepPlan], settings: Settings) -> set[Need]:
         ),
         Need.TEXT_INPUT: steps[0].input_format.is_plain_text,
         Need.COMPRESSION: settings[table.COMPRESS],
-        Need.COMPARATOR: hadoop_classes.choose_comparator(settings) is not None,
-        Need.PARTITIONER: hadoop_classes.choose_partitioner(settings) is not None,
+        Need.COMPARATOR: key_classes.choose_comparator(settings) is not None,
+        Need.PARTITIONER: key_classes.choose_partitioner(settings) is not None,
     }
     return {need for need, met in is_met.items() if met}

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmr.hadoop.locality import best_hosts, keep_with_hosts
-from sparkmr.hadoop.splits import Split, SplitRules, pack
+from sparkmr.hadoop.splits import Split
+from sparkmr.plan.locality import best_hosts, keep_with_hosts
+from sparkmr.plan.packing import SplitRules, pack
 from tests.conftest import MB
 
 

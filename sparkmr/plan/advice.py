@@ -1,0 +1,102 @@
+"""What the user should know about how the input was cut, and about the map's state."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+
+from sparkmr.core.step_stages import stages_of
+from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
+from sparkmr.hadoop import codecs
+from sparkmr.hadoop.paths import is_job_marker
+from sparkmr.hadoop.splits import Split
+from sparkmr.plan import packing
+from sparkmr.plan.job_plan import Plan
+from sparkmr.plan.listing import Listing
+
+log = logging.getLogger("sparkmr")
+
+
+_PER_TASK_HINT = "if any records may share it, give -setupPerTask"
+
+
+# Setting up again is worth a line in the summary once it takes this long, and this share.
+_SLOW_SECONDS = 0.5
+_SLOW_SHARE = 0.25
+_LARGE_FOR_ONE_REDUCER = 128 << 20
+_UNEVEN = 1.5  # A split of this many even shares holds the job back.
+
+
+def counts_for_summary(plan: Plan, listing: Listing) -> Counts:
+    """Return what the summary must say about how the input was listed and cut."""
+    first = plan.steps[0]
+    all_splits = listing.splits
+    counts: Counts = Counter()
+    for uri in listing.hidden_uris:
+        if not is_job_marker(uri):
+            counts[SKIPPED_INPUT, f"A hidden name, {Split(uri).file}"] += 1
+    has_own_splits = first.input_format.file_access().has_own_splits
+    times_read = Counter(split.file for split in all_splits if split.start == 0)
+    for file, times in times_read.items():
+        if times > 1 and file and not has_own_splits:
+            counts[WORTH_CHECKING, f"Times that {file} was given, and read"] = times
+
+    if first.setup_for_each_split:
+        hint = "key == 0 finds a file's first line"
+        for file, cuts in Counter(split.file for split in all_splits if split.start > 0).items():
+            note = f"Splits of {file}, each with a new state for the map ({hint})"
+            counts[WORTH_CHECKING, note] = cuts + 1
+    if idle_cores := _cores_idle_for_state(plan, listing):
+        note = f"Cores left idle, so that the map has one state for each file ({_PER_TASK_HINT})"
+        counts[WORTH_CHECKING, note] = idle_cores
+    cleanups = len(all_splits if first.setup_for_each_split else listing.map_tasks)
+    if first.step.cleanup and first.cleanup_in_map and not first.step.reduce and cleanups > 1:
+        note = "Times that -cleanup ran, each on part of the input (for one result, add -reduce)"
+        counts[WORTH_CHECKING, note] = cleanups
+    if first.step.cleanup and not first.cleanup_in_map and first.reducers > 1:
+        note = "Times that -cleanup ran, each on one reducer's keys (for one result, use one)"
+        counts[WORTH_CHECKING, note] = first.reducers
+    return counts
+
+
+def _cores_idle_for_state(plan: Plan, listing: Listing) -> int:
+    """Return how many cores wait for the largest split, which -setupPerTask would cut up."""
+    assert plan.input
+    rules = plan.input.splits_per_task
+    first = plan.steps[0]
+    if rules.hadoop_split_size or plan.input.access.whole_files or first is not plan.first_step:
+        return 0
+    if rules == plan.input.splits:
+        return 0
+    cuttable = [split for split in listing.splits if not split.uri.endswith(codecs.SUFFIXES)]
+    largest = max((split.length for split in cuttable), default=0)
+    even_share = packing.task_size(rules, listing.size, listing.cores)
+    if largest < _UNEVEN * even_share:
+        return 0
+    cores_needed = min(listing.cores, ceil(listing.size / even_share))
+    return max(cores_needed - round(listing.size / largest), 0)
+
+
+def log_advice(plan: Plan, listing: Listing) -> None:
+    """Log what the user should know about an input of this size."""
+    first = plan.steps[0]
+    if (
+        first is plan.first_step
+        and first.reducers_from == "default"
+        and not any(stage.name == "combine" for stage in stages_of(first))
+        and listing.size > _LARGE_FOR_ONE_REDUCER
+        and listing.cores > 1
+    ):
+        log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
+
+
+def counts_of_slow_setup(repeats: Sequence[float], map_seconds: float) -> Counts:
+    """Return the summary's line for a map that spent much of its time on setting up, if it did.
+
+    `repeats` has the seconds of each set-up after a task's first. -setupPerTask would spare those.
+    """
+    counts: Counts = Counter()
+    if sum(repeats) >= max(_SLOW_SECONDS, _SLOW_SHARE * map_seconds):
+        note = f"Slow set-ups, each of a new state for the map ({_PER_TASK_HINT})"
+        counts[WORTH_CHECKING, note] = len(repeats)
+    return counts

@@ -1,0 +1,37 @@
+"""The plan of the input: which paths are read, and how they are cut into splits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sparkmr.core.format import FileAccess
+from sparkmr.plan.packing import SplitRules
+
+LocalFiles = tuple[tuple[str, ...], ...]
+"""The files of each input, in order. Each match of a glob is an input of its own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputPlan:
+    """The files that the first step reads. Their format is in that step's plan."""
+
+    paths: tuple[str, ...]
+    """As they were given: files, folders, globs, comma lists and pipes."""
+    pipes: tuple[str, ...]
+    """The paths that have no size, such as `-`. They are saved to files before Spark reads."""
+    saved_pipes: Mapping[str, str] = field(default_factory=dict)
+    """The paths that are such saved files, each with the URI that the job knows it by."""
+    local_files: LocalFiles | None
+    """For -preview, the files and pipes, if Python can read them all with no JVM."""
+    splits: SplitRules
+    splits_per_task: SplitRules
+    """What `splits` would be under -setupPerTask."""
+    splits_bz2: bool
+    """Whether a .bz2 file may be cut. Past its first split, Hadoop's byte offsets are wrong."""
+    access: FileAccess
+    hadoop_properties: Mapping[str, str | None]
+    """What BlockReader.java and the InputFormat are told. None unsets a property."""
+
+
+def pipe_path(pipe: str) -> str:
+    """Return the path by which a job knows a pipe."""
+    return "/dev/stdin" if pipe == "-" else pipe

@@ -1,0 +1,78 @@
+"""Plan: a job and its settings, with every choice made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from sparkmr.core.step_plan import StepPlan
+from sparkmr.errors import UsageError
+from sparkmr.hadoop.paths import temporary_name
+from sparkmr.hadoop.properties import Properties
+from sparkmr.plan.checkpoint_plan import CheckpointPlan
+from sparkmr.plan.input_plan import InputPlan
+from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.plan.spark_plan import SparkPlan
+from sparkmr.shipping.manifest import Manifest
+from sparkmr.step import Step
+
+Source = Literal["files", "lines", "pairs"]
+"""Where a job's records come from: -input, or a caller who has a file's lines or Python pairs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A job that is ready to execute. listing.py adds the little that waits for the input."""
+
+    input: InputPlan | None
+    """None if the caller supplies the records."""
+    steps: tuple[StepPlan, ...]
+    output: OutputPlan | None
+    """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
+    checkpoint: CheckpointPlan | None
+    manifest: Manifest
+    spark: SparkPlan
+    properties: Properties
+    """The job's own properties. A job's function gets them, and their secrets are never printed."""
+    notes: tuple[str, ...]
+    """What to tell the user before the run."""
+    preview: int | None
+    """The number of records to show, in place of a run."""
+    explain: bool
+    counters_file: str | None
+    hidden_name: str = field(default_factory=temporary_name)
+    """What the name of each of the run's temporary folders starts with, wherever it lies."""
+    module_pickled_by_value: str | None = None
+    """The module that defines `job(conf)`. Tasks must see the globals which that call has set."""
+
+    @property
+    def steps_to_run(self) -> tuple[StepPlan, ...]:
+        """The steps from -fromStep on."""
+        return self.steps[self.checkpoint.from_step - 1 :] if self.checkpoint else self.steps
+
+    @property
+    def first_step(self) -> StepPlan:
+        """The first step to run."""
+        return self.steps_to_run[0]
+
+    def with_properties(self, properties: Mapping[str, object]) -> "Plan":
+        """Return the plan with more properties for the user's code to read."""
+        steps = [
+            replace(step_plan, properties=step_plan.properties.updated(properties))
+            for step_plan in self.steps
+        ]
+        return replace(self, steps=tuple(steps))
+
+    def without_code(self) -> "Plan":
+        """Return the plan with empty steps, for sending it where the job is loaded again."""
+        return self.with_code([Step() for _ in self.steps])
+
+    def with_code(self, steps: Sequence[Step]) -> "Plan":
+        """Return the plan with these steps' code put in."""
+        if len(steps) != len(self.steps):
+            raise UsageError(
+                f"the job had {len(self.steps)} step(s) when it was submitted, "
+                f"and {len(steps)} when the driver loaded it again",
+                hint="choose the steps by the properties alone, which are the same in both places",
+            )
+        pairs = zip(self.steps, steps)
+        return replace(self, steps=tuple(replace(planned, step=step) for planned, step in pairs))
