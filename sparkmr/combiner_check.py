@@ -1,7 +1,6 @@
 """Find a combiner that changes a job's result, by simulating several ways to run it."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 from itertools import chain, groupby, zip_longest
 from operator import attrgetter
@@ -11,6 +10,7 @@ from sparkmr.core.parts import Load
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.text import to_text
+from sparkmr.job_warnings import Warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
@@ -61,7 +61,7 @@ def find_combiner_fault(
 def _count_records(step_plan: StepPlan, partitions: list[Partition]) -> int:
     count = 0
     for split, blocks in groupby(chain.from_iterable(partitions), attrgetter("split")):
-        count += sum(map(len, step_plan.input_format.records(split, blocks, Counter())))
+        count += sum(map(len, step_plan.input_format.records(split, blocks, Warnings())))
     return count
 
 

@@ -4,11 +4,6 @@ from collections import Counter
 
 FRAMEWORK = "Map-Reduce Framework"
 JOB = "Job Counters"
-SKIPPED_INPUT = "Skipped input"
-WORTH_CHECKING = "Worth checking"
-"""What was done by the rules, but may not be what the user meant. Each name is a sentence."""
-FIRST_BAD_RECORDS = "First bad records"
-"""Each name says where a bad record is, and what went wrong with it."""
 
 JOB_INPUT_RECORDS = FRAMEWORK, "Job input records"
 JOB_OUTPUT_RECORDS = FRAMEWORK, "Job output records"
@@ -22,12 +17,25 @@ Counters = dict[str, dict[str, int]]
 
 
 def by_group(counts: Counts) -> Counters:
-    """Return counts as users get them, in alphabetical order. Bad records keep the input's."""
-
-    def place(counter: tuple[str, str]) -> tuple[str, ...]:
-        return counter[:1] if counter[0] == FIRST_BAD_RECORDS else counter
-
+    """Return counts as users get them, in alphabetical order."""
     counters: Counters = {}
-    for group, name in sorted(counts, key=place):
+    for group, name in sorted(counts):
         counters.setdefault(group, {})[name] = counts[group, name]
     return counters
+
+
+def add_up(*all_counters: Counters) -> Counters:
+    """Return the sum of several sets of counters. A group that only one set has keeps its order.
+
+    >>> add_up({"b": {"y": 1}}, {"b": {"x": 1, "y": 2}, "a": {"z": 0}})
+    {'a': {'z': 0}, 'b': {'x': 1, 'y': 3}}
+    """
+    total: Counters = {}
+    for counters in all_counters:
+        for group, amounts in counters.items():
+            if group in total:
+                summed = Counter(total[group])
+                summed.update(amounts)  # Unlike `+`, this keeps a count of 0.
+                amounts = dict(sorted(summed.items()))
+            total[group] = dict(amounts)
+    return dict(sorted(total.items()))

@@ -11,10 +11,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
 from sparkmr.bad_records.mapper import PassingOverMapper
 from sparkmr.combiner_check import check_combiners
-from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT, WORTH_CHECKING, Counters
+from sparkmr.counters import Counters
 from sparkmr.errors import SparkmrError, UsageError
+from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
 from sparkmr.plan.job_plan import Plan, Source
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings import table
@@ -205,8 +207,8 @@ def _log_notes(plan: Plan) -> None:
 
 def _log_warnings(counters: Counters) -> None:
     """Log what the command's summary would show as skipped, or as worth checking."""
-    for group in (SKIPPED_INPUT, WORTH_CHECKING):
+    for group in (SKIPPED_INPUT.name, WORTH_CHECKING.name):
         for name, amount in counters.get(group, {}).items():
             log.warning(f"{group}: {name}: {amount:,}")
-    for description in counters.get(FIRST_BAD_RECORDS, {}):
+    for description in counters.get(FIRST_BAD_RECORDS.name, {}):
         log.warning(f"A bad record: {description}")

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
@@ -13,10 +13,10 @@ from sparkmr import checkpoint
 from sparkmr.checkpoint import InputFile, KeptStep
 from sparkmr.core.blocks import BadRecord, Block, PairBlock
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.counters import WORTH_CHECKING, Counts, by_group
 from sparkmr.formats.local_files import read_file
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.simulate import Partition
 from sparkmr.tracebacks import in_phase
@@ -80,19 +80,19 @@ def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
     assert plan.preview
     inputs_at_once = min(len(inputs), plan.preview, _MOST_OPEN_FILES) or 1
     files_at_once = min(plan.preview, _MOST_OPEN_FILES) // inputs_at_once
-    counts: Counts = Counter()
+    warnings = Warnings()
     of_each_input = []
     for input_number, files in enumerate(inputs):
         of_each_file = [
-            _records(plan.first_step, file, (input_number, file_number), counts)
+            _records(plan.first_step, file, (input_number, file_number), warnings)
             for file_number, file in enumerate(files)
         ]
         of_each_input.append(_in_turn(of_each_file, files_at_once))
     with in_phase("input"):
         taken = list(islice(_in_turn(of_each_input, inputs_at_once), plan.preview))
 
-    for name in by_group(counts).get(WORTH_CHECKING, {}):
-        log.warning(f"{WORTH_CHECKING}: {name}")
+    for text in warnings.texts(WORTH_CHECKING):
+        log.warning(f"{WORTH_CHECKING.name}: {text}")
 
     taken.sort(key=attrgetter("place"))
     blocks: Partition = []
@@ -107,10 +107,10 @@ def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
 
 
 def _records(
-    step_plan: StepPlan, file: File, place: tuple[int, int], counts: Counts
+    step_plan: StepPlan, file: File, place: tuple[int, int], warnings: Warnings
 ) -> Iterator[_Record]:
     for split, blocks in groupby(file, attrgetter("split")):
-        for block in step_plan.input_format.records(split, blocks, counts):
+        for block in step_plan.input_format.records(split, blocks, warnings):
             for number, pair in enumerate(block.pairs(), 1):
                 yield _Record(place, split, pair, block.lacks_line_end and number == len(block))
             if isinstance(block, PairBlock) and block.then_bad:

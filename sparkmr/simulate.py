@@ -1,7 +1,6 @@
 """Execute a plan in this process, with no JVM. The tasks are the very ones that Spark runs."""
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 from sparkmr.core.blocks import Block, RawBlock, from_step
 from sparkmr.core.in_process import Call, run_stages
 from sparkmr.core.pairs import PairOutput
+from sparkmr.core.results import ResultsByTask, total_counters
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
 from sparkmr.core.task import Task
-from sparkmr.counters import Counters, Counts, by_group
+from sparkmr.counters import Counters
 from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan, Source
 from sparkmr.shipping.bundle import Bundle
@@ -60,26 +60,29 @@ def source_of(records: list[Any]) -> Source:
 def simulate(plan: Plan, records: list[Any]) -> Result:
     """Run every step on the caller's records."""
     partitions = [plan.steps[0].input_format.as_blocks(records)]
-    counts: Counts = Counter()
+    results: ResultsByTask = {}
     with scratch_folder() as scratch:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
-            partitions = run_step(step_plan, bundle, partitions, counts)
-            step_plan.mapper.check(counts, is_all_input=True)
-    return Result(pairs_of(partitions), by_group(counts))
+            partitions = run_step(step_plan, bundle, partitions, results)
+            step_plan.mapper.check(results, map_tasks=1)
+    return Result(pairs_of(partitions), total_counters(results))
 
 
 def run_step(
-    step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], counts: Counts | None = None
+    step_plan: StepPlan,
+    bundle: Bundle,
+    partitions: list[Partition],
+    results: ResultsByTask | None = None,
 ) -> list[Partition]:
-    """Run one step, with a map task for each partition. Its counters are added to `counts`."""
+    """Run one step, with a map task for each partition. `results` gets the tasks' results."""
     step_plan = replace(step_plan, output=PairOutput())
 
     def run_task(call: Call) -> list[bytes]:
         task = Task(step_plan, bundle, call.partition)
-        blocks = list(call.function(task, *call.arguments))
-        if counts is not None and call.has_counters:
-            counts.update(task.counts)
+        blocks = list(call.stage.function(task, *call.arguments))
+        if results is not None and call.stage.has_counters:
+            results[step_plan.number, call.stage.name, call.partition] = task.result()
         return blocks
 
     outputs = run_stages(stages_of(step_plan), partitions, run_task)
@@ -88,10 +91,13 @@ def run_step(
 
 
 def try_step(
-    step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], counts: Counts | None = None
+    step_plan: StepPlan,
+    bundle: Bundle,
+    partitions: list[Partition],
+    results: ResultsByTask | None = None,
 ) -> list[Partition]:
     """Run one step on a copy of its input, which a map may change, so that it can be run again."""
-    return run_step(step_plan, bundle, copy.deepcopy(partitions), counts)
+    return run_step(step_plan, bundle, copy.deepcopy(partitions), results)
 
 
 def pairs_of(partitions: Iterable[Partition]) -> list[Pair]:

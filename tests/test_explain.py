@@ -19,7 +19,7 @@ def test_a_completed_plan_as_text(here):
     tasks = [[Split("a", 0, 6_000_000)], [Split("a", 6_000_000, 10), Split("b", 0, 4_000_000)]]
     listing = Listing(input_uris=["a", "b"], map_tasks=tasks, cores=8)
 
-    plan = complete_plan(plan, listing, "file:/out", "file:/side")
+    plan = complete_plan(plan, listing, "file:/out")
 
     assert plan.steps[0].properties["mapreduce.job.reduces"] == "3"
     assert described(plan, listing, {"spark.executor.cores": "4"}) == [
@@ -49,7 +49,7 @@ def test_many_map_tasks_get_a_stage_that_combines_again(here):
     here(text="a\n")
     plan = plan_of("-input", "text", "-combine", "max", "-reduce", "yield key, max(values)")
     listing = Listing(input_uris=["a"], map_tasks=[[Split("a", 0, 10)]] * 200, cores=8)
-    assert described(complete_plan(plan, listing, "", ""), listing, {})[3:9] == [
+    assert described(complete_plan(plan, listing, ""), listing, {})[3:9] == [
         "  mapPartitions  map: identity",
         "                 combine: max",
         "  combineByKey   partial results in N buckets, to 8 tasks",
@@ -64,7 +64,7 @@ def test_a_total_order_and_a_step_with_no_reducers(here):
     listing = Listing(input_uris=["a"], map_tasks=[[Split("a", 0, 10)]], cores=8)
 
     def stages(*flags):
-        plan = complete_plan(plan_of("-input", "text", *flags), listing, "", "")
+        plan = complete_plan(plan_of("-input", "text", *flags), listing, "")
         lines = described(plan, listing, {})
         return lines[3 : lines.index("output: standard output")]
 

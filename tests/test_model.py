@@ -3,7 +3,6 @@
 import operator
 import random
 import tempfile
-from collections import Counter
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 from sparkmr import Command, Job, JobError, Step, simulate
 from sparkmr.core import in_process as in_process_stages
 from sparkmr.core.blocks import PairBlock
+from sparkmr.core.results import total_counters
 from sparkmr.counters import FRAMEWORK
 from sparkmr.hadoop.splits import Split
 from sparkmr.shipping.bundle import Bundle
@@ -157,7 +157,7 @@ def check_parts(parts, pairs, reduce):
     assert {key for part in parts for key, _ in part} == {key for key, _ in expected}
 
 
-def in_process(step, pairs, split, buffer, shape=None, counts=None, conf=None):
+def in_process(step, pairs, split, buffer, shape=None, results=None, conf=None):
     shape = shape or Shape()
     plan = plan_of_step(step, {"mapreduce.task.io.sort.mb": buffer, **(conf or {})})
     plan = with_bucket_options(
@@ -175,7 +175,7 @@ def in_process(step, pairs, split, buffer, shape=None, counts=None, conf=None):
 
     tasks = [[PairBlock(Split(), pairs[at : at + split])] for at in range(0, len(pairs), split)]
     with patch.object(in_process_stages, "merge_by_key", in_any_order):
-        parts = simulate.run_step(plan, Bundle(launch_folder="."), tasks, counts)
+        parts = simulate.run_step(plan, Bundle(launch_folder="."), tasks, results)
     return [simulate.pairs_of([part]) for part in parts]
 
 
@@ -201,11 +201,11 @@ def test_of_equal_keys_or_values_the_first_is_kept(name, numbers, shape):
 @settings(max_examples=30)
 @given(records, buffers, shapes)
 def test_counters_do_not_depend_on_the_order_of_merging(name, pairs, buffer, shape):
-    one, other = Counter(), Counter()
+    one, other = {}, {}
     in_process(Step(**PLANS[name].phases), pairs, 7, buffer, shape, one)
     in_process(Step(**PLANS[name].phases), pairs, 7, buffer, shape._replace(seed=0), other)
-    assert one == other
-    assert one[FRAMEWORK, "Map output records"] == len(pairs)
+    assert total_counters(one) == total_counters(other)
+    assert total_counters(one).get(FRAMEWORK, {}).get("Map output records", 0) == len(pairs)
 
 
 @given(st.lists(st.tuples(st.tuples(*[st.sampled_from("abcdef")] * 2), st.just(1))), shapes)

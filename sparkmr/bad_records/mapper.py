@@ -14,9 +14,10 @@ from sparkmr.core.map_errors import add_hint, nearest_column, parse_error
 from sparkmr.core.map_run import MapRun
 from sparkmr.core.parts import Mapper
 from sparkmr.core.python_map import PythonMapRun
+from sparkmr.core.results import ResultsByTask, of_first_maps, total_warnings
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.counters import Counts
+from sparkmr.counters import JOB_INPUT_RECORDS
 from sparkmr.errors import SparkmrError
 from sparkmr.hadoop.splits import Split
 from sparkmr.step import Write
@@ -51,8 +52,10 @@ class PassingOverMapper(Mapper):
     def open(self, task: Task) -> MapRun:
         return _PassingOverRun(task, self.limit)
 
-    def check(self, counts: Counts, *, is_all_input: bool) -> None:
-        self.limit.check(counts, is_all_input=is_all_input)
+    def check(self, results: ResultsByTask, map_tasks: int) -> None:
+        maps = of_first_maps(results)
+        records = sum(result.counts[JOB_INPUT_RECORDS] for result in maps.values())
+        self.limit.check(total_warnings(maps), records if len(maps) >= map_tasks else None)
 
 
 class _StrictRun(PythonMapRun):

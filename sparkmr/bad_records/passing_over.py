@@ -7,7 +7,7 @@ from typing import Any
 from sparkmr.bad_records.blame import is_the_records_fault
 from sparkmr.bad_records.limit import (
     BAD_RECORDS,
-    BAD_RECORDS_SHOWN,
+    FIRST_BAD_RECORDS,
     BadRecordLimit,
     too_many_bad_records,
 )
@@ -15,7 +15,6 @@ from sparkmr.core.blocks import BadRecord, Records, cut_off
 from sparkmr.core.sink import Sink
 from sparkmr.core.snapshot import snapshot
 from sparkmr.core.task import Task
-from sparkmr.counters import FIRST_BAD_RECORDS
 from sparkmr.errors import SparkmrError, short_repr, shorten
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import encode
@@ -125,10 +124,10 @@ class BadRecords:
     def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """Yield the task's blocks, and then its bad records, as SideFile.java takes them apart."""
         task = self._task
-        if task.plan.side_files_uri is None:  # This is a simulation, which writes no files.
+        if task.side_files_uri is None:  # This is a simulation, which writes no files.
             yield from blocks
             return
-        uri = encode(f"{task.plan.side_files_uri}/{task.id}/0/_bad/part-m-{task.index:05}.jsonl")
+        uri = encode(f"{task.side_files_uri}/{task.id}/0/_bad/part-m-{task.index:05}.jsonl")
         yield uri
         yield from blocks
         yield uri
@@ -145,22 +144,21 @@ class BadRecords:
 
     def _add(self, file: str | None, position: str | None, error: str, record: Any) -> None:
         """Keep and count a bad record. Raise JobError if this task alone passes the limit."""
-        counts = self._task.counts
+        warnings = self._task.warnings
         error = self._task.plan.properties.hide_secrets(error)
         fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
         self._lines.append(json.dumps(fields, default=json_default) + "\n")
-        counts[BAD_RECORDS] += 1
-        if counts[BAD_RECORDS] <= BAD_RECORDS_SHOWN:
+        # The result now depends on the limit. This tells whatever watches the job's properties.
+        self._task.conf.get(self._limit.property_name)
+        warnings.add(*BAD_RECORDS)
+        bad = warnings.times(*BAD_RECORDS)
+        if bad <= (FIRST_BAD_RECORDS.most_examples or 0):
             place = ", ".join(filter(None, [file, position])) or f"{record!r:.40}"
-            counts[FIRST_BAD_RECORDS, f"{place}: {shorten(error, 120)}"] += 1
-        self._limit.check(counts, is_all_input=False)
-        if (
-            counts[BAD_RECORDS] == _MOST_BAD_AT_THE_START
-            and self._task.index == 0
-            and not self._seen_good
-        ):
+            warnings.add(FIRST_BAD_RECORDS, f"{place}: {shorten(error, 120)}")
+        self._limit.check(warnings)
+        if bad == _MOST_BAD_AT_THE_START and self._task.index == 0 and not self._seen_good:
             raise too_many_bad_records(
-                f"the first {_MOST_BAD_AT_THE_START:,} records are all bad", counts
+                f"the first {_MOST_BAD_AT_THE_START:,} records are all bad", warnings
             )
 
 

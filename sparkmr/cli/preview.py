@@ -5,11 +5,10 @@ import io
 import logging
 import shutil
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sparkmr.bad_records.limit import BAD_RECORDS
+from sparkmr.bad_records.limit import BAD_RECORDS, FIRST_BAD_RECORDS
 from sparkmr.checkpoint import JOB_CLASSES
 from sparkmr.cli import breakpoints
 from sparkmr.cli.report import count_of_records
@@ -17,9 +16,9 @@ from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.core.blocks import PairBlock
 from sparkmr.core.output_task import output_task
 from sparkmr.core.reduce_task import PythonReducer
+from sparkmr.core.results import ResultsByTask, total_warnings
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
-from sparkmr.counters import FIRST_BAD_RECORDS, Counts, by_group
 from sparkmr.errors import SparkmrError, shorten
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode
@@ -84,7 +83,7 @@ def _preview_output(
     with _silenced():
         blocks = list(output_task(task, [PairBlock(Split(), pairs_of(partitions))]))
     with in_phase("output"):
-        schema = table.schema([task.schema]) if table else {}
+        schema = table.schema([task.result()]) if table else {}
         rows = [row for block in blocks for row in _rows(block, table, schema, by_key)]
     heading = [f"{name} {kind}" for name, kind in schema.items()] or ["line"]
     if by_key:
@@ -125,10 +124,10 @@ def _preview_step(
     step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], label: str, max_rows: int
 ) -> list[Partition]:
     """Print one step's tables, and return its output."""
-    counts: Counts = Counter()
+    results: ResultsByTask = {}
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            output = try_step(step_plan, bundle, partitions, counts)
+            output = try_step(step_plan, bundle, partitions, results)
     finally:  # If the step fails, what its earlier phases emitted is the best clue.
         for phase, partial_plan in _plans_that_stop_early(step_plan):
             with contextlib.suppress(SparkmrError):
@@ -136,9 +135,10 @@ def _preview_step(
                     emitted = try_step(partial_plan, bundle, partitions)
                 _print_table(label + phase, emitted, max_rows)
     _print_table(label + ("reduce" if step_plan.reducers else "map"), output, max_rows)
-    if counts[BAD_RECORDS]:
-        print(f"bad: {count_of_records(counts[BAD_RECORDS])}")
-        for description in by_group(counts)[FIRST_BAD_RECORDS]:
+    warnings = total_warnings(results)
+    if bad_records := warnings.times(*BAD_RECORDS):
+        print(f"bad: {count_of_records(bad_records)}")
+        for description in warnings.texts(FIRST_BAD_RECORDS):
             print(f"  {description}")
         print()
 

@@ -8,24 +8,17 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from sparkmr.counters import (
-    FIRST_BAD_RECORDS,
-    FRAMEWORK,
-    JOB,
-    JOB_INPUT_RECORDS,
-    JOB_OUTPUT_RECORDS,
-    SKIPPED_INPUT,
-    WORTH_CHECKING,
-    Counters,
-)
+from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
+from sparkmr.counters import FRAMEWORK, JOB, JOB_INPUT_RECORDS, JOB_OUTPUT_RECORDS, Counters
 from sparkmr.errors import SparkmrError
+from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
 from sparkmr.spark.outcome import StageProgress
 
 if TYPE_CHECKING:
     from sparkmr.cli.progress_bars import ProgressBars
 
 _PREFIX = "sparkmr: "
-_MAX_NOTES = 20
+_MOST_WARNINGS = 20
 
 
 class Report(logging.Handler):
@@ -109,13 +102,13 @@ class Report(logging.Handler):
         print(text, file=sys.stderr)
 
     def _group_lines(self, group: str, amounts: dict[str, int]) -> list[str]:
-        if group == FIRST_BAD_RECORDS:
+        if group == FIRST_BAD_RECORDS.name:
             return [f"  {group}", *(f"    {description}" for description in amounts)]
         lines = [f"    {name}: {amount:,}" for name, amount in amounts.items()]
-        may_name_every_file = group in (SKIPPED_INPUT, WORTH_CHECKING)
-        surplus = len(lines) - _MAX_NOTES
+        may_name_every_file = group in (SKIPPED_INPUT.name, WORTH_CHECKING.name)
+        surplus = len(lines) - _MOST_WARNINGS
         if may_name_every_file and surplus > 0 and not self.verbose:
-            lines[_MAX_NOTES:] = [f"    and {surplus:,} more, which -counters lists"]
+            lines[_MOST_WARNINGS:] = [f"    and {surplus:,} more, which -counters lists"]
         return [f"  {group}", *lines]
 
     def _print_progress(self, stages: Sequence[StageProgress]) -> None:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, Self
 
 from sparkmr.core.blocks import Block, PairBlock, Records
-from sparkmr.counters import Counts
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.paths import Subfolders
 from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import Warnings
 
 Consumer = Literal["python", "command", "hadoop"]
 """What gets a format's records: the user's Python, a mapper command, or only Hadoop's own rules."""
@@ -44,7 +44,7 @@ class Format:
     """The size of the largest record that is read, in bytes."""
 
     key_unit: ClassVar[str | None] = None
-    """What the key counts, if the key is the record's place in its file: `byte` or `line`."""
+    """What the key warnings, if the key is the record's place in its file: `byte` or `line`."""
     gives_objects: ClassVar[bool] = False
     """Whether its values are Python objects, such as dicts, which no mapper command can read."""
     has_columns: ClassVar[bool] = False
@@ -56,10 +56,10 @@ class Format:
         """Return how the files are listed, cut and read."""
         return FileAccess()
 
-    def records(self, split: Split, blocks: Iterator[Any], counts: Counts) -> Iterator[Records]:
+    def records(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> Iterator[Records]:
         """Return one split's blocks as records. By default the blocks hold records already.
 
-        What the format leaves out, or finds worth checking, is added to `counts`.
+        What the format leaves out, or finds worth checking, is added to `warnings`.
         """
         return blocks
 

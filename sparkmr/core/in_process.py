@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sparkmr.core.stages import CombineByKey, Gather, PartitionBy, ReduceByKey, Stage, TaskFunction
+from sparkmr.core.stages import CombineByKey, Gather, PartitionBy, ReduceByKey, Stage
 
 Partitions = Sequence[Iterable[Any]]
 
 
 class Call(NamedTuple):
-    """One task that is to be run: `function(task, *arguments)`."""
+    """One task that is to be run: `stage.function(task, *arguments)`."""
 
-    function: TaskFunction
+    stage: Stage
     partition: int
     arguments: tuple[Any, ...]
-    has_counters: bool
 
 
 RunTask = Callable[[Call], list[bytes]]
@@ -35,7 +34,7 @@ def run_stages(stages: Iterable[Stage], partitions: Partitions, run_task: RunTas
             case Gather():
                 gathered = [_gather(stage.exchange, partitions, run_task)]
         partitions = [
-            run_task(Call(stage.function, index, (items, *gathered), stage.has_counters))
+            run_task(Call(stage, index, (items, *gathered)))
             for index, items in enumerate(partitions)
         ]
     return partitions
@@ -67,5 +66,5 @@ def merge_by_key(exchange: ReduceByKey | CombineByKey, blocks: Iterable[bytes]) 
 def _gather(exchange: Gather, partitions: Partitions, run_task: RunTask) -> list[bytes]:
     collected = []
     for index, items in enumerate(partitions):
-        collected += run_task(Call(exchange.collect, index, (items,), has_counters=False))
+        collected += run_task(Call(exchange.collecting_stage, index, (items,)))
     return collected

@@ -57,7 +57,7 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
     task.setup_seconds.append(time.monotonic() - began)
 
     for split, blocks in splits:
-        records = _counted(task, plan.input_format.records(split, blocks, task.counts))
+        records = _counted(task, plan.input_format.records(split, blocks, task.warnings))
         code.context.input_file = split.file
         yield from run.map_split(split, records, sink)
         sink.end_split()

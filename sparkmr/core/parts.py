@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
+from sparkmr.core.results import ResultsByTask
 from sparkmr.core.stages import Stage
-from sparkmr.counters import Counts
 from sparkmr.stock import StockReducer
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ class Mapper(ABC):
     def open(self, task: "Task") -> "MapRun":
         """Return the map of one task."""
 
-    def check(self, counts: Counts, *, is_all_input: bool) -> None:  # noqa: B027
-        """Raise JobError if the map tasks that have finished pass a limit together."""
+    def check(self, results: ResultsByTask, map_tasks: int) -> None:  # noqa: B027
+        """Raise JobError if the job's tasks that have finished pass a limit together."""
 
 
 class Shuffle(Protocol):

@@ -1,8 +1,10 @@
-"""What a finished task reports to the driver."""
+"""What finished tasks report to the driver, and the totals of that."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
-from sparkmr.counters import Counts
+from sparkmr.counters import Counters, Counts, add_up, by_group
+from sparkmr.job_warnings import Warnings
 
 
 class TaskResult(NamedTuple):
@@ -10,14 +12,33 @@ class TaskResult(NamedTuple):
 
     task_id: str
     counts: Counts
-    schema: dict[str, Any]
-    folders: set[str]
+    warnings: Warnings
+    findings: dict[str, Any]
     setup_seconds: list[float]
     seconds: float
     """How long the whole task took."""
-    properties_read: set[str]
-    """The names that the user's code looked up."""
 
 
 ResultsByTask = dict[tuple[int, str, int], TaskResult]
 """The result of each task, by its step, its stage's name and its partition."""
+
+
+def of_first_maps(results: ResultsByTask) -> ResultsByTask:
+    """Return the results of the map tasks that read the job's input."""
+    return {task: result for task, result in results.items() if task[:2] == (1, "map")}
+
+
+def total_warnings(results: ResultsByTask) -> Warnings:
+    """Add up the tasks' warnings, in the order of the tasks."""
+    warnings = Warnings()
+    for task in sorted(results):
+        warnings.update(results[task].warnings)
+    return warnings
+
+
+def total_counters(results: ResultsByTask) -> Counters:
+    """Add up the tasks' counts and warnings, as users get them."""
+    counts: Counts = Counter()
+    for result in results.values():
+        counts.update(result.counts)
+    return add_up(by_group(counts), total_warnings(results).by_heading())

@@ -63,6 +63,10 @@ class Gather:
     collect: TaskFunction
     description: str = ""
 
+    @property
+    def collecting_stage(self) -> "Stage":
+        return Stage("collect", self.collect, has_counters=False)
+
 
 Exchange = PartitionBy | ReduceByKey | CombineByKey | Gather
 

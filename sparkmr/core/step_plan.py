@@ -54,8 +54,6 @@ class StepPlan:
     """For user code to read, as `context.conf` and in a command's environment."""
     job_id: str = "job_local_0001"
     output_uri: str = ""
-    side_files_uri: str | None = None
-    """Where tasks put files that are to be committed with the parts."""
 
     @property
     def reducers(self) -> int:

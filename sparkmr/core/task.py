@@ -6,18 +6,21 @@ import operator
 import os
 import pickle
 import tempfile
+import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from sparkmr.core.results import TaskResult
 from sparkmr.core.spool import Spool
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.working_folder import SHIPPING_HINT, working_folder
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
+from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.step import Step
 from sparkmr.tracebacks import as_job_error, in_phase
@@ -40,11 +43,12 @@ class Task:
     """Where its temporary files go. On Spark, that is one of Spark's own local folders."""
     load_step_again: Callable[[], Step] | None = None
     """Gives the step's code with new globals. It is None where the code is the caller's own."""
+    side_files_uri: str | None = None
+    """Where it puts files that are to be committed with the parts. A simulation has no place."""
     counts: Counts = field(default_factory=Counter)
-    schema: dict[str, Any] = field(default_factory=dict)
-    """The columns of the rows that it has written to a table."""
-    folders: set[str] = field(default_factory=set)
-    """The folders that it has written to, under -outputByKey."""
+    warnings: Warnings = field(default_factory=Warnings)
+    findings: dict[str, Any] = field(default_factory=dict)
+    """What its parts have to tell the driver. Each part uses a name of its own."""
     setup_seconds: list[float] = field(default_factory=list)
     """How long it took to set the map up, for each time that the map started afresh."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -54,6 +58,7 @@ class Task:
     _fatal_error: Exception | None = field(default=None, init=False)
     _python_folder: str | None = field(default=None, init=False)
     _spills: int = field(default=0, init=False)
+    _began: float = field(default_factory=time.monotonic, init=False)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -119,6 +124,18 @@ class Task:
         """Add to a counter. This is `context.counter`."""
         self.counts[str(group), str(name)] += operator.index(amount)
 
+    def result(self) -> TaskResult:
+        """Return what the driver is told once the task has finished."""
+        seconds = time.monotonic() - self._began
+        return TaskResult(
+            self.id, self.counts, self.warnings, self.findings, self.setup_seconds, seconds
+        )
+
+    @cached_property
+    def conf(self) -> Mapping[str, str]:
+        """The job's properties. This is `context.conf`."""
+        return self.plan.properties
+
     @cached_property
     def outbox(self) -> Spool:
         """Finished blocks of output. User code pushes records, while Spark pulls blocks."""
@@ -151,7 +168,7 @@ class Task:
     def _enter_working_folder(self) -> None:
         folder = self.bundle.launch_folder
         if folder is None:
-            private = working_folder(self.bundle, self.spill_folder, self.counts)
+            private = working_folder(self.bundle, self.spill_folder, self.warnings)
             folder = self._resources.enter_context(private)
         self._resources.enter_context(contextlib.chdir(folder))
         self._python_folder = folder

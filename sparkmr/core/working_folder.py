@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from sparkmr.counters import WORTH_CHECKING, Counts
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.shipping.bundle import Bundle
 
 OUR_PREFIX = ".sparkmr-"
@@ -20,10 +20,10 @@ _MAX_NAMES_REPORTED = 10
 
 
 @contextlib.contextmanager
-def working_folder(bundle: Bundle, parent: str | None, counts: Counts) -> Iterator[str]:
+def working_folder(bundle: Bundle, parent: str | None, warnings: Warnings) -> Iterator[str]:
     """Make the folder under `parent`, and delete it at the end of the block.
 
-    Files that the task made or changed in it are named in `counts`. It has a sibling named `tmp`,
+    Files that the task made or changed in it are named in `warnings`. It has a sibling named `tmp`,
     for files that are meant to be temporary.
     """
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as top:
@@ -35,10 +35,10 @@ def working_folder(bundle: Bundle, parent: str | None, counts: Counts) -> Iterat
         yield folder
         changed = [name for name, now in _versions(folder).items() if before.get(name) != now]
         for name in sorted(changed)[:_MAX_NAMES_REPORTED]:
-            counts[WORTH_CHECKING, f"Deleted with a task's folder: {name}"] += 1
+            warnings.add(WORTH_CHECKING, f"Deleted with a task's folder: {name}")
         if len(changed) > _MAX_NAMES_REPORTED:
             others = len(changed) - _MAX_NAMES_REPORTED
-            counts[WORTH_CHECKING, "Other files deleted with a task's folder"] += others
+            warnings.add(WORTH_CHECKING, "Other files deleted with a task's folder", others)
 
 
 def temporary_folder(folder: str) -> str:

@@ -14,6 +14,7 @@ Subfolders = Literal["refuse", "ignore", "read"]
 
 _SCHEME = re.compile(r"file:|[A-Za-z][A-Za-z0-9+.-]*:/")
 _SCHEME_AND_HOST = re.compile(r"[^/]*(//[^/]*)?")
+
 MARKER = "_SUCCESS"
 """The file that says that a folder has all of a job's output."""
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from sparkmr.core.output import Delivery, Output
-from sparkmr.core.results import ResultsByTask
+from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.sink import Sink
 from sparkmr.core.snapshot import snapshot
 from sparkmr.core.spool import Extent
@@ -23,6 +23,7 @@ from sparkmr.step import Write
 # These would leave the folder, hide it, or mean something in a path that Hadoop is given.
 _UNSAFE = re.compile(r"^[._]|[%/\\:,*?\[\]{}\x00-\x1f\x7f\ud800-\udfff]")
 _LONGEST_NAME = 255
+_FOLDERS = "folders"  # The name under which a task reports the folders that it has written to.
 
 
 def folder_name(key: Any) -> str:
@@ -54,9 +55,15 @@ def split_folder(block: bytes) -> tuple[bytes, bytes]:
     return block[:end], block[end:]
 
 
+def folders_of(result: TaskResult) -> set[str]:
+    """Return the folders that one task has written to."""
+    folders: set[str] = result.findings.get(_FOLDERS, set())
+    return folders
+
+
 def folders_written(results: ResultsByTask) -> set[str]:
     """Return the folders that the tasks have written to."""
-    return {folder for result in results.values() for folder in result.folders}
+    return {folder for result in results.values() for folder in folders_of(result)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +114,7 @@ class _BlocksByFolder:
     def send(self) -> None:
         """Put the blocks in the outbox, folder by folder."""
         for folder, extents in self._extents.items():
-            self._task.folders.add(folder)
+            self._task.findings.setdefault(_FOLDERS, set()).add(folder)
             for extent in extents:
                 self._task.outbox.add(encode(folder) + b"\0" + self._spool.read(extent))
 

@@ -6,10 +6,10 @@ from typing import Any
 from sparkmr.core.output import Output
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
-from sparkmr.counters import WORTH_CHECKING
 from sparkmr.hadoop.line_layout import KEY_TAB_VALUE, LineLayout, all_tab_separated
 from sparkmr.hadoop.text import encode, record_line
 from sparkmr.hadoop.writables import unbox
+from sparkmr.job_warnings import WORTH_CHECKING
 from sparkmr.step import Write
 
 _TAB = 9  # An int is found in bytes much sooner than b"\t" is.
@@ -67,5 +67,5 @@ class _TextWriter(Writer):
         block = encode("\n".join([*items, ""]))
         if block.count(b"\n") > len(items) or b"\r" in block:
             broken = sum(1 for line in items if "\n" in line or "\r" in line)
-            self.task.count(WORTH_CHECKING, "Output records that hold a line break", broken)
+            self.task.warnings.add(WORTH_CHECKING, "Output records that hold a line break", broken)
         return block

@@ -2,14 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
 from math import ceil
 
+from sparkmr.core.results import TaskResult
 from sparkmr.core.step_stages import stages_of
-from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.hadoop import codecs
 from sparkmr.hadoop.paths import is_job_marker
 from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 from sparkmr.plan import packing
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import Listing
@@ -27,36 +28,36 @@ _LARGE_FOR_ONE_REDUCER = 128 << 20
 _UNEVEN = 1.5  # A split of this many even shares holds the job back.
 
 
-def counts_for_summary(plan: Plan, listing: Listing) -> Counts:
+def input_warnings(plan: Plan, listing: Listing) -> Warnings:
     """Return what the summary must say about how the input was listed and cut."""
     first = plan.steps[0]
     all_splits = listing.splits
-    counts: Counts = Counter()
+    warnings = Warnings()
     for uri in listing.hidden_uris:
         if not is_job_marker(uri):
-            counts[SKIPPED_INPUT, f"A hidden name, {Split(uri).file}"] += 1
+            warnings.add(SKIPPED_INPUT, f"A hidden name, {Split(uri).file}")
     has_own_splits = first.input_format.file_access().has_own_splits
     times_read = Counter(split.file for split in all_splits if split.start == 0)
     for file, times in times_read.items():
         if times > 1 and file and not has_own_splits:
-            counts[WORTH_CHECKING, f"Times that {file} was given, and read"] = times
+            warnings.add(WORTH_CHECKING, f"Times that {file} was given, and read", times)
 
     if first.setup_for_each_split:
         hint = "key == 0 finds a file's first line"
         for file, cuts in Counter(split.file for split in all_splits if split.start > 0).items():
             note = f"Splits of {file}, each with a new state for the map ({hint})"
-            counts[WORTH_CHECKING, note] = cuts + 1
+            warnings.add(WORTH_CHECKING, note, cuts + 1)
     if idle_cores := _cores_idle_for_state(plan, listing):
         note = f"Cores left idle, so that the map has one state for each file ({_PER_TASK_HINT})"
-        counts[WORTH_CHECKING, note] = idle_cores
+        warnings.add(WORTH_CHECKING, note, idle_cores)
     cleanups = len(all_splits if first.setup_for_each_split else listing.map_tasks)
     if first.step.cleanup and first.cleanup_in_map and not first.step.reduce and cleanups > 1:
         note = "Times that -cleanup ran, each on part of the input (for one result, add -reduce)"
-        counts[WORTH_CHECKING, note] = cleanups
+        warnings.add(WORTH_CHECKING, note, cleanups)
     if first.step.cleanup and not first.cleanup_in_map and first.reducers > 1:
         note = "Times that -cleanup ran, each on one reducer's keys (for one result, use one)"
-        counts[WORTH_CHECKING, note] = first.reducers
-    return counts
+        warnings.add(WORTH_CHECKING, note, first.reducers)
+    return warnings
 
 
 def _cores_idle_for_state(plan: Plan, listing: Listing) -> int:
@@ -90,13 +91,12 @@ def log_advice(plan: Plan, listing: Listing) -> None:
         log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
 
 
-def counts_of_slow_setup(repeats: Sequence[float], map_seconds: float) -> Counts:
-    """Return the summary's line for a map that spent much of its time on setting up, if it did.
-
-    `repeats` has the seconds of each set-up after a task's first. -setupPerTask would spare those.
-    """
-    counts: Counts = Counter()
+def slow_setup_warnings(maps: Collection[TaskResult]) -> Warnings:
+    """Return a warning if these map tasks spent much of their time on setting up again."""
+    repeats = [seconds for result in maps for seconds in result.setup_seconds[1:]]
+    map_seconds = sum(result.seconds for result in maps)
+    warnings = Warnings()
     if sum(repeats) >= max(_SLOW_SECONDS, _SLOW_SHARE * map_seconds):
         note = f"Slow set-ups, each of a new state for the map ({_PER_TASK_HINT})"
-        counts[WORTH_CHECKING, note] = len(repeats)
-    return counts
+        warnings.add(WORTH_CHECKING, note, len(repeats))
+    return warnings

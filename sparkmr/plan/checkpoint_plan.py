@@ -23,8 +23,6 @@ class CheckpointPlan:
     """The properties that decide which keys a reducer gets, and in which order."""
     cmdenv: Mapping[str, str] = field(default_factory=dict)
     """The variables that commands are given."""
-    bad_records_property: str = ""
-    """A step that has passed over a record counts as having read this."""
 
     def flags_from(self, step: int) -> str:
         """Return the flags that start a run from this step."""

@@ -41,7 +41,7 @@ class Listing:
         return sum(split.length for split in self.splits)
 
 
-def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri: str) -> Plan:
+def complete_plan(plan: Plan, listing: Listing, output_uri: str) -> Plan:
     """Return the plan with its tasks counted, and with the properties that Hadoop sets."""
     job_id = f"job_{time.time_ns() // 1_000_000}_0001"
     input_list = ",".join(listing.input_uris)[:_LONGEST_INPUT_LIST]
@@ -54,10 +54,7 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str, side_files_uri:
         "user.name": listing.user,
         FILE_COUNT: listing.file_count,
     }
-    steps = [
-        replace(step_plan, job_id=job_id, output_uri=output_uri, side_files_uri=side_files_uri)
-        for step_plan in plan.steps
-    ]
+    steps = [replace(step_plan, job_id=job_id, output_uri=output_uri) for step_plan in plan.steps]
     plan = replace(plan, steps=tuple(steps)).with_properties(facts)
     largest = max(listing.task_sizes, default=0)
     if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.

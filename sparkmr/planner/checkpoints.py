@@ -58,7 +58,6 @@ def plan_checkpoint(
         own_properties=tuple(
             name for name in settings.properties if _is_own(name) or name.startswith("stream.")
         ),
-        bad_records_property=str(table.MAX_BAD_RECORDS.name),
         cmdenv=dict(settings.all(table.CMDENV)),
         shuffle_properties=tuple(str(setting.name) for setting in _SHUFFLE_SETTINGS),
     )

@@ -98,7 +98,7 @@ def _choose_mapper(step: Step, settings: Settings, commands: CommandPlan, is_fir
         return CommandMapper(step.map, commands)
     if not is_first:
         return PythonMapper()
-    limit = parse_limit(settings[table.MAX_BAD_RECORDS])
+    limit = parse_limit(settings[table.MAX_BAD_RECORDS], str(table.MAX_BAD_RECORDS.name))
     return PassingOverMapper(limit) if limit else StrictMapper()
 
 

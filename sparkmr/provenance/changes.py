@@ -34,9 +34,7 @@ class Provenance(TypedDict):
     """Each property that the step read, with its value or, if it was not set, None."""
 
 
-def describe(
-    plan: Plan, step_plan: StepPlan, bundle: Bundle, read: Collection[str], has_bad_records: bool
-) -> Provenance:
+def describe(plan: Plan, step_plan: StepPlan, bundle: Bundle, read: Collection[str]) -> Provenance:
     """Return the provenance of a step whose tasks have `read` these properties."""
     assert plan.checkpoint
     names = set(read)
@@ -46,8 +44,6 @@ def describe(
         names.add(EVERY_PROPERTY)
     if EVERY_PROPERTY in names:
         names.update(plan.checkpoint.own_properties)
-    if has_bad_records:
-        names.add(plan.checkpoint.bad_records_property)
     salt = uuid.uuid4().hex
     return Provenance(
         python=_PYTHON,

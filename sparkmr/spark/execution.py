@@ -10,14 +10,13 @@ from functools import partial
 from pyspark import RDD
 
 from sparkmr import masters
-from sparkmr.bad_records.limit import BAD_RECORDS, keep_first_descriptions
 from sparkmr.core.pairs import PairOutput
-from sparkmr.core.results import ResultsByTask
+from sparkmr.core.results import ResultsByTask, of_first_maps, total_counters
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import OUTPUT_STAGE
-from sparkmr.counters import JOB, Counts
+from sparkmr.counters import JOB, Counters, add_up, by_group
 from sparkmr.hadoop import paths
-from sparkmr.plan.advice import counts_of_slow_setup
+from sparkmr.plan.advice import slow_setup_warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.provenance.changes import describe
 from sparkmr.spark import distribute
@@ -56,7 +55,9 @@ class Execution:
         self._accumulator = started.sc.accumulator({}, LastAttemptWins())
         self._finished_stages: list[StageProgress] = []
         # These two are from the steps before -fromStep.
-        self._earlier_counts = checkpoint.earlier_counts() if checkpoint else Counter()
+        self._earlier_counters = (
+            checkpoint.latest.counters if checkpoint and checkpoint.latest else {}
+        )
         self._earlier_task_ids: set[str] = set()
         self.collected: list[bytes] = []
         """The blocks of the last step, if its pairs go to the caller."""
@@ -68,15 +69,18 @@ class Execution:
         return {task: so_far[task] for task in sorted(so_far)}
 
     @property
-    def counts(self) -> Counts:
-        """What the job's finished tasks have counted."""
-        counts = self._earlier_counts.copy()
-        counts.update(_total_counts(self.results))
-        keep_first_descriptions(counts)
-        maps = self._first_maps().values()
-        repeats = [seconds for result in maps for seconds in result.setup_seconds[1:]]
-        counts.update(counts_of_slow_setup(repeats, sum(result.seconds for result in maps)))
-        return counts
+    def counters(self) -> Counters:
+        """What the job's finished tasks have counted and warned of."""
+        results = self.results
+        launched = Counter(
+            (JOB, f"Launched {stage} tasks")
+            for _, stage, _ in results
+            if stage != OUTPUT_STAGE.name  # That stage runs none of the job's phases.
+        )
+        slow_setups = slow_setup_warnings(of_first_maps(results).values()).by_heading()
+        return add_up(
+            self._earlier_counters, total_counters(results), by_group(launched), slow_setups
+        )
 
     @property
     def task_ids(self) -> set[str]:
@@ -94,6 +98,7 @@ class Execution:
                 at_end=at_end,
                 accumulator=self._accumulator,
                 file_systems=started.file_systems,
+                side_files_uri=self._folder.side_files_uri,
                 shared_folder=self._drivers_own_folder(),
             )
             if self._checkpoint:
@@ -132,10 +137,9 @@ class Execution:
                 stage_names([step_plan], numbered=True),
             )
             of_step = [each for task, each in self.results.items() if task[0] == step_plan.number]
-            read = {name for result in of_step for name in result.properties_read}
-            has_bad = any(result.counts[BAD_RECORDS] for result in of_step)
-            provenance = describe(self._plan, step_plan, self._started.bundle, read, has_bad)
-            checkpoint.keep(new_step, provenance, self.counts, self._folder, self.task_ids)
+            read = {name for result in of_step for name in result.findings["properties read"]}
+            provenance = describe(self._plan, step_plan, self._started.bundle, read)
+            checkpoint.keep(new_step, provenance, self.counters, self._folder, self.task_ids)
 
     def _write(self, blocks: RDD[bytes], at_end: ExitStack) -> None:
         """Compute the last blocks, and send them where the plan says."""
@@ -173,24 +177,9 @@ class Execution:
         watch()
         self._finished_stages += progress(sc, job_group, names)
 
-    def _first_maps(self) -> ResultsByTask:
-        """Return the results of the map tasks that read the job's input."""
-        return {task: result for task, result in self.results.items() if task[:2] == (1, "map")}
-
     def _check_limits(self) -> None:
         """Raise JobError if the tasks that have finished pass a limit together."""
-        first_step, last_step = self._plan.steps[0], self._plan.steps[-1]
-        maps = self._first_maps()
-        is_all_input = len(maps) >= len(self._started.input.listing.map_tasks)
-        first_step.mapper.check(_total_counts(maps), is_all_input=is_all_input)
-        last_step.output.check(self.results)
-
-
-def _total_counts(results: ResultsByTask) -> Counts:
-    """Add up the tasks' counts, and count the tasks."""
-    total: Counts = Counter()
-    for (_, stage, _), result in results.items():
-        total.update(result.counts)
-        if stage != OUTPUT_STAGE.name:  # A checkpoint leaves the counters as they are without one.
-            total[JOB, f"Launched {stage} tasks"] += 1
-    return total
+        results = dict(self._accumulator.value)  # This runs often, so the results are not sorted.
+        map_tasks = len(self._started.input.listing.map_tasks)
+        self._plan.steps[0].mapper.check(results, map_tasks)
+        self._plan.steps[-1].output.check(results)

@@ -8,11 +8,12 @@ import re
 from typing import IO
 
 from sparkmr import masters
-from sparkmr.counters import WORTH_CHECKING, Counters, Counts, by_group
+from sparkmr.counters import add_up
 from sparkmr.errors import STANDARD_OUTPUT, JobError, disk_not_shared, writing_to
 from sparkmr.explain import explain
 from sparkmr.hadoop import paths
-from sparkmr.plan.advice import counts_for_summary, log_advice
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
+from sparkmr.plan.advice import input_warnings, log_advice
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import complete_plan
 from sparkmr.shipping.bundle import Bundle
@@ -52,10 +53,10 @@ def run(
             input_files = list(dict.fromkeys(split.uri for split in listing.splits))
             folder.destination.check(listing.input_uris, input_files)
             folder.check_format()
-            plan = complete_plan(plan, listing, folder.destination.uri, folder.side_files_uri)
+            plan = complete_plan(plan, listing, folder.destination.uri)
             log_advice(plan, listing)
-            counts = counts_for_summary(plan, listing)
-            checkpoint = _open_checkpoint(started, plan, folder, counts)
+            warnings = input_warnings(plan, listing)
+            checkpoint = _open_checkpoint(started, plan, folder, warnings)
             if plan.explain:
                 return Outcome(explanation=explain(plan, listing, executors.sizes(sc)))
 
@@ -67,27 +68,30 @@ def run(
             try:
                 with folder.staging():
                     execution.run()
-                    _deliver(plan, folder, execution.task_ids, stdout, scratch, counts)
+                    _deliver(plan, folder, execution.task_ids, stdout, scratch, warnings)
             except JobError as error:
                 full_disks.name_place(error, started, plan, folder)
                 failure = _unreachable_input(error, started) or error
-                failure.counters = _add_up(execution.counts, counts)
+                failure.counters = add_up(execution.counters, warnings.by_heading())
                 failure.resume = _how_to_resume(plan, checkpoint, failure)
                 raise failure from None
-            return Outcome(_add_up(execution.counts, counts), pairs=_unpickle(execution.collected))
+            return Outcome(
+                add_up(execution.counters, warnings.by_heading()),
+                pairs=_unpickle(execution.collected),
+            )
 
 
 def _open_checkpoint(
-    started: StartedJob, plan: Plan, output: OutputFolder, counts: Counts
+    started: StartedJob, plan: Plan, output: OutputFolder, warnings: Warnings
 ) -> Checkpoint | None:
-    """Return the plan's checkpoint, if it has one, and add what has changed to `counts`."""
+    """Return the plan's checkpoint, if it has one, and add what has changed to `warnings`."""
     if not plan.checkpoint:
         return None
     checkpoint = Checkpoint(started.sc, started.file_systems, started.input, plan)
     checkpoint.check_apart_from(output.destination.uri, started.input.listing.input_uris)
     if kept := checkpoint.latest:
         for note in kept.compare_with(plan, started.bundle):
-            counts[WORTH_CHECKING, note] = 1
+            warnings.add(WORTH_CHECKING, note)
         log.info(f"starting from what step {kept.step} left at {kept.written}")
     return checkpoint
 
@@ -129,7 +133,7 @@ def _deliver(
     task_ids: set[str],
     stdout: IO[bytes] | None,
     scratch: str,
-    counts: Counts,
+    warnings: Warnings,
 ) -> None:
     """Put the finished output in its place, or write it to `stdout`."""
     side_files = folder.side_files(task_ids)
@@ -137,7 +141,7 @@ def _deliver(
         folder.publish(side_files)
         return
     for _, name in side_files:
-        counts[WORTH_CHECKING, f"Deleted, since there is no -output: {name}"] += 1
+        warnings.add(WORTH_CHECKING, f"Deleted, since there is no -output: {name}")
     if stdout is None:  # The pairs go to the caller.
         return
     try:
@@ -146,9 +150,3 @@ def _deliver(
             folder.copy_to(stdout, scratch)
     except OSError as error:
         raise as_job_error(error, "output") from error
-
-
-def _add_up(task_counts: Counts, driver_counts: Counts) -> Counters:
-    total = task_counts.copy()
-    total.update(driver_counts)  # Unlike `+`, this keeps a count of 0.
-    return by_group(total)

@@ -33,6 +33,7 @@ class RddBuilder:
     accumulator: Accumulator[ResultsByTask] | None = None
     file_systems: FileSystems | None = None
     """It is None under `transform`, which has no files."""
+    side_files_uri: str | None = None
     shared_folder: str | None = None
     """A folder on the driver's disk that every task must be able to see."""
 
@@ -63,6 +64,7 @@ class RddBuilder:
             reads_pairs=reads_pairs,
             in_transform=self.file_systems is None,
             accumulator=self.accumulator if stage.has_counters else None,
+            side_files_uri=self.side_files_uri,
             shared_folder=self.shared_folder,
         )
         match stage.exchange:
@@ -70,9 +72,9 @@ class RddBuilder:
                 rdd = internals.partition_bytes(rdd.flatMap(_keyed_by_partition), partitions)
             case ReduceByKey() | CombineByKey():
                 rdd = _merge_by_key(rdd.map(pickle.loads), stage.exchange, step_plan.number)
-            case Gather(collect):
+            case Gather(collecting_stage=collecting):
                 rdd = keep_on_disk(rdd, self.at_end)
-                collector = replace(function, stage=Stage(stage.name, collect), accumulator=None)
+                collector = replace(function, stage=collecting, accumulator=None)
                 gathered = rdd.mapPartitionsWithIndex(collector).collect()
                 function = replace(function, more_arguments=(gathered,))
 

@@ -64,7 +64,7 @@ def _run(
     timeout = commands.timeout_seconds
     max_line_size = commands.max_line_size
     with (
-        working_folder(task.bundle, task.spill_folder, task.counts) as folder,
+        working_folder(task.bundle, task.spill_folder, task.warnings) as folder,
         _side_folder(task, folder) as side_uri,
     ):
         env = environment(
@@ -98,10 +98,10 @@ def _side_folder(task: Task, folder: str) -> Iterator[str]:
     Each run of a command has its own, and the driver keeps those of the attempts that count.
     Without Spark there is no output folder, so they are reported as left in the working folder.
     """
-    if task.plan.side_files_uri is None:
+    if task.side_files_uri is None:
         uri = file_uri(os.path.join(folder, OUR_PREFIX + "output"))
     else:
-        uri = f"{task.plan.side_files_uri}/{task.id}/{uuid.uuid4().hex}"
+        uri = f"{task.side_files_uri}/{task.id}/{uuid.uuid4().hex}"
     local = local_path(uri)
     if local:
         os.makedirs(local, exist_ok=True)

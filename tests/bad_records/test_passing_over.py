@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step, UsageError
-from sparkmr.counters import FIRST_BAD_RECORDS, SKIPPED_INPUT
 from tests.conftest import TOTAL
 
 LIMIT = "sparkmr.input.bad.records.max"
@@ -62,7 +61,7 @@ def numbers(lines, limit):
 @pytest.mark.parametrize(("enough", "too_few"), [(2, 1), ("20%", "19.9%")])
 def test_the_limit_is_exact(enough, too_few):
     lines = ["x", "y", *"11111111"]
-    assert numbers(lines, enough).counters[SKIPPED_INPUT] == {"Bad records": 2}
+    assert numbers(lines, enough).counters["Skipped input"] == {"Bad records": 2}
     with pytest.raises(JobError, match="-maxBadRecords") as failure:
         numbers(lines, too_few)
     assert "byte 0: ValueError" in failure.value.record
@@ -304,7 +303,7 @@ def test_the_limit_is_on_the_whole_job(sc, here, limit):
         job.run("in", "out", max_bad_records=limit, conf={"mapred.max.split.size": 0})
     assert os.listdir() == ["in"]
     counters = job.run("in", "out", max_bad_records="50%", conf={"mapred.max.split.size": 0})
-    assert len(counters[FIRST_BAD_RECORDS]) == counters[SKIPPED_INPUT]["Bad records"] == 3
+    assert len(counters["First bad records"]) == counters["Skipped input"]["Bad records"] == 3
 
 
 FAILS_ONCE = "if pyspark.TaskContext.get().attemptNumber() == 0: raise OSError('once')"

@@ -13,7 +13,7 @@ def run(stages, partitions, calls=None):
     def run_task(call):
         if calls is not None:
             calls.append(call)
-        return list(call.function(call.partition, *call.arguments))
+        return list(call.stage.function(call.partition, *call.arguments))
 
     return run_stages(stages, partitions, run_task)
 
@@ -60,4 +60,4 @@ def test_gather_gives_each_task_what_was_collected_from_all():
     calls = []
     stage = Stage("shares", shares, Gather(lambda index, numbers: [sum(numbers)]))
     assert run([stage], [[1, 3], [4]], calls) == [[0.125, 0.375], [0.5]]
-    assert [call.has_counters for call in calls] == [False, False, True, True]
+    assert [call.stage.has_counters for call in calls] == [False, False, True, True]

@@ -2,13 +2,15 @@
 
 import functools
 import gzip
+from collections import Counter
 
 import pytest
 
 from sparkmr import Command, Job, Step
 from sparkmr.core.parts import Load
-from sparkmr.counters import WORTH_CHECKING
-from sparkmr.plan.advice import counts_of_slow_setup
+from sparkmr.core.results import TaskResult
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
+from sparkmr.plan.advice import slow_setup_warnings
 from sparkmr.plan.partitions import with_partitions
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings.precedence import Settings
@@ -215,8 +217,8 @@ def test_the_summary_names_the_flag_where_setting_up_took_much_of_the_time(cli, 
     [([1, 1], 4, True), ([1, 1], 60, False), ([0.1], 0.1, False)],
 )
 def test_what_is_much_of_the_time(repeats, map_seconds, is_slow):
-    groups = [group for group, _ in counts_of_slow_setup(repeats, map_seconds)]
-    assert groups == [WORTH_CHECKING] * is_slow
+    result = TaskResult("id", Counter(), Warnings(), {}, [1, *repeats], map_seconds)
+    assert len(slow_setup_warnings([result]).texts(WORTH_CHECKING)) == is_slow
 
 
 def test_the_flag_gets_a_note_where_no_map_has_state():

@@ -3,7 +3,6 @@ import shutil
 import sys
 import tarfile
 import zipfile
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 
 from sparkmr import UsageError
 from sparkmr.core.working_folder import working_folder
+from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.gather import gather, gather_remote
 from tests.conftest import plan_of
 
@@ -26,7 +26,7 @@ def bundle_of(tmp_path):
 
 def working_files(bundle):
     """The text of each file that a task finds in its working folder."""
-    with working_folder(bundle, None, Counter()) as folder:
+    with working_folder(bundle, None, Warnings()) as folder:
         return {
             os.path.relpath(f"{parent}/{name}", folder): Path(parent, name).read_text()
             for parent, _, names in os.walk(folder, followlinks=True)

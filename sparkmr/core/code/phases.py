@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 
 from sparkmr.core.code import fresh_state, functions
 from sparkmr.core.code.conversion import converting, new_box
-from sparkmr.core.code.properties_read import WatchedProperties
 from sparkmr.core.pairs import PairWriter
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
@@ -56,8 +55,7 @@ class UserCode:
         # A record that is to be converted must go through `write`, so this list stays empty.
         self._keys_to_count = sink.keys_to_count if self._write is write else []
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
-        conf = WatchedProperties(task.plan.properties)
-        self.context = Context(self._uncatchable(self._write), task.count, conf)
+        self.context = Context(self._uncatchable(self._write), task.count, task.conf)
         self._namespace: Namespace | None = None
         if self._plan.step.setup:
             self._snippet_namespace()

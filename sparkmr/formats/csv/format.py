@@ -33,7 +33,7 @@ class Csv(LineFormat):
 
         rows: list[Row] = []
         blocks_passed_on = 0
-        file = CsvFile(self.layout, self.record_limit, text.counts)
+        file = CsvFile(self.layout, self.record_limit, text.warnings)
         with in_phase("input", file=text.split.file):
             for row in file.rows(blocks_of_lines()):
                 if isinstance(row, BadRecord):

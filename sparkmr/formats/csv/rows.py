@@ -9,7 +9,6 @@ from itertools import chain, islice, repeat, tee
 from typing import NamedTuple
 
 from sparkmr.core.blocks import BadRecord
-from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.csv.header import (
     Dialect,
@@ -29,6 +28,7 @@ from sparkmr.formats.csv.quoting import (
 )
 from sparkmr.formats.csv.skipped_lines import lines_to_read
 from sparkmr.formats.csv.totals import LAST_ROWS_KEPT, Parsed, closing_total, total_error
+from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 
 Row = tuple[int, dict[str, str]]
 """The number of the line where a row starts, and its cells by name."""
@@ -50,12 +50,12 @@ class _Header(NamedTuple):
 
 
 class CsvFile:
-    """One file's rows. Every line that is skipped below the header is noted in `counts`."""
+    """One file's rows. Every line that is skipped below the header is noted in `warnings`."""
 
-    def __init__(self, layout: Layout, limit: int, counts: Counts) -> None:
+    def __init__(self, layout: Layout, limit: int, warnings: Warnings) -> None:
         self._layout = layout
         self._limit = limit
-        self._counts = counts
+        self._warnings = warnings
         self._dialect = Dialect()
         self._titles: set[tuple[str, ...]] = set()
         self.last_row_lacks_line_end = False
@@ -68,7 +68,7 @@ class CsvFile:
         """
         # Without a limit, an open quote would take in the whole file.
         csv.field_size_limit(min(self._limit, 2**31 - 1))
-        lines, first_number, separator = lines_to_read(blocks, self._layout, self._counts)
+        lines, first_number, separator = lines_to_read(blocks, self._layout, self._warnings)
         sample = read_sample(lines, self._limit)
         start, self._dialect = find_table(sample, self._layout, separator, first_number)
         for line in sample[:start]:
@@ -174,7 +174,7 @@ class CsvFile:
                     hint="if the file has no header, name its columns with -inputColumns a,b,c.\n"
                     f"If this line is the header, give -skipFirst {header.line - 1}",
                 )
-            self._counts[WORTH_CHECKING, "Headers that look like data (see -inputColumns)"] += 1
+            self._warnings.add(WORTH_CHECKING, "Headers that look like data (see -inputColumns)")
         for name, times in Counter(filter(None, header.names)).items():
             if times > 1:
                 raise JobError(
@@ -222,12 +222,12 @@ class CsvFile:
             if not is_usual and not (header.is_sparkmrs and is_marked(cells, text)):
                 filled = trim(cells)
                 if not filled and not (header.is_sparkmrs and is_written_as_data(cells, text)):
-                    self._counts[SKIPPED_INPUT, "Empty rows"] += 1
+                    self._warnings.add(SKIPPED_INPUT, "Empty rows")
                     continue
                 # Files may have been joined, with their columns in any order.
                 if header.may_repeat and sorted(filled) == sorted(header.names):
                     names = _column_names(filled)
-                    self._counts[SKIPPED_INPUT, "Repeats of a CSV header"] += 1
+                    self._warnings.add(SKIPPED_INPUT, "Repeats of a CSV header")
                     continue
                 if tuple(filled) in self._titles:
                     self._skip_title(filled)
@@ -249,7 +249,8 @@ class CsvFile:
             if self._layout.skip_last is None:
                 raise total_error(total, last_rows[-1])
             if self._layout.skip_last:
-                self._counts[WORTH_CHECKING, "Files that still end in a total (see -skipLast)"] += 1
+                note = "Files that still end in a total (see -skipLast)"
+                self._warnings.add(WORTH_CHECKING, note)
         if last_rows:
             self._check_last_row(last_rows[-1], width)
 
@@ -260,9 +261,9 @@ class CsvFile:
         """Count a line above the table. Where files were joined, it may come again."""
         self._titles.add(tuple(cells))
         if cells and cells[0].startswith("#"):
-            self._counts[SKIPPED_INPUT, "Comment lines above a CSV header"] += 1
+            self._warnings.add(SKIPPED_INPUT, "Comment lines above a CSV header")
         else:
-            self._counts[SKIPPED_INPUT, f"A title, {short_repr(', '.join(cells))}"] += 1
+            self._warnings.add(SKIPPED_INPUT, f"A title, {short_repr(', '.join(cells))}")
 
     def _check_last_row(self, row: Parsed, width: int) -> None:
         line, cells, text = row
@@ -276,7 +277,7 @@ class CsvFile:
             )
         if len(cells) == 1 < width and self._layout.skip_last is None:
             note = "Files whose last row has one cell, read as data (for a note, give -skipLast 1)"
-            self._counts[WORTH_CHECKING, note] += 1
+            self._warnings.add(WORTH_CHECKING, note)
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from sparkmr.counters import SKIPPED_INPUT, Counts
 from sparkmr.formats.csv.header import is_blank
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.quoting import BOM
+from sparkmr.job_warnings import SKIPPED_INPUT, Warnings
 
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[\s,;]*', re.IGNORECASE)
 
@@ -26,10 +26,10 @@ class Lines(NamedTuple):
     """What -separator says, or else a first line such as Excel's `sep=;`."""
 
 
-def lines_to_read(blocks: Iterable[list[str]], layout: Layout, counts: Counts) -> Lines:
+def lines_to_read(blocks: Iterable[list[str]], layout: Layout, warnings: Warnings) -> Lines:
     """Return a file's lines, without those that the flags or the file itself say to skip."""
     if layout.skip_last:
-        blocks = _without_last(blocks, layout.skip_last, counts)
+        blocks = _without_last(blocks, layout.skip_last, warnings)
     lines = chain.from_iterable(blocks)
     first_line = next(lines, None)
     if first_line is None:
@@ -41,11 +41,13 @@ def lines_to_read(blocks: Iterable[list[str]], layout: Layout, counts: Counts) -
     to_skip = layout.skip_first or (1 if declared else 0)
     skipped = sum(1 for _ in zip(range(to_skip), lines))
     if layout.skip_first:
-        counts[SKIPPED_INPUT, "Lines under -skipFirst"] += skipped
+        warnings.add(SKIPPED_INPUT, "Lines under -skipFirst", skipped)
     return Lines(lines, skipped + 1, layout.separator or (declared[1] if declared else None))
 
 
-def _without_last(blocks: Iterable[list[str]], count: int, counts: Counts) -> Iterator[list[str]]:
+def _without_last(
+    blocks: Iterable[list[str]], count: int, warnings: Warnings
+) -> Iterator[list[str]]:
     """Pass the blocks on, but for the last lines. Blank lines at the very end do not count."""
     held: list[str] = []
     end = 0  # The index after the last line that is not blank.
@@ -58,4 +60,4 @@ def _without_last(blocks: Iterable[list[str]], count: int, counts: Counts) -> It
             yield held[: end - count]
             del held[: end - count]
             end = count
-    counts[SKIPPED_INPUT, "Lines under -skipLast"] += end
+    warnings.add(SKIPPED_INPUT, "Lines under -skipLast", end)

@@ -11,13 +11,13 @@ from typing import Any, ClassVar, Self
 
 from sparkmr.core.blocks import Block, PairBlock, RawBlock, Records
 from sparkmr.core.format import Consumer, FileAccess, Format
-from sparkmr.counters import Counts
 from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.formats.lines.text_input import TextInput, TextRules
 from sparkmr.hadoop.lines import needs_whole_file
 from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode, encode
+from sparkmr.job_warnings import Warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class LineFormat(Format, ABC):
             "sparkmr.line.maxlength": property_text(self.max_line_length) or None,
         }
 
-    def records(self, split: Split, blocks: Iterator[Any], counts: Counts) -> Iterator[Records]:
+    def records(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> Iterator[Records]:
         first = next(blocks)
         blocks = chain([first], blocks)
         if isinstance(first, PairBlock):  # A preview has parsed its sample already.
@@ -68,7 +68,7 @@ class LineFormat(Format, ABC):
             checks_text=self.consumer == "python" and not self.encoding,
             takes_any_bytes=self.consumer == "command" or self.encoding is not None,
         )
-        return self.parse(TextInput(rules, split, blocks, counts))
+        return self.parse(TextInput(rules, split, blocks, warnings))
 
     def read_by(self, consumer: Consumer) -> Self:
         return replace(self, consumer=consumer)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from sparkmr.core import blocks
 from sparkmr.core.blocks import RawBlock, TextBlock
-from sparkmr.counters import SKIPPED_INPUT, WORTH_CHECKING, Counts
 from sparkmr.errors import JobError, UsageError, record_too_large
 from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.lines import LineTooLong, read_lines, whole_lines
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode, encode
+from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 
 _CHECKED_FOR_NUL = 8 << 10
 _COLUMNAR = {"parquet": b"PAR1", "orc": b"ORC"}  # Each with what its files start with.
@@ -48,10 +48,14 @@ class TextInput:
     """What it gives is UTF-8, but for bytes that were not, and that no -encoding explains."""
 
     def __init__(
-        self, rules: TextRules, split: Split, source: Iterator[TextBlock | RawBlock], counts: Counts
+        self,
+        rules: TextRules,
+        split: Split,
+        source: Iterator[TextBlock | RawBlock],
+        warnings: Warnings,
     ) -> None:
         self.split = split
-        self.counts = counts
+        self.warnings = warnings
         self._rules = rules
         self._source = source
         self._left_to_check = _CHECKED_FOR_NUL if split.start == 0 else 0
@@ -161,7 +165,7 @@ class TextInput:
 
     def _count_file_without_delimiter(self) -> None:
         if hint := delimiter_hint(self._rules.delimiter):
-            self.counts[WORTH_CHECKING, f"Files that the delimiter is not in ({hint})"] += 1
+            self.warnings.add(WORTH_CHECKING, f"Files that the delimiter is not in ({hint})")
 
     def _refuse_binary(self, data: bytes) -> None:
         """Refuse to feed Python code a file that has a NUL byte near its start."""
@@ -186,11 +190,11 @@ class TextInput:
         if not self._rules.checks_text or _is_utf8(data):
             return
         lines = sum(1 for line in data.splitlines() if not _is_utf8(line))
-        self.counts[WORTH_CHECKING, "Input lines that are not UTF-8 (see -encoding)"] += lines
+        self.warnings.add(WORTH_CHECKING, "Input lines that are not UTF-8 (see -encoding)", lines)
 
     def _count_skipped(self, lines: int) -> None:
         if lines:
-            self.counts[SKIPPED_INPUT, "Lines of line.maxlength or more"] += lines
+            self.warnings.add(SKIPPED_INPUT, "Lines of line.maxlength or more", lines)
 
     def _not_lines(self, name: str) -> UsageError:
         title = "ORC" if name == "orc" else name.title()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sparkmr.core.output import Delivery, Output
+from sparkmr.core.results import TaskResult
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError
@@ -15,7 +16,7 @@ from sparkmr.outputs.tables.columns import (
     add_columns,
     check_width,
 )
-from sparkmr.outputs.tables.row_writer import RowWriter
+from sparkmr.outputs.tables.row_writer import SCHEMA, RowWriter
 from sparkmr.outputs.tables.text import TextTable
 
 TEXT_FORMATS = ("jsonl", "csv")
@@ -39,7 +40,7 @@ class TableOutput(Output):
     def deliver(self, delivery: Delivery) -> None:
         """Write the rows once all of them are there to give their one schema."""
         delivery.compute()
-        schema = self.schema(result.schema for result in delivery.results.values())
+        schema = self.schema(delivery.results.values())
         if self.is_columnar:
             delivery.write_columnar(self.format, schema, self.in_folders)
             return
@@ -60,11 +61,11 @@ class TableOutput(Output):
         """Whether Spark SQL writes it. Otherwise it is lines of text."""
         return self.format in COLUMNAR_FORMATS
 
-    def schema(self, of_each_task: Iterable[Schema]) -> Schema:
+    def schema(self, results: Iterable[TaskResult]) -> Schema:
         """Return the job's one schema, or raise JobError if its rows have none."""
         found: Schema = {}
-        for task_schema in of_each_task:
-            add_columns(found, task_schema)
+        for result in results:
+            add_columns(found, result.findings.get(SCHEMA, {}))
             check_width(len(found))
         for name, declared in self.columns.items():
             if found and name not in found and not declared:

@@ -15,12 +15,15 @@ from sparkmr.outputs.tables.columns import ColumnType, add_columns, check_width
 from sparkmr.plain_values import plain
 from sparkmr.step import Write
 
+SCHEMA = "schema"
+"""The name under which a task reports the columns of the rows that it has written."""
+
 _Shape = Literal["dict", "none", "cell"] | int
 """What a key or a value is. A number is the length of a tuple."""
 
 
 class RowWriter(Writer):
-    """Makes pickles of (rows, Columns), and adds their types to the task's schema."""
+    """Makes pickles of (rows, Columns), and adds their types to the task's findings."""
 
     def __init__(self, task: Task, columns: Mapping[str, ColumnType | None]) -> None:
         """`columns` are what -outputColumns names, each with its type if it gives one."""
@@ -46,7 +49,7 @@ class RowWriter(Writer):
         return write
 
     def _pack(self, items: list[dict[str, Any]]) -> bytes:
-        schema = self.task.schema
+        schema = self.task.findings.setdefault(SCHEMA, {})
         names = dict.fromkeys(chain.from_iterable(items))
         check_width(len(names.keys() | schema.keys()))
         columns: Columns = {}

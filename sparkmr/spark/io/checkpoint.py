@@ -2,7 +2,6 @@
 
 import contextlib
 import uuid
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
@@ -12,7 +11,7 @@ from pyspark import RDD, SparkContext
 from sparkmr import checkpoint
 from sparkmr.checkpoint import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
 from sparkmr.core.blocks import RawBlock
-from sparkmr.counters import Counts, by_group
+from sparkmr.counters import Counters
 from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.output_folder import RAW_PARTS
@@ -69,15 +68,6 @@ class Checkpoint:
         parts = read_whole_files(self._sc, self._file_systems, uris)
         return parts.mapPartitionsWithIndex(reporting_errors(read_part, "input"))
 
-    def earlier_counts(self) -> Counts:
-        """Return what the steps up to the latest one counted."""
-        counts: Counts = Counter()
-        if self.latest is None:
-            return counts
-        for group, amounts in self.latest.counters.items():
-            counts.update({(group, name): amount for name, amount in amounts.items()})
-        return counts
-
     def restore_side_files(self, output: OutputFolder) -> set[str]:
         """Give the output the side files of the steps that do not run. Return their tasks' IDs."""
         if self.latest is None:
@@ -106,11 +96,11 @@ class Checkpoint:
         self,
         new: "NewStep",
         provenance: Provenance,
-        counts: Counts,
+        counters: Counters,
         output: OutputFolder,
         task_ids: set[str],
     ) -> None:
-        """Put a written step in place, with the counts and the side files of the job so far."""
+        """Put a written step in place, with the counters and the side files of the job so far."""
         staging_uri = new.folder.staging_uri
         for uri, _ in output.side_files(task_ids):
             path = uri.removeprefix(output.side_files_uri)
@@ -123,7 +113,7 @@ class Checkpoint:
             input_summary=self._input.summary,
             given=[*(self.latest.given if self.latest else ()), self.plan.given],
             provenance=[*(self.latest.provenance if self.latest else ()), provenance],
-            counters=by_group(counts),
+            counters=counters,
             files=checkpoint.data_files(self._file_systems.contents(staging_uri)),
         )
         self._file_systems.write(f"{staging_uri}/{DESCRIPTION}", kept.to_bytes())

@@ -9,7 +9,7 @@ from pyspark import RDD
 from sparkmr.core.output import Convert
 from sparkmr.core.results import ResultsByTask
 from sparkmr.counters import JOB_OUTPUT_RECORDS
-from sparkmr.outputs.key_folders import folders_written
+from sparkmr.outputs.key_folders import folders_of, folders_written
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals
 from sparkmr.spark.io.output import OutputFolder
@@ -69,7 +69,7 @@ class SparkDelivery:
 def _parts_with_rows(results: ResultsByTask, prefix: str, suffix: str) -> Iterator[str]:
     for (_, _, index), result in results.items():
         part = f"{prefix}{index:05}.{suffix}"
-        if result.folders:
-            yield from (f"{folder}/{part}" for folder in result.folders)
+        if folders_of(result):
+            yield from (f"{folder}/{part}" for folder in folders_of(result))
         elif result.counts[JOB_OUTPUT_RECORDS]:
             yield part

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from sparkmr.conf_files import site_spark_submit
-from sparkmr.counters import WORTH_CHECKING
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.hadoop import kerberos
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.piped_input import save_pipes
 from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
@@ -117,7 +117,9 @@ class _Submission:
         if process.returncode != 0 or (self._report is None and not self._status_is_enough()):
             raise self._early_end(process.returncode)
         if self._report is None:
-            return Outcome({WORTH_CHECKING: {"Reports that the driver could not send back": 1}})
+            warnings = Warnings()
+            warnings.add(WORTH_CHECKING, "Reports that the driver could not send back")
+            return Outcome(warnings.by_heading())
         return Outcome(**self._report["outcome"])
 
     def _status_is_enough(self) -> bool:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import socket
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,8 +13,8 @@ from pyspark import Accumulator, SparkFiles, TaskContext
 
 from sparkmr.checkpoint import from_kept_step
 from sparkmr.core.blocks import PairBlock, from_step
-from sparkmr.core.code.properties_read import NAMES_READ
-from sparkmr.core.results import ResultsByTask, TaskResult
+from sparkmr.core.code.properties_read import NAMES_READ, WatchedProperties
+from sparkmr.core.results import ResultsByTask
 from sparkmr.core.stages import Stage
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import OUTPUT_STAGE
@@ -44,13 +43,13 @@ class WorkerFunction:
     """Whether the job's input and output are a caller's own pairs, and not files."""
     accumulator: Accumulator[ResultsByTask] | None
     """Where the task's counts go, if anyone wants them."""
+    side_files_uri: str | None = None
     shared_folder: str | None = None
     """A folder on the driver's disk. The task fails at once if it cannot see that."""
     more_arguments: tuple[Any, ...] = ()
     """What the stage's function takes after the task and its input."""
 
     def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
-        began = time.monotonic()
         NAMES_READ.clear()
         bundle = self._find_bundle()
         try:
@@ -67,16 +66,8 @@ class WorkerFunction:
             error.hide(self.plan.properties.hide_secrets)  # Spark logs the failure.
             raise TaskFailed(error) from None
         if self.accumulator is not None:
-            result = TaskResult(
-                task_id=task.id,
-                counts=task.counts,
-                schema=task.schema,
-                folders=task.folders,
-                setup_seconds=task.setup_seconds,
-                seconds=time.monotonic() - began,
-                properties_read=NAMES_READ.copy(),
-            )
-            self.accumulator.add({(self.plan.number, self.stage.name, index): result})
+            task.findings["properties read"] = NAMES_READ.copy()
+            self.accumulator.add({(self.plan.number, self.stage.name, index): task.result()})
 
     def _find_bundle(self) -> Bundle:
         bundle = self.bundle
@@ -95,7 +86,10 @@ class WorkerFunction:
         attempt = context.attemptNumber() if context else 0
         goes_to_checkpoint = self.pickled_step.has_checkpoint and self.stage != OUTPUT_STAGE
         pickler = pickle_for_checkpoint if goes_to_checkpoint else internals.pickle_by_value
-        return Task(plan, bundle, index, attempt, pickler, _spill_folder(index))
+        task = Task(plan, bundle, index, attempt, pickler, _spill_folder(index))
+        task.side_files_uri = self.side_files_uri
+        task.conf = WatchedProperties(plan.properties)
+        return task
 
     def _load_again(self, forget_modules: Callable[[], None], folder: str) -> Step:
         """Return the step as a new task would load it, with the job's modules imported again."""

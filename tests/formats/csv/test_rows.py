@@ -1,7 +1,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from itertools import chain, islice, repeat
 
 import pytest
@@ -12,6 +11,7 @@ from sparkmr import Job, JobError, Step, UsageError
 from sparkmr.core.blocks import BadRecord
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile
+from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from tests.conftest import plan_of
 
 GUESSED = Layout()
@@ -19,11 +19,11 @@ PEOPLE = [{"name": "Ann", "age": "31", "city": "Oslo"}, {"name": "Bo", "age": "4
 PLAIN = "name,age,city\nAnn,31,Oslo\nBo,4,Rome\n"
 
 
-def numbered(text, layout=GUESSED, counts=None):
+def numbered(text, layout=GUESSED, warnings=None):
     lines = io.StringIO(text, newline="") if isinstance(text, str) else text
     blocks = ([line] for line in lines)
     found = []
-    for row in CsvFile(layout, 1 << 28, Counter() if counts is None else counts).rows(blocks):
+    for row in CsvFile(layout, 1 << 28, warnings or Warnings()).rows(blocks):
         if isinstance(row, BadRecord):
             raise row.error
         found.append(row)
@@ -31,8 +31,8 @@ def numbered(text, layout=GUESSED, counts=None):
 
 
 def notes(text):
-    numbered(text, counts=(counts := Counter()))
-    return {name: amount for (_, name), amount in counts.items()}
+    numbered(text, warnings=(warnings := Warnings()))
+    return {text: n for group in warnings.by_heading().values() for text, n in group.items()}
 
 
 def rows(text, layout=GUESSED):
@@ -199,7 +199,7 @@ def test_errors_name_their_cause(text, cause, line):
 def test_it_streams():
     endless = chain(["a,b\n"], repeat("1,2\n"))
     assert list(
-        islice(CsvFile(GUESSED, 99, Counter()).rows([line] for line in endless), 999, 1000)
+        islice(CsvFile(GUESSED, 99, Warnings()).rows([line] for line in endless), 999, 1000)
     ) == [(1001, {"a": "1", "b": "2"})]
 
 
@@ -276,8 +276,8 @@ def test_other_closing_totals(text):
 def test_a_total_above_a_wide_note_is_not_read_in_silence():
     text = "item,n\ntea,2\nTotal,2\nSource: us, 2024, table 3\n"
     assert "Line 3 may be a row of totals" in failure(text).hint
-    numbered(text, Layout(skip_last=1), counts := Counter())
-    assert counts["Worth checking", "Files that still end in a total (see -skipLast)"] == 1
+    numbered(text, Layout(skip_last=1), warnings := Warnings())
+    assert warnings.times(WORTH_CHECKING, "Files that still end in a total (see -skipLast)") == 1
 
 
 @pytest.mark.parametrize("missing", ["NA", "n/a", "-", "null"])
@@ -352,7 +352,7 @@ def test_labels_above_a_wider_table_are_skipped(above, separator):
 def test_a_header_that_most_rows_exceed_is_no_rows_fault():
     blocks = [["Source,Survey\n", "Unit,Town\n", *["a,b,c\n"] * 3]]
     with pytest.raises(JobError, match="more cells"):
-        list(CsvFile(GUESSED, 99, Counter()).rows(blocks))
+        list(CsvFile(GUESSED, 99, Warnings()).rows(blocks))
 
 
 def test_each_flag_turns_its_guess_off():
