@@ -235,3 +235,13 @@ def shorten(text: str, width: int) -> str:
 
 def _comma_list(*parts: str | None) -> str:
     return ", ".join(part for part in parts if part)
+
+
+def cut_off(reason: str, **location: Any) -> JobError:
+    """Return the error for a file whose last line is bad and has no line end, as after a cut."""
+    return JobError(
+        f"the file seems cut off: its last line has no line end, and is bad: {reason}",
+        phase="input",
+        hint="fetch the file again. If the file is whole, end it with a line break or a delimiter",
+        **location,
+    )

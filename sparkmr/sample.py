@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sparkmr import checkpoint
 from sparkmr.checkpoint import InputFile, KeptStep
-from sparkmr.core.blocks import BadRecord, Block, PairBlock
+from sparkmr.core.blocks import Block, PairBlock, Unparsed
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.formats.local_files import read_file
 from sparkmr.hadoop import paths
@@ -43,7 +43,7 @@ class _Record(NamedTuple):
     place: tuple[int, int]
     """The number of its input, and of its file in that."""
     split: Split
-    pair: tuple[Any, Any] | BadRecord
+    pair: tuple[Any, Any] | Unparsed
     lacks_line_end: bool = False
 
 
@@ -99,8 +99,8 @@ def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
     for number, (_, records) in enumerate(groupby(taken, attrgetter("place", "split"))):
         for record in records:
             split = record.split._replace(number=number)
-            if isinstance(record.pair, BadRecord):
-                blocks.append(PairBlock(split, [], then_bad=record.pair))
+            if isinstance(record.pair, Unparsed):
+                blocks.append(PairBlock(split, [], then_unparsed=record.pair))
             else:
                 blocks.append(PairBlock(split, [record.pair], lacks_line_end=record.lacks_line_end))
     return blocks
@@ -113,8 +113,8 @@ def _records(
         for block in step_plan.input_format.records(split, blocks, warnings):
             for number, pair in enumerate(block.pairs(), 1):
                 yield _Record(place, split, pair, block.lacks_line_end and number == len(block))
-            if isinstance(block, PairBlock) and block.then_bad:
-                yield _Record(place, split, block.then_bad)
+            if isinstance(block, PairBlock) and block.then_unparsed:
+                yield _Record(place, split, block.then_unparsed)
 
 
 def _in_turn(sources: Sequence[Iterator[T]], at_once: int) -> Iterator[T]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sparkmr.core.blocks import Block, RawBlock, from_step
+from sparkmr.bridge_blocks import RawBlock
+from sparkmr.core.blocks import Block, from_step
 from sparkmr.core.in_process import Call, run_stages
 from sparkmr.core.pairs import PairOutput
 from sparkmr.core.results import ResultsByTask, total_counters

@@ -7,7 +7,7 @@ from typing import Any
 from sparkmr.bad_records.blame import is_the_records_fault
 from sparkmr.bad_records.limit import BadRecordLimit
 from sparkmr.bad_records.passing_over import BadRecords
-from sparkmr.core.blocks import BadRecord, Records
+from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.code.phases import UserCode
 from sparkmr.core.format import Pairs
 from sparkmr.core.map_errors import add_hint, nearest_column, parse_error
@@ -68,7 +68,7 @@ class _StrictRun(PythonMapRun):
             add_hint(failure, self._hint(is_bad_record))
         return failure
 
-    def on_unparsed(self, bad: BadRecord, split: Split) -> None:
+    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
         error = parse_error(bad, split)
         add_hint(error, _PASS_OVER)
         raise error
@@ -89,7 +89,7 @@ class _PassingOverRun(_StrictRun):
         super().map_block(self._bad_records.passing_over(call, block), block)
         self._bad_records.end_block()
 
-    def on_unparsed(self, bad: BadRecord, split: Split) -> None:
+    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
         self._bad_records.add_unparsed(split, bad)
 
     def with_side_files(self, blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,8 @@
 """Pass over the records that cannot be parsed or that the map fails on, and keep them."""
 
+import copy
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sparkmr.bad_records.blame import is_the_records_fault
@@ -11,11 +12,12 @@ from sparkmr.bad_records.limit import (
     BadRecordLimit,
     too_many_bad_records,
 )
-from sparkmr.core.blocks import BadRecord, Records, cut_off
+from sparkmr.bridge_blocks import TextBlock
+from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.sink import Sink
 from sparkmr.core.snapshot import snapshot
 from sparkmr.core.task import Task
-from sparkmr.errors import SparkmrError, short_repr, shorten
+from sparkmr.errors import SparkmrError, cut_off, short_repr, shorten
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import encode
 from sparkmr.plain_values import json_default, plain
@@ -90,7 +92,7 @@ class BadRecords:
         if sink is None:  # The map may be holding other records, which its failure would lose.
             self._seen_good |= any(True for _ in block.pairs())
             return call
-        originals = enumerate(block.originals(), 1)
+        originals = enumerate(_original_values(block), 1)
         is_row = task.plan.input_format.has_columns
 
         def call_or_pass_over(key: Any, value: Any) -> None:
@@ -113,7 +115,7 @@ class BadRecords:
 
         return call_or_pass_over
 
-    def add_unparsed(self, split: Split, bad: BadRecord) -> None:
+    def add_unparsed(self, split: Split, bad: Unparsed) -> None:
         self._add(split.file, bad.error.position, bad.error.message, bad.record)
 
     def end_block(self) -> None:
@@ -164,3 +166,10 @@ class BadRecords:
 
 def _reason(error: Exception) -> str:
     return error.message if isinstance(error, SparkmrError) else error_line(error)
+
+
+def _original_values(block: Records) -> Iterable[Any]:
+    """Return each value in a form that the map cannot change, to keep if the record proves bad."""
+    if isinstance(block, TextBlock):
+        return block.values.as_objects()
+    return block.texts or (copy.copy(value) for _, value in block.records)

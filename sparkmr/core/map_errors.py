@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sparkmr.core.blocks import BadRecord
+from sparkmr.core.blocks import Unparsed
 from sparkmr.core.format import Format
 from sparkmr.errors import JobError, SparkmrError, short_repr, shorten
 from sparkmr.hadoop.splits import Split
@@ -36,7 +36,7 @@ def map_error(
     return failure
 
 
-def parse_error(bad: BadRecord, split: Split) -> JobError:
+def parse_error(bad: Unparsed, split: Split) -> JobError:
     """Return the error for a record that its reader could not parse."""
     return replace(bad.error, phase="input", file=split.file, record=short_repr(bad.record))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sparkmr.core.blocks import BadRecord, PairBlock, Records
+from sparkmr.core.blocks import PairBlock, Records, Unparsed
 from sparkmr.core.code.phases import Phase, UserCode
 from sparkmr.core.map_errors import map_error, parse_error
 from sparkmr.core.map_run import MapRun
@@ -49,13 +49,13 @@ class PythonMapRun(MapRun):
                 call(key, value)
         except (Exception, SystemExit) as error:
             raise self.error_for(error, block.split, key, value)  # noqa: B904
-        if isinstance(block, PairBlock) and block.then_bad:
-            self.on_unparsed(block.then_bad, block.split)
+        if isinstance(block, PairBlock) and block.then_unparsed:
+            self.on_unparsed(block.then_unparsed, block.split)
 
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         """Return the error for a record that the map failed on."""
         return map_error(self.task.plan.input_format, error, split, key, value)
 
-    def on_unparsed(self, bad: BadRecord, split: Split) -> None:
+    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
         """Deal with a record that the format could not parse."""
         raise parse_error(bad, split)

@@ -17,11 +17,11 @@ from typing import Any, TypeVar
 from sparkmr.core.results import TaskResult
 from sparkmr.core.spool import Spool
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.core.working_folder import SHIPPING_HINT, working_folder
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.bundle import Bundle
+from sparkmr.shipping.working_folder import SHIPPING_HINT, working_folder
 from sparkmr.step import Step
 from sparkmr.tracebacks import as_job_error, in_phase
 

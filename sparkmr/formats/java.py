@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from sparkmr.core.blocks import TextBlock
+from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.format import Consumer, FileAccess, Format
 from sparkmr.formats.lines.format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from sparkmr.core.blocks import PAIRS_PER_BLOCK, BadRecord, PairBlock, cut_off
-from sparkmr.errors import JobError, UsageError, short_repr
+from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
+from sparkmr.errors import JobError, UsageError, cut_off, short_repr
 from sparkmr.formats.lines.format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 
@@ -63,8 +63,8 @@ def _parse_lines(text: TextInput, lines: list[tuple[int, str]]) -> Iterator[Pair
             try:
                 value = json.loads(bare)
             except (ValueError, RecursionError) as error:
-                bad = BadRecord(_not_json(error, offset), line)
-                yield PairBlock(text.split, records, texts, then_bad=bad)
+                bad = Unparsed(_not_json(error, offset), line)
+                yield PairBlock(text.split, records, texts, then_unparsed=bad)
                 records, texts = [], []
                 continue
         records.append((offset, value))
@@ -75,7 +75,7 @@ def _parse_lines(text: TextInput, lines: list[tuple[int, str]]) -> Iterator[Pair
 def _refuse_cut_off(text: TextInput, offset: int, line: str) -> None:
     """Raise JobError if a last line that has no line end is not JSON."""
     for block in _parse_lines(text, [(offset, line)]):
-        if bad := block.then_bad:
+        if bad := block.then_unparsed:
             place = {"file": text.split.file, "position": bad.error.position}
             raise cut_off(bad.error.message, record=short_repr(line), **place)
 

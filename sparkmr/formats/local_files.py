@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 
-from sparkmr.core.blocks import RawBlock
+from sparkmr.bridge_blocks import RawBlock
 from sparkmr.errors import JobError
 from sparkmr.hadoop import codecs
 from sparkmr.hadoop.paths import file_uri

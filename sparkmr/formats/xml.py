@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sparkmr.core.blocks import TextBlock
+from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.format import FileAccess
 from sparkmr.formats.lines.format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput

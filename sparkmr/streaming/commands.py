@@ -15,6 +15,7 @@ from sparkmr.hadoop.splits import Split
 from sparkmr.step import Command
 from sparkmr.streaming import line_reader
 from sparkmr.streaming.command_plan import CommandPlan
+from sparkmr.streaming.mapper_input import mapper_input
 from sparkmr.streaming.process import run_command
 
 
@@ -55,7 +56,7 @@ class _CommandMapRun(MapRun):
         task, commands = self.task, self._mapper.commands
         if task.plan.number > 1:
             blocks = _without_line_breaks(blocks)
-        command_input = (block.lines(commands.map_input) for block in blocks)
+        command_input = (mapper_input(block, commands.map_input) for block in blocks)
         for lines in run_command(task, commands, "map", self._mapper.command, command_input, split):
             sink.write_lines(lines, commands.map_output)
             yield from task.finished_blocks()

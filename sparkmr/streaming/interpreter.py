@@ -10,9 +10,9 @@ import sys
 import tempfile
 from codecs import BOM_UTF8
 
-from sparkmr.core.working_folder import OUR_PREFIX
 from sparkmr.errors import JobError
 from sparkmr.shipping.bundle import Bundle
+from sparkmr.shipping.working_folder import OUR_PREFIX
 
 _PYTHON = re.compile(r"python[\d.]*")
 _PYTHON_2 = re.compile(r"python ?2", re.IGNORECASE)

@@ -11,11 +11,16 @@ from itertools import chain
 
 from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.core.task import Task
-from sparkmr.core.working_folder import OUR_PREFIX, SHIPPING_HINT, temporary_folder, working_folder
 from sparkmr.errors import JobError, record_too_large
 from sparkmr.hadoop.lines import LineTooLong, end_with_lf, whole_lines
 from sparkmr.hadoop.paths import file_uri, local_path
 from sparkmr.hadoop.splits import Split
+from sparkmr.shipping.working_folder import (
+    OUR_PREFIX,
+    SHIPPING_HINT,
+    temporary_folder,
+    working_folder,
+)
 from sparkmr.step import Command
 from sparkmr.streaming.command_plan import CommandPlan
 from sparkmr.streaming.environment import environment

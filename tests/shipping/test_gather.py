@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from sparkmr import UsageError
-from sparkmr.core.working_folder import working_folder
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.gather import gather, gather_remote
+from sparkmr.shipping.working_folder import working_folder
 from tests.conftest import plan_of
 
 

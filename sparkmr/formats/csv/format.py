@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sparkmr.core.blocks import PAIRS_PER_BLOCK, BadRecord, PairBlock
+from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile, Row
 from sparkmr.formats.lines.format import LineFormat
@@ -36,8 +36,8 @@ class Csv(LineFormat):
         file = CsvFile(self.layout, self.record_limit, text.warnings)
         with in_phase("input", file=text.split.file):
             for row in file.rows(blocks_of_lines()):
-                if isinstance(row, BadRecord):
-                    yield PairBlock(text.split, rows, then_bad=row)
+                if isinstance(row, Unparsed):
+                    yield PairBlock(text.split, rows, then_unparsed=row)
                     rows = []
                     continue
                 # Rows may be large, so no more of them are held than came in about one block.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat, tee
 from typing import NamedTuple
 
-from sparkmr.core.blocks import BadRecord
+from sparkmr.core.blocks import Unparsed
 from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.csv.header import (
     Dialect,
@@ -61,7 +61,7 @@ class CsvFile:
         self.last_row_lacks_line_end = False
         """It is known once all of the rows have been read."""
 
-    def rows(self, blocks: Iterable[list[str]]) -> Iterator[Row | BadRecord]:
+    def rows(self, blocks: Iterable[list[str]]) -> Iterator[Row | Unparsed]:
         """Yield each row. `blocks` are lists of lines that keep their ends.
 
         One block is held in memory, and the lines above the table.
@@ -83,7 +83,7 @@ class CsvFile:
         self._refuse_wide_table(first_rows, header)
         yield from self._as_dicts(chain(first_rows, rows), header)
 
-    def _parse(self, lines: Iterable[str], first_line: int) -> Iterator[Parsed | BadRecord]:
+    def _parse(self, lines: Iterable[str], first_line: int) -> Iterator[Parsed | Unparsed]:
         """Yield each row's cells. An error ends the reader's loop, so it is then entered again."""
         dialect = self._dialect
         lines, texts = tee(lines)
@@ -110,7 +110,7 @@ class CsvFile:
                 )
             if first_line + reader.line_num > line + 1:  # It has taken in lines that may be rows.
                 raise error
-            bad = BadRecord.of_line(error, next(texts))
+            bad = Unparsed.of_line(error, next(texts))
             if is_open_at_end:  # The file may be cut off after a line break inside the cell.
                 raise error
             yield bad
@@ -135,10 +135,10 @@ class CsvFile:
         flags = "" if separator == "\t" else f" {_separator_flag(separator)}"
         return f"If quotes are only text in this file, give -inputformat tsv{flags}"
 
-    def _take_header(self, first_rows: list[Parsed | BadRecord]) -> _Header:
+    def _take_header(self, first_rows: list[Parsed | Unparsed]) -> _Header:
         """Return the header, and take its row off the list if the file has one."""
         first = first_rows[0]
-        if isinstance(first, BadRecord):  # Without this row, the columns are not known.
+        if isinstance(first, Unparsed):  # Without this row, the columns are not known.
             first.error.hint = f"{first.error.hint}.\nIf the line is a title, give -skipFirst N"
             raise first.error
         line, cells, text = first
@@ -157,8 +157,8 @@ class CsvFile:
         # In a list of words, the column's name is just a word.
         return _Header(columns, line, may_repeat=len(columns) > 1)
 
-    def _check_header(self, header: _Header, below: list[Parsed | BadRecord]) -> None:
-        rows = [row for row in below if not isinstance(row, BadRecord)]
+    def _check_header(self, header: _Header, below: list[Parsed | Unparsed]) -> None:
+        rows = [row for row in below if not isinstance(row, Unparsed)]
         data = (cells for _, cells, text in rows if trim(cells) or is_written_as_data(cells, text))
         next_cells = trim(next(data, []))
         if rows and has_room_for_mark(rows[0][1]):
@@ -184,9 +184,9 @@ class CsvFile:
                     f"If this line is no data, add -skipFirst {header.line}",
                 )
 
-    def _refuse_wide_table(self, first_rows: list[Parsed | BadRecord], header: _Header) -> None:
+    def _refuse_wide_table(self, first_rows: list[Parsed | Unparsed], header: _Header) -> None:
         """Raise JobError if most rows are too wide. Then the header is at fault, and no row is."""
-        rows = [row for row in first_rows if not isinstance(row, BadRecord) and trim(row[1])]
+        rows = [row for row in first_rows if not isinstance(row, Unparsed) and trim(row[1])]
         wide = [row for row in rows if len(trim(row[1])) > len(header.names)]
         if len(wide) >= _FEWEST_WIDE_ROWS and 2 * len(wide) > len(rows):
             raise self._too_wide(wide[0], header)
@@ -204,8 +204,8 @@ class CsvFile:
         )
 
     def _as_dicts(
-        self, rows: Iterable[Parsed | BadRecord], header: _Header
-    ) -> Iterator[Row | BadRecord]:
+        self, rows: Iterable[Parsed | Unparsed], header: _Header
+    ) -> Iterator[Row | Unparsed]:
         """Yield the rows that are data, and then check how the file ends."""
         names = _column_names(header.names)
         width = len(names)
@@ -214,7 +214,7 @@ class CsvFile:
         suspects = {"", *header.names, *(title[0] for title in self._titles if title)}
         last_rows: deque[Parsed] = deque(maxlen=LAST_ROWS_KEPT)
         for parsed in rows:
-            if isinstance(parsed, BadRecord):
+            if isinstance(parsed, Unparsed):
                 yield parsed
                 continue
             line, cells, text = parsed
@@ -237,7 +237,7 @@ class CsvFile:
                     error = self._too_wide(parsed, header)
                     if total := self._closing_total(last_rows, header):
                         error.hint = f"{error.hint}.\nLine {total[0]} may be a row of totals, too"
-                    yield BadRecord.of_line(error, text)._replace(record=cells)
+                    yield Unparsed.of_line(error, text)._replace(record=cells)
                     continue
             # Filling a copy is quicker than growing a new dict, and pads a short row.
             row = empty_row.copy()

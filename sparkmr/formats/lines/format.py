@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, ClassVar, Self
 
-from sparkmr.core.blocks import Block, PairBlock, RawBlock, Records
+from sparkmr.bridge_blocks import RawBlock
+from sparkmr.core.blocks import Block, PairBlock, Records
 from sparkmr.core.format import Consumer, FileAccess, Format
 from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.formats.lines.text_input import TextInput, TextRules

@@ -9,8 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from sparkmr.core import blocks
-from sparkmr.core.blocks import RawBlock, TextBlock
+from sparkmr.bridge_blocks import RawBlock, TextBlock, from_lines, text_column
 from sparkmr.errors import JobError, UsageError, record_too_large
 from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.hadoop.codecs import SUFFIXES
@@ -109,7 +108,7 @@ class TextInput:
                     self._refuse_other_bom(codecs.BOM_UTF8 if block.had_bom else block.values.data)
                     is_file_start = False
                 lines = [self._to_utf8(line) for line in block.values.as_bytes()]
-                block = replace(block, values=blocks.text_column(lines))
+                block = replace(block, values=text_column(lines))
             self._refuse_binary(block.values.data)
             self._count_undecodable(block.values.data)
             yield block
@@ -121,7 +120,7 @@ class TextInput:
             for lines in read_lines(self._chunks(), self._rules.record_limit, delimiter):
                 kept = [line for line in lines if not skip_from or line.size < skip_from]
                 self._count_skipped(len(lines) - len(kept))
-                block = blocks.from_lines(self.split, kept)
+                block = from_lines(self.split, kept)
                 self._count_undecodable(block.values.data)
                 yield block
         except LineTooLong as error:

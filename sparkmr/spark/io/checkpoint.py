@@ -9,8 +9,8 @@ from functools import partial
 from pyspark import RDD, SparkContext
 
 from sparkmr import checkpoint
+from sparkmr.bridge_blocks import RawBlock
 from sparkmr.checkpoint import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
-from sparkmr.core.blocks import RawBlock
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan

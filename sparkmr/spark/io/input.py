@@ -10,8 +10,8 @@ from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 
 from sparkmr import masters
+from sparkmr.bridge_blocks import from_jvm
 from sparkmr.checkpoint import InputFile
-from sparkmr.core.blocks import from_jvm
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.formats.columnar import Columnar

@@ -19,7 +19,7 @@ import org.apache.spark.util.TaskCompletionListener;
 
 /**
  * Reads any InputFormat, of either Hadoop API, into blocks of about a megabyte for
- * core/blocks.py. Janino compiles this at run time, so it has no lambdas and no generics.
+ * bridge_blocks.py. Janino compiles this at run time, so it has no lambdas and no generics.
  */
 public class BlockReader implements FlatMapFunction {
   private static final long serialVersionUID = 1;

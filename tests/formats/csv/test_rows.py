@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step, UsageError
-from sparkmr.core.blocks import BadRecord
+from sparkmr.core.blocks import Unparsed
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
@@ -24,7 +24,7 @@ def numbered(text, layout=GUESSED, warnings=None):
     blocks = ([line] for line in lines)
     found = []
     for row in CsvFile(layout, 1 << 28, warnings or Warnings()).rows(blocks):
-        if isinstance(row, BadRecord):
+        if isinstance(row, Unparsed):
             raise row.error
         found.append(row)
     return found
