@@ -13,10 +13,10 @@ from sparkmr import checkpoint
 from sparkmr.checkpoint import InputFile, KeptStep
 from sparkmr.core.blocks import Block, PairBlock, Unparsed
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.formats.local_files import read_file
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
+from sparkmr.local_files import read_file
 from sparkmr.plan.job_plan import Plan
 from sparkmr.simulate import Partition
 from sparkmr.tracebacks import in_phase

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sparkmr.bad_records.limit import BAD_RECORDS, FIRST_BAD_RECORDS
+from sparkmr.bridge_blocks import split_subfolder
 from sparkmr.checkpoint import JOB_CLASSES
 from sparkmr.cli import breakpoints
 from sparkmr.cli.report import count_of_records
@@ -20,15 +21,15 @@ from sparkmr.core.results import ResultsByTask, total_warnings
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, shorten
+from sparkmr.formats.java import FrameOutput
+from sparkmr.formats.tables.cells import fit_all
+from sparkmr.formats.tables.columns import Schema
+from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import decode
-from sparkmr.outputs.frames import FrameOutput
-from sparkmr.outputs.key_folders import KeyFolders, split_folder
-from sparkmr.outputs.tables.cells import fit_all
-from sparkmr.outputs.tables.columns import Schema
-from sparkmr.outputs.tables.output import TableOutput
-from sparkmr.outputs.tables.row_writer import read_columns
-from sparkmr.outputs.text import TextOutput
+from sparkmr.key_folders import KeyFolders
 from sparkmr.plan.input_plan import pipe_path
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
@@ -96,10 +97,10 @@ def _rows(
 ) -> Iterator[list[str]]:
     folder_cell = []
     if by_key:
-        folder, block = split_folder(block)
-        folder_cell = [f"{decode(folder[:-1])}/"]
+        folder, block = split_subfolder(block)
+        folder_cell = [f"{folder}/"]
     if table:
-        columns = fit_all(read_columns(block, list(schema)), schema, is_text=not table.is_columnar)
+        columns = fit_all(read_columns(block, list(schema)), schema, is_text=table.is_text)
     else:
         columns = {"line": decode(block).split("\n")[:-1]}
     for cells in zip(*columns.values()):

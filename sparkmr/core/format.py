@@ -3,7 +3,7 @@
 The planner chooses one Format for a step. A task calls it once for each split.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, Self
 
@@ -33,6 +33,8 @@ class FileAccess:
     has_own_splits: bool = False
     """Whether the class makes splits by rules of its own, which may not be ranges of a file."""
     task_for_each_split: bool = False
+    own_reader: Callable[..., Any] | None = None
+    """Makes what cuts and reads the listed files in place of that class: an `OwnReader`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,20 +5,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from sparkmr.core.results import ResultsByTask
+from sparkmr.core.results import ResultsByTask, TaskResult
 
 if TYPE_CHECKING:
     from sparkmr.core.sink import Sink
     from sparkmr.core.task import Task
 
 Convert = Callable[[int, Iterable[bytes]], Iterator[bytes]]
-"""Takes a partition's number and its blocks, and yields other blocks."""
+"""Takes a part's number and its blocks, and yields other blocks."""
 
 
 class Delivery(Protocol):
     """The blocks of a job's last stage, not yet computed, and what Spark can do with them."""
+
+    subfolders_of: Callable[[TaskResult], set[str]] | None
+    """An output sets this if each block names a subfolder. It returns one task's subfolders."""
 
     @property
     def results(self) -> ResultsByTask:
@@ -40,10 +43,7 @@ class Delivery(Protocol):
     def write(self, convert: Convert | None = None) -> None:
         """Write each partition's blocks as a part, through Hadoop's OutputFormat."""
 
-    def write_columnar(self, format: str, schema: dict[str, Any], in_folders: bool) -> None:
-        """Write blocks of columns as Parquet or ORC, through Spark SQL."""
-
-    def folders(self) -> set[str]:
+    def subfolders(self) -> set[str]:
         """Return the names of the subfolders that the written output has."""
 
 
@@ -67,6 +67,10 @@ class Output(ABC):
 
     def check(self, results: ResultsByTask) -> None:  # noqa: B027
         """Raise JobError if the tasks that have finished so far pass a limit together."""
+
+    def stage_names(self) -> list[str]:
+        """Return a name for each stage that `deliver` runs after the job's own."""
+        return []
 
     def describe(self) -> list[str]:
         """Return its lines for -explain."""

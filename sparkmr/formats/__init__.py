@@ -1,4 +1,5 @@
-"""The input formats. Each has one file or folder here, and one line in planner/input_formats.py.
+"""The formats. Each has one file or folder here, with its reading and its writing.
 
-Those that are made from text build on lines/. No format imports another.
+planner/input_formats.py and planner/output_formats.py give them their names. Formats that are read
+as text build on lines/, and formats that write rows build on tables/. No format imports another.
 """

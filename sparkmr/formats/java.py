@@ -1,13 +1,20 @@
-"""Hadoop's InputFormats in Java, and those from -libjars. BlockReader.java runs them."""
+"""Hadoop's formats in Java, and those from -libjars. The bridge in spark/java/ runs them."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.format import Consumer, FileAccess, Format
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.core.output import Output
+from sparkmr.core.task import Task
+from sparkmr.core.writer import Writer
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
+from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.writables import unbox
+from sparkmr.step import Write
 
 _N_LINE = "org.apache.hadoop.mapred.lib.NLineInputFormat"
 
@@ -50,3 +57,32 @@ class NLine(LineFormat):
 
     def identity(self) -> dict[str, object]:
         return super().identity() | {"name": _N_LINE}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameOutput(Output):
+    """Any OutputFormat other than text, such as SequenceFileOutputFormat."""
+
+    def sink(self, task: Task) -> Writer:
+        return _FrameWriter(task)
+
+
+class _FrameWriter(Writer):
+    """Makes frames, which BlockWriter.java turns into Writables for any other OutputFormat.
+
+    A frame is the size of a key's or a value's text in four bytes, or -1 for None, then the text.
+    """
+
+    def make_write(self) -> Write:
+        def frame(value: Any) -> bytes:
+            data = encode(to_text(value))
+            return struct.pack(">i", -1 if value is None else len(data)) + data
+
+        def write(key: Any, value: Any) -> None:
+            record = frame(unbox(key)) + frame(unbox(value))
+            self._add(record, len(record))
+
+        return write
+
+    def _pack(self, items: list[bytes]) -> bytes:
+        return b"".join(items)

@@ -1,15 +1,23 @@
-"""Read JSON Lines: one JSON value on each line that is not blank."""
+"""JSON Lines: one JSON value on each line that is not blank."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
+from sparkmr.core.output import Delivery
 from sparkmr.errors import JobError, UsageError, cut_off, short_repr
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
+from sparkmr.formats.tables.cells import Columns, fit_all
+from sparkmr.formats.tables.columns import Schema
+from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.plain_values import json_default
 
 _LINES_TO_TELL = 3  # With so many, a document cannot be taken for a record that was cut off.
 _ONE_DOCUMENT = (
@@ -17,6 +25,9 @@ _ONE_DOCUMENT = (
     "give -inputformat wholefile, and use json.loads(value)"
 )
 _parse_start = json.JSONDecoder().raw_decode
+_to_json = json.JSONEncoder(ensure_ascii=False, default=json_default).encode
+# A decimal keeps all of its digits, and the encoder is slow to start for one number.
+_JSON_BY_TYPE: dict[type, Callable[[Any], str]] = {int: str, Decimal: str}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,3 +118,25 @@ def _refuse_document(lines: list[str], file: str | None) -> None:
             file=file,
             hint=_ONE_DOCUMENT,
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonLinesOutput(TableOutput):
+    """Each row is a JSON object."""
+
+    def write(self, delivery: Delivery, schema: Schema) -> None:
+        delivery.write(partial(_as_json_lines, schema))
+
+
+def _as_json_lines(schema: Schema, index: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    for block in blocks:
+        yield _json_lines(fit_all(read_columns(block, list(schema)), schema, is_text=True))
+
+
+def _json_lines(columns: Columns) -> bytes:
+    members = []
+    for name, cells in columns.items():
+        label = f"{_to_json(name)}: "
+        members.append([label + _JSON_BY_TYPE.get(type(cell), _to_json)(cell) for cell in cells])
+    text = "".join(["{" + ", ".join(row) + "}\n" for row in zip(*members)])
+    return text.encode(errors="backslashreplace")  # That is JSON's own escape for a surrogate.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sparkmr.core.blocks import PairBlock
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.format import FileAccess
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from sparkmr.core.format import Format
 from sparkmr.errors import UsageError
-from sparkmr.formats.columnar import Columnar
-from sparkmr.formats.csv.format import Csv
+from sparkmr.formats.columnar.columnar_format import Columnar
 from sparkmr.formats.csv.layout import Layout
+from sparkmr.formats.csv.reading import Csv
 from sparkmr.formats.java import JavaFormat, NLine
 from sparkmr.formats.json_lines import JsonLines
 from sparkmr.formats.key_value import KeyValue
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.text import Text
 from sparkmr.formats.whole_file import WholeFile
 from sparkmr.formats.xml import Xml

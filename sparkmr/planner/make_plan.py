@@ -16,7 +16,8 @@ from sparkmr.planner.checkpoints import plan_checkpoint
 from sparkmr.planner.input_files import plan_input
 from sparkmr.planner.input_formats import choose_input_format
 from sparkmr.planner.notes import notes_on
-from sparkmr.planner.output_folder import choose_output, plan_output
+from sparkmr.planner.output_folder import plan_output
+from sparkmr.planner.output_formats import choose_output
 from sparkmr.planner.shipped_files import plan_shipping
 from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
 from sparkmr.planner.steps import plan_step

@@ -3,26 +3,21 @@
 import os
 
 from sparkmr.core.output import Output
-from sparkmr.core.pairs import PairOutput
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
+from sparkmr.formats.java import FrameOutput
+from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.hadoop import paths
-from sparkmr.hadoop.mapred_lib import short_name
 from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.writables import JAVA_PACKAGE, WRITABLES, short_class_name
-from sparkmr.outputs.frames import FrameOutput
-from sparkmr.outputs.key_folders import KeyFolders
-from sparkmr.outputs.tables.columns import parse_columns
-from sparkmr.outputs.tables.output import COLUMNAR_FORMATS, TEXT_FORMATS, TableOutput
-from sparkmr.outputs.text import TextOutput
+from sparkmr.key_folders import KeyFolders
 from sparkmr.plan.output_plan import OutputPlan
-from sparkmr.planner.shipped_files import has_jars
+from sparkmr.planner.output_formats import TEXT_FORMAT_CLASS, output_format_class
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.step import Command
 from sparkmr.streaming.planning import plan_commands
 
-_TEXT_FORMAT = "org.apache.hadoop.mapred.TextOutputFormat"
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
 
@@ -34,8 +29,8 @@ RAW_PARTS = OutputPlan(
     java_classes={},
     hadoop_properties={
         "mapreduce.output.fileoutputformat.compress": "false",
-        "sparkmr.output.format": _TEXT_FORMAT,
-        "sparkmr.output.by.key": "false",
+        "sparkmr.output.format": TEXT_FORMAT_CLASS,
+        "sparkmr.output.subfolders": "false",
         "sparkmr.output.prefix": "part-",
     },
 )
@@ -46,39 +41,6 @@ def output_path(settings: Settings) -> str | None:
     """Return the output folder, or None for standard output."""
     path = settings.get(table.OUTPUT)
     return None if path == "-" else path
-
-
-def choose_output(settings: Settings, *, is_for_caller: bool, collects: bool) -> Output:
-    """Return what the last step's records become. The caller gets pairs if it `collects` them."""
-    if collects:
-        for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY):
-            if setting.name in settings.properties:
-                raise UsageError(f"collect returns pairs, and {setting.name} is for run")
-    output: Output | None = _table(settings)
-    if collects or is_for_caller:
-        return PairOutput()
-    if output is None and _format_class(settings) == _TEXT_FORMAT:
-        output = TextOutput(separator=settings[table.OUTPUT_SEPARATOR])
-    output = output or FrameOutput()
-    if not settings[table.OUTPUT_BY_KEY]:
-        return output
-    return KeyFolders(
-        inner=output,
-        most_folders=settings[table.MOST_FOLDERS],
-        no_key=() if isinstance(output, TableOutput) else None,
-    )
-
-
-def _table(settings: Settings) -> TableOutput | None:
-    """Return the table that -outputformat names, or None if it names another kind of format."""
-    name = settings[table.OUTPUT_FORMAT].lower()
-    columns = settings.get(table.OUTPUT_COLUMNS)
-    if name in TEXT_FORMATS + COLUMNAR_FORMATS:
-        in_folders = settings[table.OUTPUT_BY_KEY]
-        return TableOutput(format=name, columns=parse_columns(columns or ""), in_folders=in_folders)
-    if columns:
-        raise UsageError("-outputColumns needs -outputformat jsonl, csv, parquet or orc")
-    return None
 
 
 def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None) -> OutputPlan:
@@ -102,7 +64,9 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
     if local_path and os.path.lexists(local_path) and not overwrite:
         raise paths.output_exists_error(local_path)
 
-    format_class = _TEXT_FORMAT if isinstance(output, TableOutput) else _format_class(settings)
+    format_class = (
+        TEXT_FORMAT_CLASS if isinstance(output, TableOutput) else output_format_class(settings)
+    )
     key_class, value_class = _writable_classes(last_step, settings)
     is_lazy = settings[table.LAZY_OUTPUT] or by_key
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
@@ -113,15 +77,15 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
         "sparkmr.output.format": format_class,
         "sparkmr.output.frames": property_text(isinstance(output, FrameOutput)),
         "sparkmr.output.lazy": property_text(is_lazy),
-        "sparkmr.output.by.key": property_text(by_key),
+        "sparkmr.output.subfolders": property_text(by_key),
         "sparkmr.output.prefix": prefix,
-        "sparkmr.output.suffix": f".{output.format}" if isinstance(output, TableOutput) else "",
+        "sparkmr.output.suffix": f".{output.name}" if isinstance(output, TableOutput) else "",
     }
     if path is None:  # The site may compress all output by default.
         properties[str(table.COMPRESS.name)] = "false"
     elif settings[table.COMPRESS] and (codec := settings.get(table.CODEC)):
         java_classes[codec] = str(table.CODEC.name)
-        if codec.endswith(".ZStandardCodec") and format_class == _TEXT_FORMAT:
+        if codec.endswith(".ZStandardCodec") and format_class == TEXT_FORMAT_CLASS:
             # Hadoop's own needs native code.
             properties[str(table.CODEC.name)] = "sparkmr.Codecs$Zstd"
     return OutputPlan(
@@ -136,7 +100,7 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
 
 def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
     """Refuse settings that the output's format, or standard output, cannot honour."""
-    is_columnar = isinstance(output, TableOutput) and output.is_columnar
+    is_columnar = isinstance(output, TableOutput) and not output.is_text
     asks_to_compress = settings[table.COMPRESS] and table.COMPRESS.name in settings.properties
     if to_stdout and (asks_to_compress or is_columnar or isinstance(output, FrameOutput)):
         raise UsageError("standard output is plain text", hint="give -output for other formats")
@@ -144,7 +108,7 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
         raise UsageError("-outputByKey makes folders, so it needs -output")
     if not isinstance(output, TableOutput):
         return
-    name = output.format
+    name = output.name
     if is_columnar and asks_to_compress:
         raise UsageError(
             f"{name} is always compressed, with a codec of its own",
@@ -152,22 +116,6 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
         )
     if table.OUTPUT_SEPARATOR.name in settings.properties:
         raise UsageError(f"{table.OUTPUT_SEPARATOR.name} is for text output, and not for {name}")
-
-
-def _format_class(settings: Settings) -> str:
-    """Return the full name of the OutputFormat, for an output that is not a table."""
-    name = settings[table.OUTPUT_FORMAT]
-    if name.lower() == "text":
-        return _TEXT_FORMAT
-    if short_name(name) in ("TextOutputFormat", "SequenceFileOutputFormat"):
-        return f"org.apache.hadoop.mapred.{short_name(name)}"
-    if "." not in name and not has_jars(settings):
-        raise UsageError(
-            f"there is no output format {name}",
-            hint="give text, csv, jsonl, parquet, orc, SequenceFileOutputFormat,\n"
-            "or the full name of a Java class",
-        )
-    return name
 
 
 def _part_prefix(step_plan: StepPlan, basename: str) -> str:

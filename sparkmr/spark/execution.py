@@ -31,8 +31,6 @@ from sparkmr.spark.start import StartedJob
 from sparkmr.spark.worker.pickling import PickledStep
 from sparkmr.spark.worker.results import LastAttemptWins
 
-_WRITE_TABLE = "write"  # The name of the one more stage that Spark runs if the output is a table.
-
 
 class Execution:
     """One run of a completed plan's stages."""
@@ -106,7 +104,7 @@ class Execution:
             else:
                 self._watch(
                     lambda: self._write(builder.add_steps(started.input.blocks(), steps), at_end),
-                    [*stage_names(steps, numbered=len(steps) > 1), _WRITE_TABLE],
+                    [*stage_names(steps, numbered=len(steps) > 1), *steps[-1].output.stage_names()],
                 )
         self._show_progress(None)
 
@@ -126,7 +124,7 @@ class Execution:
         last_step = self._plan.steps[-1]
         self._watch(
             lambda: self._write(builder.add_output(checkpoint.blocks(), last_step), builder.at_end),
-            [OUTPUT_STAGE.name, _WRITE_TABLE],
+            [OUTPUT_STAGE.name, *last_step.output.stage_names()],
         )
 
     def _keep(self, step_plan: StepPlan, builder: RddBuilder, checkpoint: Checkpoint) -> None:
@@ -149,14 +147,11 @@ class Execution:
             folder=self._folder,
             plan=self._plan.output,
             keep_on_disk=partial(keep_on_disk, at_end=at_end),
-            checked_results=self._checked_results,
+            results_so_far=lambda: self.results,
+            check_limits=self._check_limits,
         )
         self._plan.steps[-1].output.deliver(delivery)
         self.collected = delivery.collected
-
-    def _checked_results(self) -> ResultsByTask:
-        self._check_limits()
-        return self.results
 
     def _watch(self, work: Callable[[], None], names: list[str]) -> None:
         """Do work that runs Spark's jobs, whose stages have these names. Ctrl-C cancels them."""

@@ -6,7 +6,7 @@ import pytest
 
 from sparkmr import Step, UsageError
 from sparkmr.core.pairs import PairOutput
-from sparkmr.outputs.text import TextOutput
+from sparkmr.formats.text import TextOutput
 from sparkmr.planner.make_plan import make_plan
 from tests.conftest import plan_of, settings_of
 

@@ -12,8 +12,8 @@ from sparkmr.core.blocks import PairBlock
 from sparkmr.core.map_task import map_task
 from sparkmr.core.reduce_task import reduce_task
 from sparkmr.core.task import Task
+from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.splits import Split
-from sparkmr.outputs.text import TextOutput
 from sparkmr.shipping.bundle import Bundle
 from tests.conftest import plan_of_step, with_bucket_options
 

@@ -1,1 +1,1 @@
-"""CSV and TSV. format.py is the way in, and quoting.py has what reading and writing share."""
+"""CSV and TSV. Start at reading.py or writing.py. quoting.py has what the two share."""

@@ -1,15 +1,16 @@
 """What Spark can do with the blocks of a job's last stage. The step's Output chooses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 from pyspark import RDD
 
+from sparkmr.bridge_blocks import for_subfolder, split_subfolder
 from sparkmr.core.output import Convert
-from sparkmr.core.results import ResultsByTask
-from sparkmr.counters import JOB_OUTPUT_RECORDS
-from sparkmr.outputs.key_folders import folders_of, folders_written
+from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals
 from sparkmr.spark.io.output import OutputFolder
@@ -24,13 +25,14 @@ class SparkDelivery:
     folder: OutputFolder
     plan: OutputPlan
     keep_on_disk: Callable[[RDD[bytes]], RDD[bytes]]
-    checked_results: Callable[[], ResultsByTask]
-    """Returns the results so far, or raises JobError if they pass one of the job's limits."""
+    results_so_far: Callable[[], ResultsByTask]
+    check_limits: Callable[[], None]
+    subfolders_of: Callable[[TaskResult], set[str]] | None = None
     collected: list[bytes] = field(default_factory=list)
 
     @property
     def results(self) -> ResultsByTask:
-        return self.checked_results()
+        return self.results_so_far()
 
     @property
     def joins_parts(self) -> bool:
@@ -46,30 +48,24 @@ class SparkDelivery:
     def compute(self) -> None:
         self.blocks = self.keep_on_disk(self.blocks)
         internals.to_java_bytes(self.blocks).count()
+        self.check_limits()
 
     def write(self, convert: Convert | None = None) -> None:
         blocks = self.blocks
         if convert:
+            if self.subfolders_of:
+                convert = partial(_convert_each_subfolder, convert)
             blocks = blocks.mapPartitionsWithIndex(reporting_errors(convert, "output"))
         self.folder.write(blocks)
 
-    def write_columnar(self, format: str, schema: dict[str, Any], in_folders: bool) -> None:
-        from sparkmr.spark.io.sql.output import ColumnarTable
-
-        results = self.results
-        folders = sorted(folders_written(results)) if in_folders else None
-        expected = _parts_with_rows(results, self.plan.part_prefix, format)
-        table = ColumnarTable(format=format, schema=schema, folders=folders)
-        self.folder.write_columnar(self.blocks, table, expected)
-
-    def folders(self) -> set[str]:
+    def subfolders(self) -> set[str]:
         return self.folder.subfolders()
 
 
-def _parts_with_rows(results: ResultsByTask, prefix: str, suffix: str) -> Iterator[str]:
-    for (_, _, index), result in results.items():
-        part = f"{prefix}{index:05}.{suffix}"
-        if folders_of(result):
-            yield from (f"{folder}/{part}" for folder in folders_of(result))
-        elif result.counts[JOB_OUTPUT_RECORDS]:
-            yield part
+def _convert_each_subfolder(
+    convert: Convert, index: int, blocks: Iterable[bytes]
+) -> Iterator[bytes]:
+    """Convert a task's part in each subfolder on its own, so that each may get a header."""
+    for subfolder, named_blocks in groupby(map(split_subfolder, blocks), itemgetter(0)):
+        for block in convert(index, map(itemgetter(1), named_blocks)):
+            yield for_subfolder(subfolder, block)

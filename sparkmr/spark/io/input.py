@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from math import ceil
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
@@ -14,7 +14,6 @@ from sparkmr.bridge_blocks import from_jvm
 from sparkmr.checkpoint import InputFile
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
-from sparkmr.formats.columnar import Columnar
 from sparkmr.hadoop import kerberos, paths, splits
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan import locality, packing
@@ -25,10 +24,19 @@ from sparkmr.spark.io.file_systems import FileSystems
 from sparkmr.spark.io.split_text import describe_tasks, parse_split
 from sparkmr.spark.java_errors import root_cause
 
-if TYPE_CHECKING:
-    from sparkmr.spark.io.sql.input import Scan
-
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
+
+
+class OwnReader(Protocol):
+    """Cuts and reads a format's files, where no InputFormat of Hadoop's does.
+
+    It is made from the SparkContext, the whole files, the size of a split, and Hadoop's properties.
+    """
+
+    splits: list[Split]
+
+    def blocks(self, map_tasks: list[list[Split]]) -> RDD[Any]:
+        """Return the blocks of these splits, with a partition for each task."""
 
 
 class Input:
@@ -50,7 +58,7 @@ class Input:
         uris = paths.expand_inputs(plan.paths, file_systems.default_uri, hidden)
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
-        self._scan: Scan | None = None
+        self._own_reader: OwnReader | None = None
         try:
             self._java_splits = _JavaSplits(sc, conf, uris)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
@@ -58,9 +66,10 @@ class Input:
             total_size = sum(file.length for file in files)
             cores = executors.total_cores(sc, total_size)
             size = self._split_size(files, total_size, cores)
-            if isinstance(first_step.input_format, Columnar):
+            if files and (make_reader := plan.access.own_reader):
                 files = splits.in_input_order(files, matches)
-                ordered = self._scan_splits(first_step.input_format, files, size)
+                self._own_reader = make_reader(sc, files, size, file_systems.properties)
+                ordered = self._own_reader.splits
             else:
                 ordered = splits.in_input_order(self._make_splits(files, size), matches)
         except Py4JJavaError as error:
@@ -88,8 +97,8 @@ class Input:
         The tasks are those of the listing, unless others are given.
         """
         map_tasks = map_tasks or self.listing.map_tasks
-        if self._scan:
-            return self._scan.blocks(map_tasks)
+        if self._own_reader:
+            return self._own_reader.blocks(map_tasks)
         # No split gives one idle map task, unless that task would write a part file.
         if not map_tasks and self._first_step.reducers:
             map_tasks = [[]]
@@ -117,15 +126,6 @@ class Input:
         if is_ours_to_choose and largest.hosts and paths.has_scheme(largest.uri):
             return locality.within_blocks(size, self._file_systems.block_size(largest.uri))
         return size
-
-    def _scan_splits(self, input_format: Columnar, files: list[Split], size: int) -> list[Split]:
-        """Have Spark SQL cut the files into splits of this size."""
-        from sparkmr.spark.io.sql.input import Scan
-
-        if not files:
-            return []
-        self._scan = Scan(self._sc, input_format, files, size, self._file_systems.properties)
-        return self._scan.splits
 
     def _make_splits(self, files: list[Split], size: int) -> list[Split]:
         """Ask Hadoop for splits of this size, if any of the whole files is larger."""

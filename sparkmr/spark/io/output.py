@@ -3,8 +3,8 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Container, Iterable, Iterator
-from typing import IO, TYPE_CHECKING
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import IO
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import RDD
@@ -17,14 +17,11 @@ from sparkmr.spark import internals, java_errors
 from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems
 
-if TYPE_CHECKING:
-    from sparkmr.spark.io.sql.output import ColumnarTable
-
 _SIDE_FILES = "_side_files"
-_FROM_SPARK_SQL = "_spark_sql"
+_OTHER_WRITER = "_other_writer"
 # Tasks write in these. Spark ends a job without waiting for the attempts that it no longer needs,
 # so one of those may make its folder again at any time.
-_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/", f"{_FROM_SPARK_SQL}/")
+_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/", f"{_OTHER_WRITER}/")
 # These check only that the folder is new, and would ask Kerberos for a token on the way.
 _FORMATS_WITH_NOTHING_TO_CHECK = (
     "org.apache.hadoop.mapred.TextOutputFormat",
@@ -100,17 +97,21 @@ class OutputFolder:
         )
         job_files.check_committed(report.split("\0")[:-1], self._committed())
 
-    def write_columnar(
-        self, blocks: RDD[bytes], table: "ColumnarTable", expected: Iterable[str]
+    def write_by_other_means(
+        self,
+        write: Callable[[str, Mapping[str, str]], None],
+        final_name: Callable[[str], str | None],
+        expected: Iterable[str],
     ) -> None:
-        """Have Spark SQL write into the hidden folder, and give its parts the usual names.
+        """Let a writer that is no OutputFormat fill a work folder, and move its files in.
 
-        Raise JobError unless the `expected` ones are among them.
+        `write` gets that folder's URI and Hadoop's properties. A file with no `final_name` is
+        dropped. Raise JobError unless the `expected` names are among the files.
         """
-        written_uri = f"{self.staging_uri}/{_FROM_SPARK_SQL}"
-        table.write(blocks, written_uri, self._file_systems.properties)
+        written_uri = f"{self.staging_uri}/{_OTHER_WRITER}"
+        write(written_uri, self._file_systems.properties)
         for written in self._file_systems.contents(written_uri):
-            if name := table.final_name(written, self._plan.part_prefix):
+            if name := final_name(written):
                 self._move_in(f"{written_uri}/{written}", name)
         self._file_systems.delete(written_uri)
         committed = self._committed()

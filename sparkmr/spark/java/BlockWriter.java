@@ -8,14 +8,14 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.*;
 import org.apache.hadoop.mapred.*;
 
-/** Writes one task's blocks, from outputs/, through an OutputFormat of either API. */
+/** Writes one task's blocks through an OutputFormat of either API. */
 public class BlockWriter implements java.io.Closeable {
   static final String BASE_NAME = "mapreduce.output.basename";
   final Object format;
   final TaskAttemptContext context;
   final JobConf conf;
   final String name, baseName;
-  final boolean byKey;
+  final boolean inSubfolders;
   final java.util.Set folders = new java.util.HashSet();
   String folder;
   RecordWriter oldApiWriter;
@@ -29,12 +29,12 @@ public class BlockWriter implements java.io.Closeable {
     String number = String.format(Locale.ROOT, "%05d", new Object[] {partition});
     name = conf.get("sparkmr.output.prefix") + number + conf.get("sparkmr.output.suffix", "");
     baseName = conf.get(BASE_NAME, "part");
-    byKey = conf.getBoolean("sparkmr.output.by.key", false);
-    if (!byKey && !conf.getBoolean("sparkmr.output.lazy", false)) open(name);
+    inSubfolders = conf.getBoolean("sparkmr.output.subfolders", false);
+    if (!inSubfolders && !conf.getBoolean("sparkmr.output.lazy", false)) open(name);
   }
 
   public void write(byte[] block) throws Exception {
-    if (byKey) block = enterFolder(block);
+    if (inSubfolders) block = enterFolder(block);
     else if (oldApiWriter == null && newApiWriter == null) open(name);
     if (conf.getBoolean("sparkmr.output.frames", false)) {
       writeFrames(block);
@@ -46,7 +46,7 @@ public class BlockWriter implements java.io.Closeable {
     oldApiWriter.write(lines, null);
   }
 
-  /** Blocks of outputs/key_folders.py come folder by folder, each after "FOLDER NUL". */
+  /** Blocks for subfolders come folder by folder, each after "FOLDER NUL". */
   byte[] enterFolder(byte[] block) throws Exception {
     int end = 0;
     while (block[end] != 0) end++;

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.*;
 
 /**
  * Turns a partition of Spark SQL's rows into its number, and then pickled lists of tuples, for
- * spark/io/sql/input.py. PySpark's own pickles make a Row of each, and take several times as long.
+ * formats/columnar/on_spark.py. PySpark's own pickles make a Row of each, and take several times as long.
  */
 public class RowBlocks implements Function2 {
   private static final long serialVersionUID = 1;

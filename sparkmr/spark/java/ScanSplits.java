@@ -11,7 +11,7 @@ import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.JavaConverters;
 
-/** A scan of Spark SQL's with one split of a file in each partition, for spark/io/sql/input.py. */
+/** A scan of Spark SQL's with one split of a file in each partition, for formats/columnar/on_spark.py. */
 public class ScanSplits {
   private final JavaRDD scan;
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from sparkmr import Job, Step
 from sparkmr.formats.csv.quoting import header_line, row_line, total_label
-from sparkmr.outputs.tables.columns import STRING
-from sparkmr.outputs.tables.text import TextTable
+from sparkmr.formats.csv.writing import CsvPart
+from sparkmr.formats.tables.columns import STRING
 
 PIECES = ["a", "b", "q1", "q2", "7", "2024-01-02", "Total", "sum", "sep=", "#", "# ", ":", "é"]
 PIECES += [",", ";", "|", "\t", " ", '"', "\n", "\r", "\ufeff"]
@@ -41,9 +41,7 @@ def tables(draw):
 
 def written(names, rows):
     schema = dict.fromkeys(names, STRING)
-    table = TextTable(
-        format="csv", schema=schema, by_key=False, one_header=False, writes_empty_parts=True
-    )
+    table = CsvPart(schema, one_header=False, writes_empty_parts=True)
     block = pickle.dumps((len(rows), dict(zip(names, map(list, zip(*rows))))))
     return b"".join(table(0, [block] if rows else [])).decode()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sparkmr import JobError
-from sparkmr.formats.local_files import read_file
+from sparkmr.local_files import read_file
 from sparkmr.spark import internals
 from sparkmr.spark.io.file_systems import FileSystems
 from tests.conftest import COPY, MAP_ONLY

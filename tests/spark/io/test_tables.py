@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step, UsageError
+from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.columns import parse_columns
 from sparkmr.hadoop.writables import IntWritable, Text
-from sparkmr.outputs.tables.cells import fit
-from sparkmr.outputs.tables.columns import parse_columns
 
 FORMATS = ["jsonl", "csv", "parquet", "orc"]
 TEXTS = ['a,"b"', "two\r\nlines\n", "\r", " é\u2028\0 ", "\\n", "null", "1"]

@@ -10,8 +10,7 @@ from types import NoneType
 from typing import Any
 
 from sparkmr.errors import JobError, short_repr
-from sparkmr.hadoop.java_values import to_32_bits
-from sparkmr.outputs.tables.columns import (
+from sparkmr.formats.tables.columns import (
     MOST_COLUMNS,
     MOST_DIGITS,
     NULL,
@@ -20,6 +19,7 @@ from sparkmr.outputs.tables.columns import (
     Schema,
     widen,
 )
+from sparkmr.hadoop.java_values import to_32_bits
 from sparkmr.plain_values import as_text
 
 Columns = dict[str, list[Any]]

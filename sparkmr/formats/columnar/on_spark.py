@@ -1,31 +1,73 @@
-"""Read Parquet or ORC with Spark's reader, in our own splits and so in the input's order."""
+"""Read and write Parquet and ORC with Spark SQL, which no other job starts."""
 
 import pickle
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, types
+from pyspark.sql import DataFrame, SparkSession, functions, types
 
+from sparkmr.bridge_blocks import split_subfolder
 from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock
+from sparkmr.core.output import Delivery
+from sparkmr.counters import JOB_OUTPUT_RECORDS
 from sparkmr.errors import UsageError, shorten
-from sparkmr.formats.columnar import Columnar
-from sparkmr.hadoop.partition_folders import folder_cells
-from sparkmr.hadoop.paths import escape_glob
+from sparkmr.formats.columnar.partition_folders import folder_cells
+from sparkmr.formats.tables.cells import fit_all
+from sparkmr.formats.tables.columns import ColumnType, Schema
+from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.hadoop.paths import MARKER, escape_glob
 from sparkmr.hadoop.splits import Split
 from sparkmr.spark import internals
+from sparkmr.spark.io.delivery import SparkDelivery
 from sparkmr.spark.io.split_text import describe_tasks, parse_split
-from sparkmr.spark.io.sql.session import as_options, new_session
 from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.worker.failures import reporting_errors
 from sparkmr.tracebacks import in_phase
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
+
+
+_FOLDER = "sparkmr_folder_number"
+_ROW_NUMBER = "sparkmr_row_number"
+_WRITTEN_PART = re.compile(rf"(?:{_FOLDER}=(\d+)/)?part-(\d+)-[^/]*")
+_SPARK_TYPES: dict[str, types.DataType] = {
+    "null": types.StringType(),  # Neither format has a type for nothing but nulls.
+    "string": types.StringType(),
+    "long": types.LongType(),
+    "int": types.IntegerType(),
+    "double": types.DoubleType(),
+    "float": types.FloatType(),
+    "boolean": types.BooleanType(),
+    "binary": types.BinaryType(),
+    "date": types.DateType(),
+    "timestamp": types.TimestampType(),
+    "timestamp_ntz": types.TimestampNTZType(),
+}
+
+
+_SETTINGS = {
+    "spark.sql.caseSensitive": "true",  # So are the names in a dict.
+    # ScanSplits.java knows the splits of these readers.
+    "spark.sql.sources.useV1SourceList": "parquet,orc",
+    # We give a list of files, which a Spark job with a task for each would only look up again.
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": str(2**31 - 1),
+    # Spark has no type for the nanoseconds that pandas writes, and would refuse the file.
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    # Other tools do not know Spark's older timestamps, or its older calendar.
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.files.maxRecordsPerFile": "0",  # A task writes one part.
+}
 
 
 class Scan:
@@ -33,16 +75,17 @@ class Scan:
 
     def __init__(
         self,
+        name: str,
+        columns: Sequence[str] | None,
         sc: SparkContext,
-        input_format: Columnar,
         files: Sequence[Split],
         split_size: int,
         hadoop_properties: Mapping[str, str],
     ) -> None:
         self._sc = sc
         uris = list(dict.fromkeys(file.uri for file in files))
-        frame = _load(sc, input_format.name, uris, split_size, hadoop_properties)
-        frame, self._folder_cells = _select(frame, folder_cells(uris), input_format.columns)
+        frame = _load(sc, name, uris, split_size, hadoop_properties)
+        frame, self._folder_cells = _select(frame, folder_cells(uris), columns)
         self._schema = frame.schema
         self._java_splits = internals.jvm().sparkmr.ScanSplits(*internals.java_rows(frame))
 
@@ -50,7 +93,7 @@ class Scan:
         for split in map(parse_split, self._java_splits.describe().split("\0")[:-1]):
             by_file[split.uri].append(split)
         if unread := [file.file for file in files if file.uri not in by_file]:
-            raise UsageError(f"Spark does not read {unread[0]} as {input_format.name}")
+            raise UsageError(f"Spark does not read {unread[0]} as {name}")
         self.splits = [split for file in files for split in sorted(by_file[file.uri])]
         """The splits of the files, in order."""
 
@@ -65,13 +108,13 @@ class Scan:
 def _load(
     sc: SparkContext, name: str, uris: list[str], split_size: int, properties: Mapping[str, str]
 ) -> DataFrame:
-    session = new_session(sc)
+    session = _new_session(sc)
     # Where opening a file costs as much as a whole partition, each split gets one of its own.
     session.conf.set("spark.sql.files.maxPartitionBytes", str(split_size))
     session.conf.set("spark.sql.files.openCostInBytes", str(split_size))
     # Unmerged, the columns would be those of any one file. Folders' columns are added later.
     reader = session.read.options(
-        **as_options(properties), mergeSchema=True, recursiveFileLookup=True
+        **_as_options(properties), mergeSchema=True, recursiveFileLookup=True
     )
     try:
         return reader.load(list(map(escape_glob, uris)), name)
@@ -176,3 +219,102 @@ def _converter(kind: types.DataType) -> Callable[[Any], Any] | None:
 def _or_null(kind: types.DataType) -> Callable[[Any], Any]:
     convert = _converter(kind)
     return lambda value: convert(value) if convert and value is not None else value
+
+
+def write_table(name: str, schema: Schema, delivery: Delivery) -> None:
+    """Have Spark SQL write the rows, and give its parts the usual names in the output."""
+    assert isinstance(delivery, SparkDelivery)
+    output, prefix = delivery.folder, delivery.plan.part_prefix
+    subfolders_of = delivery.subfolders_of
+    expected, subfolders = [], set()
+    for (_, _, index), result in delivery.results.items():
+        part = f"{prefix}{index:05}.{name}"
+        if subfolders_of:
+            subfolders |= subfolders_of(result)
+            expected += [f"{subfolder}/{part}" for subfolder in subfolders_of(result)]
+        elif result.counts[JOB_OUTPUT_RECORDS]:
+            expected.append(part)
+
+    folders = sorted(subfolders) if subfolders_of else None
+    table = _Table(format=name, schema=schema, folders=folders)
+    output.write_by_other_means(
+        partial(table.write, delivery.blocks),
+        final_name=partial(table.final_name, part_prefix=prefix),
+        expected=expected,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Table:
+    format: str
+    schema: Schema
+    folders: list[str] | None
+    """All the subfolders, if there are any. Spark would name them otherwise, so it gets numbers."""
+
+    def write(self, blocks: RDD[bytes], uri: str, hadoop_properties: Mapping[str, str]) -> None:
+        """Write the rows into a new folder, under Spark's own names."""
+        struct = _struct(self.schema)
+        if self.folders is not None:
+            struct.add(_FOLDER, types.IntegerType())
+        rows = blocks.mapPartitionsWithIndex(reporting_errors(self._rows, "output"))
+        frame = _new_session(blocks.context).createDataFrame(rows, struct, verifySchema=False)
+        by_folder = []
+        if self.folders is not None:
+            by_folder = [_FOLDER]
+            # Spark would sort by the folder alone, which does not keep the rows' order.
+            numbered = frame.withColumn(_ROW_NUMBER, functions.monotonically_increasing_id())
+            frame = numbered.sortWithinPartitions(_FOLDER, _ROW_NUMBER).drop(_ROW_NUMBER)
+        writer = frame.write.options(**_as_options(hadoop_properties))
+        writer.save(uri, self.format, partitionBy=by_folder)
+
+    def final_name(self, written: str, part_prefix: str) -> str | None:
+        """Return the name in the output for something that `write` made, or None to drop it."""
+        if not (match := _WRITTEN_PART.fullmatch(written)):
+            return written if written == MARKER else None
+        name = f"{part_prefix}{match[2]}.{self.format}"
+        return f"{self.folders[int(match[1])]}/{name}" if self.folders else name
+
+    def _rows(self, index: int, blocks: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
+        # The JVM would make a null of a cell that has another type, so every cell is checked.
+        numbers = {folder: number for number, folder in enumerate(self.folders or ())}
+        for block in blocks:
+            folder_column = []
+            if self.folders is not None:
+                folder, block = split_subfolder(block)
+                folder_column = [repeat(numbers[folder])]
+            columns = read_columns(block, list(self.schema))
+            yield from zip(*fit_all(columns, self.schema, is_text=False).values(), *folder_column)
+
+
+def _struct(fields: Mapping[str, ColumnType]) -> types.StructType:
+    return types.StructType(
+        [types.StructField(name, _spark_type(kind)) for name, kind in fields.items()]
+    )
+
+
+def _spark_type(kind: ColumnType) -> types.DataType:
+    match kind.name:
+        case "decimal":
+            return types.DecimalType(kind.digits, kind.scale)
+        case "array":
+            return types.ArrayType(_spark_type(kind.parts["item"]))
+        case "struct" if kind.parts:
+            return _struct(kind.parts)
+        case "struct":  # Neither format has a struct with no fields, but a map may be empty.
+            return types.MapType(types.StringType(), types.StringType())
+    return _SPARK_TYPES[kind.name]
+
+
+def _as_options(hadoop_properties: Mapping[str, str]) -> dict[str, str]:
+    """Return the options that give a reader or a writer these properties.
+
+    A name with no dot is the job's own, and could be taken for an option such as `path`.
+    """
+    return {name: value for name, value in hadoop_properties.items() if "." in name}
+
+
+def _new_session(sc: SparkContext) -> SparkSession:
+    session = SparkSession(sc).newSession()
+    for name, value in _SETTINGS.items():
+        session.conf.set(name, value)
+    return session

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile, Row
-from sparkmr.formats.lines.format import LineFormat
+from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.hadoop.text import decode
 from sparkmr.tracebacks import in_phase

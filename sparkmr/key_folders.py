@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from sparkmr.bridge_blocks import for_subfolder
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.sink import Sink
@@ -49,21 +50,15 @@ def _check_folder_count(folders: Collection[str], limit: int) -> None:
         )
 
 
-def split_folder(block: bytes) -> tuple[bytes, bytes]:
-    """Return the folder's name that a block starts with, up to and with a NUL, and the rest."""
-    end = block.index(b"\0") + 1
-    return block[:end], block[end:]
-
-
-def folders_of(result: TaskResult) -> set[str]:
+def _folders_of(result: TaskResult) -> set[str]:
     """Return the folders that one task has written to."""
     folders: set[str] = result.findings.get(_FOLDERS, set())
     return folders
 
 
-def folders_written(results: ResultsByTask) -> set[str]:
+def _folders_written(results: ResultsByTask) -> set[str]:
     """Return the folders that the tasks have written to."""
-    return {folder for result in results.values() for folder in folders_of(result)}
+    return {folder for result in results.values() for folder in _folders_of(result)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +81,21 @@ class KeyFolders(Output):
         blocks.send()
 
     def deliver(self, delivery: Delivery) -> None:
+        delivery.subfolders_of = _folders_of
         self.inner.deliver(delivery)
-        if missing := sorted(folders_written(delivery.results) - delivery.folders()):
+        results = delivery.results
+        self.check(results)
+        if missing := sorted(_folders_written(results) - delivery.subfolders()):
             raise JobError(
                 f"the key {missing[0]} got no folder of its own",
                 hint="some file systems take names that differ only in letter case for the same",
             )
 
     def check(self, results: ResultsByTask) -> None:
-        _check_folder_count(folders_written(results), self.most_folders)
+        _check_folder_count(_folders_written(results), self.most_folders)
+
+    def stage_names(self) -> list[str]:
+        return self.inner.stage_names()
 
     def describe(self) -> list[str]:
         return [*self.inner.describe(), "in a folder for each key"]
@@ -116,7 +117,7 @@ class _BlocksByFolder:
         for folder, extents in self._extents.items():
             self._task.findings.setdefault(_FOLDERS, set()).add(folder)
             for extent in extents:
-                self._task.outbox.add(encode(folder) + b"\0" + self._spool.read(extent))
+                self._task.outbox.add(for_subfolder(folder, self._spool.read(extent)))
 
 
 class _FolderSink(Sink):

@@ -1,14 +1,16 @@
 """The output that is a table, in which each record is a row."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.results import TaskResult
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError
-from sparkmr.outputs.tables.columns import (
+from sparkmr.formats.tables.columns import (
     MOST_COLUMNS,
     NULL,
     ColumnType,
@@ -16,23 +18,24 @@ from sparkmr.outputs.tables.columns import (
     add_columns,
     check_width,
 )
-from sparkmr.outputs.tables.row_writer import SCHEMA, RowWriter
-from sparkmr.outputs.tables.text import TextTable
-
-TEXT_FORMATS = ("jsonl", "csv")
-COLUMNAR_FORMATS = ("parquet", "orc")
+from sparkmr.formats.tables.row_writer import SCHEMA, RowWriter
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableOutput(Output):
     """What the last step's records become rows of."""
 
-    format: str
-    """csv, jsonl, parquet or orc."""
+    name: str
+    """The format's name, which is also its parts' suffix."""
     columns: Mapping[str, ColumnType | None]
     """What -outputColumns names, each with its type if it gives one."""
-    in_folders: bool = False
-    """Whether a folder for each key wraps it, so that each block starts with its folder."""
+
+    is_text: ClassVar[bool] = True
+    """Whether its files are lines of text, in which a column may hold values of several types."""
+
+    @abstractmethod
+    def write(self, delivery: Delivery, schema: Schema) -> None:
+        """Write the blocks of columns, which Spark has kept, as rows of this schema."""
 
     def sink(self, task: Task) -> Writer:
         return RowWriter(task, self.columns)
@@ -40,26 +43,13 @@ class TableOutput(Output):
     def deliver(self, delivery: Delivery) -> None:
         """Write the rows once all of them are there to give their one schema."""
         delivery.compute()
-        schema = self.schema(delivery.results.values())
-        if self.is_columnar:
-            delivery.write_columnar(self.format, schema, self.in_folders)
-            return
-        as_lines = TextTable(
-            format=self.format,
-            schema=schema,
-            by_key=self.in_folders,
-            one_header=delivery.joins_parts,
-            writes_empty_parts=delivery.writes_empty_parts,
-        )
-        delivery.write(as_lines)
+        self.write(delivery, self.schema(delivery.results.values()))
+
+    def stage_names(self) -> list[str]:
+        return ["write"]
 
     def describe(self) -> list[str]:
-        return [f"{self.format}, once all the rows are there to give their schema"]
-
-    @property
-    def is_columnar(self) -> bool:
-        """Whether Spark SQL writes it. Otherwise it is lines of text."""
-        return self.format in COLUMNAR_FORMATS
+        return [f"{self.name}, once all the rows are there to give their schema"]
 
     def schema(self, results: Iterable[TaskResult]) -> Schema:
         """Return the job's one schema, or raise JobError if its rows have none."""
@@ -79,8 +69,8 @@ class TableOutput(Output):
             schema[name] = declared or found.get(name, NULL)
         if schema.keys() == self.columns.keys():
             schema = {name: schema[name] for name in self.columns}
-        if self.is_columnar:
-            _refuse_mixed(schema, self.format)
+        if not self.is_text:
+            _refuse_mixed(schema, self.name)
         return schema or {"key": NULL, "value": NULL}
 
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
+from sparkmr.formats.tables.cells import Columns, fit, type_of
+from sparkmr.formats.tables.columns import ColumnType, add_columns, check_width
 from sparkmr.hadoop.writables import unbox
-from sparkmr.outputs.tables.cells import Columns, fit, type_of
-from sparkmr.outputs.tables.columns import ColumnType, add_columns, check_width
 from sparkmr.plain_values import plain
 from sparkmr.step import Write
 

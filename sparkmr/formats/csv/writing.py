@@ -1,13 +1,12 @@
-"""Write a table's blocks as CSV, by RFC 4180, or as JSON Lines."""
+"""Write a table's blocks as CSV, by RFC 4180."""
 
 import csv
 import io
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
+from sparkmr.core.output import Delivery
 from sparkmr.formats.csv.header import looks_like_data, trim
 from sparkmr.formats.csv.quoting import (
     BOM,
@@ -18,44 +17,39 @@ from sparkmr.formats.csv.quoting import (
     needs_mark,
     row_line,
 )
+from sparkmr.formats.tables.cells import Columns, fit_all
+from sparkmr.formats.tables.columns import Schema
+from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.hadoop.text import encode
-from sparkmr.outputs.key_folders import split_folder
-from sparkmr.outputs.tables.cells import Columns, fit_all
-from sparkmr.outputs.tables.columns import Schema
-from sparkmr.outputs.tables.row_writer import read_columns
-from sparkmr.plain_values import as_text, json_default
+from sparkmr.plain_values import as_text
 
 _WRITTEN_AS_IS = ("string", "long", "int", "double", "float", "decimal", "boolean", "null")
-_to_json = json.JSONEncoder(ensure_ascii=False, default=json_default).encode
-# A decimal keeps all of its digits, and the encoder is slow to start for one number.
-_JSON_BY_TYPE: dict[type, Callable[[Any], str]] = {int: str, Decimal: str}
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextTable:
-    """Turns one task's blocks of columns into blocks of lines."""
+class CsvOutput(TableOutput):
+    def write(self, delivery: Delivery, schema: Schema) -> None:
+        delivery.write(CsvPart(schema, delivery.joins_parts, delivery.writes_empty_parts))
 
-    format: str
+
+@dataclass(frozen=True)
+class CsvPart:
+    """Turns one part's blocks of columns into blocks of lines."""
+
     schema: Schema
-    by_key: bool
-    """Whether each block starts with its folder, and each folder's part needs a header."""
     one_header: bool
     """Whether the parts will be joined, so that only the first has a header."""
     writes_empty_parts: bool
 
     def __call__(self, index: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        wants_header = self.format == "csv" and (index == 0 or not self.one_header)
-        has_header = set()
+        wants_header = index == 0 or not self.one_header
+        is_first = True
         for block in blocks:
-            folder, data = split_folder(block) if self.by_key else (b"", block)
-            is_first = folder not in has_header
-            has_header.add(folder)
-            columns = fit_all(read_columns(data, list(self.schema)), self.schema, is_text=True)
-            if self.format == "jsonl":
-                yield folder + _json_lines(columns)
-            else:
-                yield folder + encode(self._csv(columns, is_first, wants_header))
-        if wants_header and not has_header:
+            columns = fit_all(read_columns(block, list(self.schema)), self.schema, is_text=True)
+            yield encode(self._csv(columns, is_first, wants_header))
+            is_first = False
+        if wants_header and is_first:
             if self.one_header:  # The first row of a later part will follow.
                 yield encode(header_line(list(self.schema)) + "\r\n")
             elif self.writes_empty_parts:
@@ -105,12 +99,3 @@ def _csv_lines(names: list[str], rows: Iterable[Sequence[Any]], has_total_word: 
 
 def _as_texts(row: Sequence[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in row]
-
-
-def _json_lines(columns: Columns) -> bytes:
-    members = []
-    for name, cells in columns.items():
-        label = f"{_to_json(name)}: "
-        members.append([label + _JSON_BY_TYPE.get(type(cell), _to_json)(cell) for cell in cells])
-    text = "".join(["{" + ", ".join(row) + "}\n" for row in zip(*members)])
-    return text.encode(errors="backslashreplace")  # That is JSON's own escape for a surrogate.

@@ -1,0 +1,74 @@
+"""Choose the last step's Output, and Hadoop's OutputFormat for it."""
+
+from sparkmr.core.output import Output
+from sparkmr.core.pairs import PairOutput
+from sparkmr.errors import UsageError
+from sparkmr.formats.columnar.columnar_format import ColumnarOutput
+from sparkmr.formats.csv.writing import CsvOutput
+from sparkmr.formats.java import FrameOutput
+from sparkmr.formats.json_lines import JsonLinesOutput
+from sparkmr.formats.tables.columns import parse_columns
+from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.formats.text import TextOutput
+from sparkmr.hadoop.mapred_lib import short_name
+from sparkmr.key_folders import KeyFolders
+from sparkmr.planner.shipped_files import has_jars
+from sparkmr.settings import table
+from sparkmr.settings.precedence import Settings
+
+TEXT_FORMAT_CLASS = "org.apache.hadoop.mapred.TextOutputFormat"
+
+_TABLES: dict[str, type[TableOutput]] = {
+    "csv": CsvOutput,
+    "jsonl": JsonLinesOutput,
+    "parquet": ColumnarOutput,
+    "orc": ColumnarOutput,
+}
+
+
+def choose_output(settings: Settings, *, is_for_caller: bool, collects: bool) -> Output:
+    """Return what the last step's records become. The caller gets pairs if it `collects` them."""
+    if collects:
+        for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY):
+            if setting.name in settings.properties:
+                raise UsageError(f"collect returns pairs, and {setting.name} is for run")
+    output: Output | None = _table(settings)
+    if collects or is_for_caller:
+        return PairOutput()
+    if output is None and output_format_class(settings) == TEXT_FORMAT_CLASS:
+        output = TextOutput(separator=settings[table.OUTPUT_SEPARATOR])
+    output = output or FrameOutput()
+    if not settings[table.OUTPUT_BY_KEY]:
+        return output
+    return KeyFolders(
+        inner=output,
+        most_folders=settings[table.MOST_FOLDERS],
+        no_key=() if isinstance(output, TableOutput) else None,
+    )
+
+
+def _table(settings: Settings) -> TableOutput | None:
+    """Return the table that -outputformat names, or None if it names another kind of format."""
+    name = settings[table.OUTPUT_FORMAT].lower()
+    columns = settings.get(table.OUTPUT_COLUMNS)
+    if table_class := _TABLES.get(name):
+        return table_class(name=name, columns=parse_columns(columns or ""))
+    if columns:
+        raise UsageError("-outputColumns needs -outputformat jsonl, csv, parquet or orc")
+    return None
+
+
+def output_format_class(settings: Settings) -> str:
+    """Return the full name of the OutputFormat, for an output that is not a table."""
+    name = settings[table.OUTPUT_FORMAT]
+    if name.lower() == "text":
+        return TEXT_FORMAT_CLASS
+    if short_name(name) in ("TextOutputFormat", "SequenceFileOutputFormat"):
+        return f"org.apache.hadoop.mapred.{short_name(name)}"
+    if "." not in name and not has_jars(settings):
+        raise UsageError(
+            f"there is no output format {name}",
+            hint="give text, csv, jsonl, parquet, orc, SequenceFileOutputFormat,\n"
+            "or the full name of a Java class",
+        )
+    return name
