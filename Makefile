@@ -54,7 +54,7 @@ test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/io/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
 	  tests/sandbox/test_file_system.py tests/spark/io/test_sql_input.py tests/bad_records \
-	  tests/test_checkpoint.py tests/spark/io/test_commit.py \
+	  tests/checkpoint/test_checkpoint.py tests/spark/io/test_commit.py \
 	  tests/spark/io/test_input.py::test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once \
 	  -k 'not stopped_job and not full_disk and not mrjob and not notebook'
 

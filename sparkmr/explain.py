@@ -16,8 +16,7 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
             lines.append(f"step {step_plan.number} has run already")
             continue
         lines += _stages(step_plan)
-        if plan.checkpoint:
-            lines.append(f"  checkpoint     its records, to {plan.checkpoint.path}")
+        lines += [f"  {line}" for line in plan.pipeline.describe()]
     to_folder = plan.output and plan.output.path
     lines.append(f"output: {plan.steps[-1].output_uri if to_folder else 'standard output'}")
     lines += [f"  {line}" for line in plan.steps[-1].output.describe()]

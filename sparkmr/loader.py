@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from sparkmr.core.code.properties_read import WatchedProperties
+from sparkmr.checkpoint.properties_read import WatchedProperties
 from sparkmr.errors import UsageError, short_repr
 from sparkmr.job import Job
 from sparkmr.shipping.bundle import MODULE_FOLDER, Bundle

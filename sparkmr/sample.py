@@ -1,19 +1,14 @@
 """The records that -preview runs on: the first few of each input, so a join has both its sides."""
 
 import logging
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from sparkmr import checkpoint
-from sparkmr.checkpoint import InputFile, KeptStep
 from sparkmr.core.blocks import Block, PairBlock, Unparsed
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.local_files import read_file
@@ -35,8 +30,8 @@ class Sample(NamedTuple):
     records: Partition
     input_files: int
     """How many files the whole input has."""
-    kept_step: KeptStep | None = None
-    """The step in a checkpoint that the records come from, if they do."""
+    title: str = "input"
+    """Where the records come from."""
 
 
 class _Record(NamedTuple):
@@ -51,25 +46,8 @@ def local_sample(plan: Plan) -> Sample:
     """Read the sample with no JVM. The plan says whether that can be done."""
     assert plan.input and plan.input.local_files is not None
     inputs = plan.input.local_files
-    files = [file for each in inputs for file in each]
-    if plan.first_step.number == 1:
-        blocks = [[read_file(file) for file in each] for each in inputs]
-        return Sample(first_records(plan, blocks), len(files))
-
-    assert plan.checkpoint and plan.checkpoint.local_path
-    folder = Path(checkpoint.step_folder(plan.checkpoint.local_path, plan.first_step.number - 1))
-    kept = checkpoint.open_step(
-        plan.checkpoint,
-        checkpoint.fingerprint(list(map(_describe, files)), plan.steps[0].input_format),
-        _contents(folder) if folder.is_dir() else None,
-        read=lambda name: (folder / name).read_bytes(),
-    )
-    parts: list[File] = []
-    for index, name in enumerate(kept.parts):
-        chunks = (block.data for block in read_file(str(folder / name)))
-        pickles = checkpoint.from_frames(plan.checkpoint, kept, index, chunks)
-        parts.append(checkpoint.from_kept_step(pickles))
-    return Sample(first_records(plan, [parts]), len(files), kept)
+    blocks = [[read_file(file) for file in each] for each in inputs]
+    return Sample(first_records(plan, blocks), sum(map(len, inputs)))
 
 
 def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
@@ -136,13 +114,3 @@ def _in_turn(sources: Sequence[Iterator[T]], at_once: int) -> Iterator[T]:
             active.append(source)
         elif waiting:
             active.appendleft(waiting.popleft())
-
-
-def _describe(file: str) -> InputFile:
-    status = os.stat(file)
-    return InputFile(paths.file_uri(file), status.st_size, status.st_mtime_ns // 1_000_000)
-
-
-def _contents(folder: Path) -> dict[str, int]:
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(file.relative_to(folder)): file.stat().st_size for file in files}

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import logging
 import shutil
 import sys
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from dataclasses import replace
 
 from sparkmr.bad_records.limit import BAD_RECORDS, FIRST_BAD_RECORDS
 from sparkmr.bridge_blocks import split_subfolder
-from sparkmr.checkpoint import JOB_CLASSES
+from sparkmr.checkpoint.pipeline import CheckpointedSteps
 from sparkmr.cli import breakpoints
 from sparkmr.cli.report import count_of_records
 from sparkmr.combiner_check import find_combiner_fault
@@ -39,8 +38,6 @@ from sparkmr.simulate import Partition, pairs_of, try_step
 from sparkmr.stock import STOCK_COMBINERS
 from sparkmr.tracebacks import in_phase
 
-log = logging.getLogger("sparkmr")
-
 _LEAST_ROWS = 20
 _NARROWEST_COLUMN = 16
 _WIDTH_WITHOUT_TERMINAL = 400
@@ -55,13 +52,8 @@ def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
         with contextlib.redirect_stdout(sys.stderr):  # Unpickling a checkpoint runs user code.
             sample = _read_sample(plan, bundle, scratch)
         plan = plan.with_properties({FILE_COUNT: sample.input_files})
-        title = "input"
-        if sample.kept_step:
-            title = f"step {sample.kept_step.step}, from the checkpoint"
-            for note in sample.kept_step.compare_with(plan, bundle):
-                log.warning(note)
         partitions = [sample.records]
-        _print_table(title, partitions, max_rows)
+        _print_table(sample.title, partitions, max_rows)
         for step_plan in plan.steps_to_run:
             label = f"step {step_plan.number}, " if len(plan.steps) > 1 else ""
             partitions = _preview_step(step_plan, bundle, partitions, label, max_rows)
@@ -109,13 +101,12 @@ def _rows(
 
 def _read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
     assert plan.input
-    if plan.first_step.number > 1:
-        from sparkmr.spark.worker.pickling import find_job_classes
+    if isinstance(plan.pipeline, CheckpointedSteps) and plan.pipeline.from_step > 1:
+        from sparkmr.checkpoint.kept_sample import kept_sample
 
-        JOB_CLASSES.update(find_job_classes(plan))
-    has_remote_checkpoint = plan.checkpoint and not plan.checkpoint.local_path
-    if plan.input.local_files is None or has_remote_checkpoint:
-        from sparkmr.spark.sample import spark_sample
+        return kept_sample(plan.pipeline.checkpoint, plan, bundle, scratch)
+    if plan.input.local_files is None:
+        from sparkmr.spark.remote_sample import spark_sample
 
         return spark_sample(plan, bundle, scratch)
     return local_sample(plan)

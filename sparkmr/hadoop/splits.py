@@ -65,3 +65,12 @@ def _holders(split: Split) -> list[str]:
     """Return the URI of each folder that a split's file lies in, and then the file's own."""
     parts = split.uri.split("/")
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+class InputFile(NamedTuple):
+    """A whole file, as its file system describes it."""
+
+    uri: str
+    size: int
+    modified: int
+    """In milliseconds since 1970."""

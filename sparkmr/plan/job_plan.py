@@ -8,9 +8,9 @@ from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.paths import temporary_name
 from sparkmr.hadoop.properties import Properties
-from sparkmr.plan.checkpoint_plan import CheckpointPlan
 from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.plan.pipeline import Pipeline
 from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.shipping.manifest import Manifest
 from sparkmr.step import Step
@@ -28,7 +28,7 @@ class Plan:
     steps: tuple[StepPlan, ...]
     output: OutputPlan | None
     """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
-    checkpoint: CheckpointPlan | None
+    pipeline: Pipeline
     manifest: Manifest
     spark: SparkPlan
     properties: Properties
@@ -46,8 +46,8 @@ class Plan:
 
     @property
     def steps_to_run(self) -> tuple[StepPlan, ...]:
-        """The steps from -fromStep on."""
-        return self.steps[self.checkpoint.from_step - 1 :] if self.checkpoint else self.steps
+        """The steps that have not run already."""
+        return self.steps[self.pipeline.from_step - 1 :]
 
     @property
     def first_step(self) -> StepPlan:

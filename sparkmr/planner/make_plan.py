@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 
 from sparkmr import masters
+from sparkmr.checkpoint.pipeline import RESUME_ADVICE, CheckpointedSteps
+from sparkmr.checkpoint.planning import plan_checkpoint
 from sparkmr.core.format import Format, Pairs
 from sparkmr.core.output import Output
 from sparkmr.core.pairs import PairOutput
@@ -12,7 +14,6 @@ from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.plan.job_plan import Plan, Source
-from sparkmr.planner.checkpoints import plan_checkpoint
 from sparkmr.planner.input_files import plan_input
 from sparkmr.planner.input_formats import choose_input_format
 from sparkmr.planner.notes import notes_on
@@ -25,6 +26,7 @@ from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
 from sparkmr.shipping.manifest import Manifest
+from sparkmr.spark.chained_steps import ChainedSteps
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
 
@@ -84,7 +86,7 @@ def make_plan(
         input=input_plan,
         steps=step_plans,
         output=output_plan,
-        checkpoint=checkpoint,
+        pipeline=CheckpointedSteps(checkpoint) if checkpoint else ChainedSteps(RESUME_ADVICE),
         manifest=manifest,
         spark=spark,
         properties=settings.properties,

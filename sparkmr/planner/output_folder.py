@@ -21,22 +21,6 @@ from sparkmr.streaming.planning import plan_commands
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
 
-RAW_PARTS = OutputPlan(
-    path=None,
-    overwrite=False,
-    is_lazy=False,
-    part_prefix="part-",
-    java_classes={},
-    hadoop_properties={
-        "mapreduce.output.fileoutputformat.compress": "false",
-        "sparkmr.output.format": TEXT_FORMAT_CLASS,
-        "sparkmr.output.subfolders": "false",
-        "sparkmr.output.prefix": "part-",
-    },
-)
-"""Writes a part for each task, of the very bytes in its blocks. Each block must end in LF."""
-
-
 def output_path(settings: Settings) -> str | None:
     """Return the output folder, or None for standard output."""
     path = settings.get(table.OUTPUT)

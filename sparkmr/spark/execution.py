@@ -4,59 +4,52 @@ import uuid
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 
 from pyspark import RDD
 
 from sparkmr import masters
-from sparkmr.core.pairs import PairOutput
 from sparkmr.core.results import ResultsByTask, of_first_maps, total_counters
-from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import OUTPUT_STAGE
 from sparkmr.counters import JOB, Counters, add_up, by_group
+from sparkmr.errors import JobError
 from sparkmr.hadoop import paths
-from sparkmr.plan.advice import slow_setup_warnings
+from sparkmr.plan.advice import input_warnings, slow_setup_warnings
 from sparkmr.plan.job_plan import Plan
-from sparkmr.provenance.changes import describe
 from sparkmr.spark import distribute
 from sparkmr.spark.interrupts import interruptibly
-from sparkmr.spark.io.checkpoint import Checkpoint
 from sparkmr.spark.io.delivery import SparkDelivery
 from sparkmr.spark.io.output import OutputFolder
 from sparkmr.spark.outcome import ShowProgress, StageProgress
 from sparkmr.spark.progress import progress, stage_names
 from sparkmr.spark.stages import RddBuilder, keep_on_disk
 from sparkmr.spark.start import StartedJob
-from sparkmr.spark.worker.pickling import PickledStep
+from sparkmr.spark.worker.pickling import PickledCode
 from sparkmr.spark.worker.results import LastAttemptWins
 
 
 class Execution:
-    """One run of a completed plan's stages."""
+    """One run of a completed plan's steps. A Pipeline may choose a subclass."""
 
     def __init__(
         self,
         started: StartedJob,
         plan: Plan,
-        pickled_steps: list[PickledStep],
+        code: PickledCode,
         folder: OutputFolder,
-        checkpoint: Checkpoint | None,
         show_progress: ShowProgress,
+        resume_advice: str | None = None,
     ) -> None:
         self._started = started
         self._plan = plan
-        self._pickled_steps = pickled_steps
+        self._code = code
         self._folder = folder
-        self._checkpoint = checkpoint
         self._show_progress = show_progress
+        self._resume_advice = resume_advice
         self._accumulator = started.sc.accumulator({}, LastAttemptWins())
         self._finished_stages: list[StageProgress] = []
-        # These two are from the steps before -fromStep.
-        self._earlier_counters = (
-            checkpoint.latest.counters if checkpoint and checkpoint.latest else {}
-        )
-        self._earlier_task_ids: set[str] = set()
+        self.warnings = input_warnings(plan, started.input.listing)
+        """The driver's own warnings."""
         self.collected: list[bytes] = []
         """The blocks of the last step, if its pairs go to the caller."""
 
@@ -67,7 +60,7 @@ class Execution:
         return {task: so_far[task] for task in sorted(so_far)}
 
     @property
-    def counters(self) -> Counters:
+    def task_counters(self) -> Counters:
         """What the job's finished tasks have counted and warned of."""
         results = self.results
         launched = Counter(
@@ -76,22 +69,25 @@ class Execution:
             if stage != OUTPUT_STAGE.name  # That stage runs none of the job's phases.
         )
         slow_setups = slow_setup_warnings(of_first_maps(results).values()).by_heading()
-        return add_up(
-            self._earlier_counters, total_counters(results), by_group(launched), slow_setups
-        )
+        return add_up(total_counters(results), by_group(launched), slow_setups)
+
+    @property
+    def counters(self) -> Counters:
+        """The job's counters and warnings, as users get them."""
+        return add_up(self.task_counters, self.warnings.by_heading())
 
     @property
     def task_ids(self) -> set[str]:
         """The attempts whose side files belong to the output."""
-        return self._earlier_task_ids | {result.task_id for result in self.results.values()}
+        return {result.task_id for result in self.results.values()}
 
     def run(self) -> None:
         """Compute the output, and show the progress meanwhile."""
-        started, steps = self._started, self._plan.steps
+        started = self._started
         bundle = interruptibly(lambda: distribute.ship_python(started.sc, started.bundle))
         with ExitStack() as at_end:
             builder = RddBuilder(
-                pickled_steps=self._pickled_steps,
+                pickled_steps=self._code.steps,
                 bundle=bundle,
                 at_end=at_end,
                 accumulator=self._accumulator,
@@ -99,14 +95,23 @@ class Execution:
                 side_files_uri=self._folder.side_files_uri,
                 shared_folder=self._drivers_own_folder(),
             )
-            if self._checkpoint:
-                self._run_step_by_step(builder, self._checkpoint)
-            else:
-                self._watch(
-                    lambda: self._write(builder.add_steps(started.input.blocks(), steps), at_end),
-                    [*stage_names(steps, numbered=len(steps) > 1), *steps[-1].output.stage_names()],
-                )
+            self._run_steps(builder)
         self._show_progress(None)
+
+    def how_to_resume(self, error: JobError) -> str | None:
+        """Return what a failed job's error says about going on from the steps that finished."""
+        return self._resume_advice if error.step and error.step > 1 else None
+
+    def delete_local_staging(self) -> None:
+        """Delete its hidden folders on local disk. This needs no JVM."""
+        self._folder.delete_local_staging()
+
+    def _run_steps(self, builder: RddBuilder) -> None:
+        steps, job_input = self._plan.steps, self._started.input
+        self._watch(
+            lambda: self._write(builder.add_steps(job_input.blocks(), steps), builder.at_end),
+            [*stage_names(steps, numbered=len(steps) > 1), *steps[-1].output.stage_names()],
+        )
 
     def _drivers_own_folder(self) -> str | None:
         """Return a folder that tasks must see, if other hosts are to write on the driver's disk."""
@@ -114,30 +119,6 @@ class Execution:
         if not writes_files or masters.on_this_machine(self._started.sc.master):
             return None
         return paths.local_path(self._folder.side_files_uri)
-
-    def _run_step_by_step(self, builder: RddBuilder, checkpoint: Checkpoint) -> None:
-        """Run each step from the checkpoint into it, and then write the last one's pairs out."""
-        self._earlier_task_ids = checkpoint.restore_side_files(self._folder)
-        for step_plan in self._plan.steps_to_run:
-            to_pairs = replace(step_plan, is_last=False, output=PairOutput())
-            self._keep(to_pairs, builder, checkpoint)
-        last_step = self._plan.steps[-1]
-        self._watch(
-            lambda: self._write(builder.add_output(checkpoint.blocks(), last_step), builder.at_end),
-            [OUTPUT_STAGE.name, *last_step.output.stage_names()],
-        )
-
-    def _keep(self, step_plan: StepPlan, builder: RddBuilder, checkpoint: Checkpoint) -> None:
-        blocks = self._started.input.blocks() if step_plan.number == 1 else checkpoint.blocks()
-        with checkpoint.new_step(step_plan.number) as new_step:
-            self._watch(
-                lambda: new_step.write(builder.add_steps(blocks, [step_plan])),
-                stage_names([step_plan], numbered=True),
-            )
-            of_step = [each for task, each in self.results.items() if task[0] == step_plan.number]
-            read = {name for result in of_step for name in result.findings["properties read"]}
-            provenance = describe(self._plan, step_plan, self._started.bundle, read)
-            checkpoint.keep(new_step, provenance, self.counters, self._folder, self.task_ids)
 
     def _write(self, blocks: RDD[bytes], at_end: ExitStack) -> None:
         """Compute the last blocks, and send them where the plan says."""

@@ -21,7 +21,12 @@ from sparkmr.spark.start import StartedJob
 _FAILED_HOST = re.compile(r"\(TID \d+\) \((\S+) executor")
 
 
-def name_place(error: JobError, started: StartedJob, plan: Plan, output: OutputFolder) -> None:
+def name_place(
+    error: JobError,
+    started: StartedJob,
+    plan: Plan,
+    output: OutputFolder,
+) -> None:
     """If the error is a full disk, make it name the folder that the user knows, and its setting.
 
     The code that fails knows at most the hidden file that it was writing.
@@ -33,14 +38,14 @@ def name_place(error: JobError, started: StartedJob, plan: Plan, output: OutputF
     def lies_in(folder_uri: str) -> bool:
         return paths.holds(folder_uri.removeprefix("file:"), path)
 
-    checkpoint_uri = plan.checkpoint and started.file_systems.resolve(plan.checkpoint.path)
+    folders = plan.pipeline.folders()
+    others = {started.file_systems.resolve(name): flag for name, flag in folders.items()}
     if path == SPILLS:
         named = _no_room_for_spills(started, error.detail or "")
     elif lies_in(output.staging_uri):
         named = _no_room_for_output(plan, output, started.temporary_uri)
-    elif checkpoint_uri and lies_in(checkpoint_uri):
-        folder = checkpoint_uri.removeprefix("file:")
-        named = disk_full(folder, "give -checkpoint a folder on another disk")
+    elif uri := next(filter(lies_in, others), None):
+        named = disk_full(uri.removeprefix("file:"), f"give {others[uri]} a folder on another disk")
     elif is_temporary(path):
         named = temporary_disk_full()
     else:

@@ -1,7 +1,7 @@
 """A step's list of stages as RDDs."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -36,6 +36,7 @@ class RddBuilder:
     side_files_uri: str | None = None
     shared_folder: str | None = None
     """A folder on the driver's disk that every task must be able to see."""
+    function_class: Callable[..., WorkerFunction] = WorkerFunction
 
     def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
         """Append these steps' stages to the blocks of their input, and return those of the output.
@@ -56,7 +57,7 @@ class RddBuilder:
     def _add_stage(
         self, rdd: RDD[Any], stage: Stage, step_plan: StepPlan, reads_pairs: bool = False
     ) -> RDD[bytes]:
-        function = WorkerFunction(
+        function = self.function_class(
             stage=replace(stage, exchange=None),
             plan=replace(step_plan, step=Step()),
             pickled_step=self.pickled_steps[step_plan.number - 1],

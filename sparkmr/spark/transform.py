@@ -16,7 +16,7 @@ from sparkmr.plan.partitions import with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, executors
 from sparkmr.spark.stages import RddBuilder
-from sparkmr.spark.worker.pickling import pickle_steps
+from sparkmr.spark.worker.pickling import pickle_code
 
 _PAIRS_PER_BLOCK = 64
 
@@ -41,7 +41,7 @@ def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
     blocks = pairs.mapPartitions(_as_blocks)
     never = ExitStack()  # Spark releases what the stages keep, once the caller drops the RDD.
-    builder = RddBuilder(pickled_steps=pickle_steps(plan), bundle=bundle, at_end=never)
+    builder = RddBuilder(pickled_steps=pickle_code(plan).steps, bundle=bundle, at_end=never)
     return builder.add_steps(blocks, plan.steps).flatMap(pickle.loads)
 
 

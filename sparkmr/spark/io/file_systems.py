@@ -8,9 +8,9 @@ from typing import Any
 
 from pyspark import RDD, SparkContext
 
-from sparkmr.checkpoint import InputFile
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
+from sparkmr.hadoop.splits import InputFile
 from sparkmr.spark import internals
 
 _LOCAL_DISK = {

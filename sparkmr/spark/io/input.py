@@ -11,7 +11,6 @@ from pyspark import RDD, SparkContext
 
 from sparkmr import masters
 from sparkmr.bridge_blocks import from_jvm
-from sparkmr.checkpoint import InputFile
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import kerberos, paths, splits
@@ -107,16 +106,9 @@ class Input:
     def splits_by_input_and_file(self) -> list[list[list[Split]]]:
         return splits.by_input_and_file(self._ordered, self._matches)
 
-    def files(self) -> list[InputFile]:
-        """Return the files in order, as they are now. Raise UsageError if the input has none."""
-        uris = [split.uri for split in self._ordered if split.start == 0]
-        try:
-            return self._file_systems.describe(uris)
-        except Py4JJavaError as error:
-            raise UsageError(
-                "-checkpoint knows an input by its files, and cannot find those of "
-                f"{self._first_step.input_format.name}: {root_cause(error)[1]}"
-            ) from None
+    def file_uris(self) -> list[str]:
+        """Return the files, in order."""
+        return [split.uri for split in self._ordered if split.start == 0]
 
     def _split_size(self, files: list[Split], total_size: int, cores: int) -> int:
         rules = self._plan.splits

@@ -218,8 +218,7 @@ class _Submission:
         folders = []  # A URL may hold a password, so these stay off the command line.
         if plan.output and plan.output.path:
             folders.append(f"{plan.output.path}/..")
-        if plan.checkpoint:
-            folders.append(plan.checkpoint.path)
+        folders += plan.pipeline.folders()
         try:
             done = subprocess.run(
                 words,

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from pyspark import Broadcast
 
-from sparkmr.checkpoint import JOB_CLASSES, job_class
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan
@@ -29,53 +28,34 @@ class PickledStep(NamedTuple):
     sources: dict[str, list[str]]
     """The lines of the scripts and notebook cells that its functions are from, for errors."""
 
-    job_classes: bytes | None = None
-    """Under -checkpoint, the pickle of what `checkpoint.JOB_CLASSES` is to hold."""
-
-    @property
-    def has_checkpoint(self) -> bool:
-        return self.job_classes is not None
-
     def load(self) -> Step:
         """Return the step, in a worker."""
         for file, lines in self.sources.items():
             linecache.cache[file] = (0, None, lines, file)  # With no time, it is never read again.
-        JOB_CLASSES.clear()
-        if self.job_classes:
-            JOB_CLASSES.update(pickle.loads(self.job_classes))
         step: Step = pickle.loads(self.data)
         return step
 
 
-def pickle_steps(plan: Plan) -> list[PickledStep]:
-    """Return each step's code, pickled, or raise UsageError."""
-    steps, classes = _pickle_code(plan)
-    if not plan.checkpoint:
-        return steps
-    with _pickling_by_value(plan.module_pickled_by_value):
-        job_classes = internals.pickle_by_value(classes)
-    # A class of any step may use a broadcast variable, and each step gets all the classes.
-    broadcasts = [broadcast for step in steps for broadcast in step.broadcasts]
-    return [step._replace(job_classes=job_classes, broadcasts=broadcasts) for step in steps]
+class PickledCode(NamedTuple):
+    """A job's code."""
+
+    steps: list[PickledStep]
+    classes: list[type]
+    """The classes that travel whole with the code, since no worker could import them."""
 
 
-def find_job_classes(plan: Plan) -> dict[str, type]:
-    """Return the classes that travel whole with the job's code, by their names."""
-    _, classes = _pickle_code(plan)
-    return classes
-
-
-def pickle_for_checkpoint(records: Any) -> bytes:
-    """Pickle records by value, but the job's own classes by their names."""
-    recipes = {id(kind): (job_class, (name,)) for name, kind in JOB_CLASSES.items()}
-    return internals.pickle_by_value(records, recipes=recipes)
-
-
-def _pickle_code(plan: Plan) -> tuple[list[PickledStep], dict[str, type]]:
-    classes: dict[str, type] = {}
+def pickle_code(plan: Plan) -> PickledCode:
+    """Return the code of each step, pickled, or raise UsageError."""
+    classes: list[type] = []
     with _pickling_by_value(plan.module_pickled_by_value):
         steps = [_pickle_step(step_plan, classes) for step_plan in plan.steps]
-    return steps, classes
+    return PickledCode(steps, classes)
+
+
+def pickle_as_code(plan: Plan, value: Any) -> bytes:
+    """Pickle a value that holds some of the job's functions or classes."""
+    with _pickling_by_value(plan.module_pickled_by_value):
+        return internals.pickle_by_value(value)
 
 
 def _pickling_by_value(module_name: str | None) -> contextlib.AbstractContextManager[None]:
@@ -83,7 +63,7 @@ def _pickling_by_value(module_name: str | None) -> contextlib.AbstractContextMan
     return internals.pickling_by_value(module) if module else contextlib.nullcontext()
 
 
-def _pickle_step(step_plan: StepPlan, classes: dict[str, type]) -> PickledStep:
+def _pickle_step(step_plan: StepPlan, classes: list[type]) -> PickledStep:
     """Pickle a step, and add the classes that travel whole with it to `classes`."""
     broadcasts: list[Broadcast[Any]] = []
     sources: dict[str, list[str]] = {}
@@ -94,9 +74,7 @@ def _pickle_step(step_plan: StepPlan, classes: dict[str, type]) -> PickledStep:
         elif isinstance(value, CodeType) and is_user_file(value.co_filename):
             sources[value.co_filename] = linecache.getlines(value.co_filename)
         elif isinstance(value, type) and internals.is_pickled_by_value(value):
-            name = value.__qualname__
-            while classes.setdefault(name, value) is not value:
-                name += "'"  # A function that is called twice makes two classes of one name.
+            classes.append(value)
 
     try:
         return PickledStep(internals.pickle_by_value(step_plan.step, note), broadcasts, sources)

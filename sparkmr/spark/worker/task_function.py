@@ -11,19 +11,16 @@ from typing import Any
 
 from pyspark import Accumulator, SparkFiles, TaskContext
 
-from sparkmr.checkpoint import from_kept_step
 from sparkmr.core.blocks import PairBlock, from_step
-from sparkmr.core.code.properties_read import NAMES_READ, WatchedProperties
-from sparkmr.core.results import ResultsByTask
+from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.stages import Stage
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.core.step_stages import OUTPUT_STAGE
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, disk_not_shared
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.worker.failures import TaskFailed
-from sparkmr.spark.worker.pickling import PickledStep, pickle_for_checkpoint
+from sparkmr.spark.worker.pickling import PickledStep
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
 
@@ -50,7 +47,6 @@ class WorkerFunction:
     """What the stage's function takes after the task and its input."""
 
     def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
-        NAMES_READ.clear()
         bundle = self._find_bundle()
         try:
             if self.shared_folder and not os.path.isdir(self.shared_folder):
@@ -58,16 +54,39 @@ class WorkerFunction:
                     f"the executor on {socket.gethostname()} cannot reach the output"
                 )
             with _printing_to_stderr(), bundle.importable() as forget_modules:
-                task = self._new_task(index, bundle)
+                task = self.new_task(index, bundle)
                 task.load_step_again = partial(self._load_again, forget_modules, os.getcwd())
-                task_input = self._as_pairs(items) if self.reads_pairs else items
+                task_input = self.as_pairs(items) if self.reads_pairs else items
                 yield from self.stage.function(task, task_input, *self.more_arguments)
         except SparkmrError as error:
             error.hide(self.plan.properties.hide_secrets)  # Spark logs the failure.
             raise TaskFailed(error) from None
         if self.accumulator is not None:
-            task.findings["properties read"] = NAMES_READ.copy()
-            self.accumulator.add({(self.plan.number, self.stage.name, index): task.result()})
+            self.accumulator.add({(self.plan.number, self.stage.name, index): self.result_of(task)})
+
+    def load_step(self) -> Step:
+        return self.pickled_step.load()
+
+    def new_task(self, index: int, bundle: Bundle) -> Task:
+        with in_phase("setup"):
+            plan = replace(self.plan, step=self.load_step())
+        context = TaskContext.get()
+        return Task(
+            plan=plan,
+            bundle=bundle,
+            index=index,
+            attempt=context.attemptNumber() if context else 0,
+            fallback_pickler=internals.pickle_by_value,
+            spill_folder=_spill_folder(index),
+            side_files_uri=self.side_files_uri,
+        )
+
+    def as_pairs(self, pickles: Iterable[bytes]) -> Iterator[PairBlock]:
+        """Return the records that the step before has left."""
+        return from_step(pickles)
+
+    def result_of(self, task: Task) -> TaskResult:
+        return task.result()
 
     def _find_bundle(self) -> Bundle:
         bundle = self.bundle
@@ -79,27 +98,11 @@ class WorkerFunction:
             sys.path += [path for path in paths if path not in sys.path]
         return bundle
 
-    def _new_task(self, index: int, bundle: Bundle) -> Task:
-        with in_phase("setup"):
-            plan = replace(self.plan, step=self.pickled_step.load())
-        context = TaskContext.get()
-        attempt = context.attemptNumber() if context else 0
-        goes_to_checkpoint = self.pickled_step.has_checkpoint and self.stage != OUTPUT_STAGE
-        pickler = pickle_for_checkpoint if goes_to_checkpoint else internals.pickle_by_value
-        task = Task(plan, bundle, index, attempt, pickler, _spill_folder(index))
-        task.side_files_uri = self.side_files_uri
-        task.conf = WatchedProperties(plan.properties)
-        return task
-
     def _load_again(self, forget_modules: Callable[[], None], folder: str) -> Step:
         """Return the step as a new task would load it, with the job's modules imported again."""
         forget_modules()
         with contextlib.chdir(folder), in_phase("setup"):
-            return self.pickled_step.load()
-
-    def _as_pairs(self, pickles: Iterable[bytes]) -> Iterator[PairBlock]:
-        """Return the records that a step has left, in the checkpoint if the job has one."""
-        return from_kept_step(pickles) if self.pickled_step.has_checkpoint else from_step(pickles)
+            return self.load_step()
 
 
 def _spill_folder(index: int) -> str | None:

@@ -1,14 +1,14 @@
-"""The plan of -checkpoint and -fromStep."""
+"""Read -checkpoint, -fromStep and -trustCheckpoint into a CheckpointPlan."""
 
 import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.properties import Properties, is_secret
-from sparkmr.plan.checkpoint_plan import CheckpointPlan
 from sparkmr.plan.input_plan import InputPlan
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings

@@ -6,37 +6,53 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
-from pyspark import RDD, SparkContext
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD
 
-from sparkmr import checkpoint
 from sparkmr.bridge_blocks import RawBlock
-from sparkmr.checkpoint import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
+from sparkmr.checkpoint import stored
+from sparkmr.checkpoint.changes import Provenance
+from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
+from sparkmr.checkpoint.stored import DESCRIPTION, SIDE_FILES, STEP_FOLDER, Fingerprint, KeptStep
+from sparkmr.core.format import Format
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan
-from sparkmr.planner.output_folder import RAW_PARTS
-from sparkmr.provenance.changes import Provenance
+from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark.io.destination import Destination
-from sparkmr.spark.io.file_systems import FileSystems
-from sparkmr.spark.io.input import Input, read_whole_files
+from sparkmr.spark.io.input import read_whole_files
 from sparkmr.spark.io.output import OutputFolder
 from sparkmr.spark.io.overlap import first_overlap
+from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.start import StartedJob
 from sparkmr.spark.worker.failures import reporting_errors
 
+_RAW_PARTS = OutputPlan(
+    path=None,
+    overwrite=False,
+    is_lazy=False,
+    part_prefix="part-",
+    java_classes={},
+    hadoop_properties={
+        "mapreduce.output.fileoutputformat.compress": "false",
+        "sparkmr.output.format": "org.apache.hadoop.mapred.TextOutputFormat",
+        "sparkmr.output.subfolders": "false",
+        "sparkmr.output.prefix": "part-",
+    },
+)
+"""Writes a part for each task, of the very bytes in its blocks. Each block must end in LF."""
 
-class Checkpoint:
+
+class CheckpointFolder:
     """One run's checkpoint. Building it refuses a folder or a step that cannot be used."""
 
-    def __init__(
-        self, sc: SparkContext, file_systems: FileSystems, job_input: Input, plan: Plan
-    ) -> None:
-        assert plan.checkpoint
-        self.plan = plan.checkpoint
-        self._sc = sc
+    def __init__(self, checkpoint: CheckpointPlan, started: StartedJob, plan: Plan) -> None:
+        self.plan = checkpoint
+        self._sc = started.sc
         self._hidden_name = plan.hidden_name
-        self._file_systems = file_systems
-        self._uri = file_systems.resolve(self.plan.path)
-        self._input = checkpoint.fingerprint(job_input.files(), plan.steps[0].input_format)
+        self._file_systems = started.file_systems
+        self._uri = started.file_systems.resolve(checkpoint.path)
+        self._input = _fingerprint(started, plan.steps[0].input_format)
         self._folder_in_work: OutputFolder | None = None
         self.latest: KeptStep | None = None
         """The step that this run kept last, or else the one that it starts from."""
@@ -62,7 +78,7 @@ class Checkpoint:
 
         def read_part(task: int, raw_blocks: Iterable[RawBlock]) -> Iterator[bytes]:
             chunks = (block.data for block in raw_blocks)
-            return checkpoint.from_frames(plan, kept, indexes[task], chunks)
+            return stored.from_frames(plan, kept, indexes[task], chunks)
 
         uris = [f"{self._step_uri(kept.step)}/{kept.parts[index]}" for index in indexes]
         parts = read_whole_files(self._sc, self._file_systems, uris)
@@ -86,7 +102,7 @@ class Checkpoint:
         """Provide a step's hidden folder, which is gone after the block unless it was kept."""
         # Every step's hidden folder has the same name, so only the last can be left over.
         folder = OutputFolder(
-            self._file_systems, RAW_PARTS, self._step_uri(step), self._hidden_name
+            self._file_systems, _RAW_PARTS, self._step_uri(step), self._hidden_name
         )
         self._folder_in_work = folder
         with folder.staging():
@@ -114,7 +130,7 @@ class Checkpoint:
             given=[*(self.latest.given if self.latest else ()), self.plan.given],
             provenance=[*(self.latest.provenance if self.latest else ()), provenance],
             counters=counters,
-            files=checkpoint.data_files(self._file_systems.contents(staging_uri)),
+            files=stored.data_files(self._file_systems.contents(staging_uri)),
         )
         self._file_systems.write(f"{staging_uri}/{DESCRIPTION}", kept.to_bytes())
 
@@ -130,13 +146,13 @@ class Checkpoint:
             self._folder_in_work.delete_local_staging()
 
     def _step_uri(self, step: int) -> str:
-        return checkpoint.step_folder(self._uri, step)
+        return stored.step_folder(self._uri, step)
 
     def _open_step(self) -> KeptStep:
         uri = self._step_uri(self.plan.from_step - 1)
         file_systems = self._file_systems
         contents = file_systems.contents(uri) if file_systems.is_folder(uri) else None
-        return checkpoint.open_step(
+        return stored.open_step(
             self.plan, self._input, contents, lambda name: file_systems.read(f"{uri}/{name}")
         )
 
@@ -158,7 +174,7 @@ class Checkpoint:
             contents = self._file_systems.contents(self._step_uri(step))
             if DESCRIPTION not in contents:
                 raise self._not_a_checkpoint(f"its {entry} has no {DESCRIPTION}")
-            if foreign := checkpoint.foreign_files(contents):
+            if foreign := stored.foreign_files(contents):
                 raise self._not_a_checkpoint(f"it holds {entry}{foreign[0]}")
             steps.append(step)
         return steps
@@ -180,4 +196,16 @@ class NewStep:
 
     def write(self, blocks: RDD[bytes]) -> None:
         """Compute the step's blocks into its hidden folder."""
-        self.folder.write(blocks.mapPartitionsWithIndex(partial(checkpoint.to_frames, self.id)))
+        self.folder.write(blocks.mapPartitionsWithIndex(partial(stored.to_frames, self.id)))
+
+
+def _fingerprint(started: StartedJob, input_format: Format) -> Fingerprint:
+    """Return the input's fingerprint. Raise UsageError if the format's splits are not files."""
+    try:
+        files = started.file_systems.describe(started.input.file_uris())
+    except Py4JJavaError as error:
+        raise UsageError(
+            "-checkpoint knows an input by its files, and cannot find those of "
+            f"{input_format.name}: {root_cause(error)[1]}"
+        ) from None
+    return stored.fingerprint(files, input_format)

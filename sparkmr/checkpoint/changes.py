@@ -7,13 +7,14 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping
 from typing import TypedDict
 
-from sparkmr.core.code.properties_read import EVERY_PROPERTY
+from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
+from sparkmr.checkpoint.code_digest import CodeDigest
+from sparkmr.checkpoint.named_files import NamedFiles
+from sparkmr.checkpoint.properties_read import EVERY_PROPERTY
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import shorten
 from sparkmr.hadoop.properties import is_secret
 from sparkmr.plan.job_plan import Plan
-from sparkmr.provenance.code_digest import CodeDigest
-from sparkmr.provenance.named_files import NamedFiles
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.step import Command, Snippet, is_class_or_object
 
@@ -34,32 +35,38 @@ class Provenance(TypedDict):
     """Each property that the step read, with its value or, if it was not set, None."""
 
 
-def describe(plan: Plan, step_plan: StepPlan, bundle: Bundle, read: Collection[str]) -> Provenance:
+def describe(
+    checkpoint: CheckpointPlan,
+    plan: Plan,
+    step_plan: StepPlan,
+    bundle: Bundle,
+    read: Collection[str],
+) -> Provenance:
     """Return the provenance of a step whose tasks have `read` these properties."""
-    assert plan.checkpoint
     names = set(read)
     if step_plan.reducers:
-        names.update(plan.checkpoint.shuffle_properties)
+        names.update(checkpoint.shuffle_properties)
     if step_plan.step.commands:  # Nothing tells which of its variables a command has looked at.
         names.add(EVERY_PROPERTY)
     if EVERY_PROPERTY in names:
-        names.update(plan.checkpoint.own_properties)
+        names.update(checkpoint.own_properties)
     salt = uuid.uuid4().hex
     return Provenance(
         python=_PYTHON,
         salt=salt,
-        code=_code_digest(step_plan, plan.checkpoint.cmdenv, bundle, names, salt),
+        code=_code_digest(step_plan, checkpoint.cmdenv, bundle, names, salt),
         properties={name: _stored_value(plan, name, salt) for name in sorted(names)},
     )
 
 
-def changes(then: Provenance, plan: Plan, step_plan: StepPlan, bundle: Bundle) -> Iterator[str]:
+def changes(
+    then: Provenance, checkpoint: CheckpointPlan, plan: Plan, step_plan: StepPlan, bundle: Bundle
+) -> Iterator[str]:
     """Yield a sentence for each way in which the job's step is no longer the one that was kept."""
-    assert plan.checkpoint
     step = f"step {step_plan.number}"
     names = set(then["properties"])
     if EVERY_PROPERTY in names:
-        names.update(plan.checkpoint.own_properties)
+        names.update(checkpoint.own_properties)
     for name in sorted(names):
         value = then["properties"].get(name)
         if value != _stored_value(plan, name, then["salt"]):
@@ -68,7 +75,7 @@ def changes(then: Provenance, plan: Plan, step_plan: StepPlan, bundle: Bundle) -
     if then["python"] != _PYTHON:
         yield f"{step} ran on Python {then['python']}, so Python {_PYTHON} cannot compare its code"
     elif then["code"] != _code_digest(
-        step_plan, plan.checkpoint.cmdenv, bundle, then["properties"], then["salt"]
+        step_plan, checkpoint.cmdenv, bundle, then["properties"], then["salt"]
     ):
         yield f"the code of {step} has changed, or a value or a file that the code uses"
 

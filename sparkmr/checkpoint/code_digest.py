@@ -20,9 +20,9 @@ from functools import cached_property
 from types import CodeType, FunctionType, MethodType, ModuleType, NoneType
 from typing import Any
 
-from sparkmr.core.code.properties_read import WatchedProperties
+from sparkmr.checkpoint import bytecode
+from sparkmr.checkpoint.properties_read import WatchedProperties
 from sparkmr.dotted_names import is_installed
-from sparkmr.provenance import bytecode
 
 _PLAIN_TYPES = {NoneType, bool, float, complex, str, bytes}
 _LARGE_CONTAINER = 1000

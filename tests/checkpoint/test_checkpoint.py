@@ -17,12 +17,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmr import Command, Job, JobError, Step, UsageError, checkpoint
-from sparkmr.checkpoint import InputFile
+from sparkmr import Command, Job, JobError, Step, UsageError
+from sparkmr.checkpoint import stored as stored_format
+from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
 from sparkmr.formats.text import Text
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.paths import file_uri
-from sparkmr.plan.checkpoint_plan import CheckpointPlan
+from sparkmr.hadoop.splits import InputFile
 from tests.conftest import ROOT, plan_of
 
 JOB = """
@@ -419,7 +420,9 @@ def test_a_step_can_be_added_after_the_last_one(sc, here):
 
 PLAN = CheckpointPlan(path="kept", local_path="kept", from_step=2, given={})
 SAMPLE = ROOT / "tests/checkpoints/version-1"
-SAMPLE_INPUT = checkpoint.fingerprint([InputFile("file:/data/lines", 9, 1_700_000_000_000)], Text())
+SAMPLE_INPUT = stored_format.fingerprint(
+    [InputFile("file:/data/lines", 9, 1_700_000_000_000)], Text()
+)
 SAMPLE_VALUES = [
     None,
     "caf\xe9 \udcff",
@@ -446,7 +449,7 @@ def sample_class():
 def open_sample(sample=SAMPLE):
     folder = sample / "step-1"
     sizes = {name: len(data) for name, data in files_in(folder).items()}
-    return checkpoint.open_step(
+    return stored_format.open_step(
         PLAN, SAMPLE_INPUT, sizes, lambda name: (folder / name).read_bytes()
     )
 
@@ -455,7 +458,7 @@ def copy_sample(sample, here):
     """A sample is what a release wrote, and is never changed. Only its input is replaced here."""
     status = (here(lines="ok\n") / "lines").stat()
     file = InputFile(file_uri("lines"), status.st_size, status.st_mtime_ns // 1_000_000)
-    digest = checkpoint.fingerprint([file], Text()).digest
+    digest = stored_format.fingerprint([file], Text()).digest
     shutil.copytree(sample, "kept")
     description = Path("kept/step-1/_checkpoint.json")
     stored = json.loads(description.read_text())
@@ -499,25 +502,25 @@ def test_version_1_opens_whole(sc, here):
 
 def test_a_later_version_is_refused():
     with pytest.raises(UsageError, match="of version 3, and this sparkmr reads up to version 2"):
-        checkpoint.open_step(
+        stored_format.open_step(
             PLAN, SAMPLE_INPUT, {"_checkpoint.json": 0}, lambda _: b'{"version": 3}'
         )
 
 
 @given(st.lists(st.binary(max_size=20), max_size=4), st.integers(1, 40), st.data())
 def test_frames_come_back_from_any_chunks_and_no_changed_byte_passes(blocks, chunk_size, data):
-    part = b"".join(checkpoint.to_frames("id", 0, blocks))
+    part = b"".join(stored_format.to_frames("id", 0, blocks))
     kept = replace(open_sample(), id="id", files={"part-00000": len(part)})
 
     def read(part):
         chunks = [part[start : start + chunk_size] for start in range(0, len(part), chunk_size)]
-        return list(checkpoint.from_frames(PLAN, kept, 0, chunks))
+        return list(stored_format.from_frames(PLAN, kept, 0, chunks))
 
     assert read(part) == blocks
     if part:
         changed = bytearray(part)
         changed[data.draw(st.integers(0, len(part) - 1))] ^= data.draw(st.integers(1, 255))
-        other_steps = b"".join(checkpoint.to_frames("other", 0, blocks))
+        other_steps = b"".join(stored_format.to_frames("other", 0, blocks))
         for wrong in (bytes(changed), part[:-1], other_steps):
             with pytest.raises(UsageError, match="is damaged"):
                 read(wrong)
@@ -549,4 +552,4 @@ def test_each_format_keeps_the_digest_that_version_1_gave_it(here, flags, digest
     here(lines="a\n")
     input_format = plan_of("-input", "lines", *flags.split()).steps[0].input_format
     file = InputFile("file:/data/lines", 9, 1_700_000_000_000)
-    assert checkpoint.fingerprint([file], input_format).digest.startswith(digest)
+    assert stored_format.fingerprint([file], input_format).digest.startswith(digest)

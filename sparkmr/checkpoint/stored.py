@@ -13,15 +13,16 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from sparkmr.checkpoint.changes import Provenance, changes
+from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
 from sparkmr.core.blocks import PairBlock, from_step
 from sparkmr.core.format import Format
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError, shorten
 from sparkmr.hadoop.paths import MARKER
+from sparkmr.hadoop.splits import InputFile
 from sparkmr.job_files import in_part_order
-from sparkmr.plan.checkpoint_plan import CheckpointPlan
 from sparkmr.plan.job_plan import Plan
-from sparkmr.provenance.changes import Provenance, changes
 from sparkmr.shipping.bundle import Bundle
 
 VERSION = 2
@@ -29,18 +30,9 @@ DESCRIPTION = "_checkpoint.json"
 SIDE_FILES = "_files"
 STEP_FOLDER = re.compile(r"step-([1-9]\d*)/")
 
-JOB_CLASSES: dict[str, type] = {}
-"""The running job's classes that cannot be imported, by their names."""
 
 _PART = re.compile(r"part-\d+")
 _FRAME_HEADER = struct.Struct(">II")
-
-
-class InputFile(NamedTuple):
-    uri: str
-    size: int
-    modified: int
-    """In milliseconds since 1970."""
 
 
 class Fingerprint(NamedTuple):
@@ -79,22 +71,21 @@ class KeptStep:
         stored = {"version": VERSION, "crc32": _checksum(fields), "fields": fields}
         return json.dumps(stored, indent=2).encode() + b"\n"
 
-    def compare_with(self, plan: Plan, bundle: Bundle) -> list[str]:
+    def compare_with(self, checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle) -> list[str]:
         """Raise UsageError if one of the steps up to this one has changed, and is not trusted.
 
         Return a sentence for each change that is let pass, and for each that may not matter.
         """
-        assert plan.checkpoint
         notes = []
         for step_plan, provenance in zip(plan.steps, self.provenance):
             if provenance is None:
                 notes.append(f"Step {step_plan.number} was kept with no record of its code")
                 continue
-            for change in changes(provenance, plan, step_plan, bundle):
-                if not plan.checkpoint.is_trusted:
-                    raise _outdated(plan.checkpoint, step_plan.number, change)
+            for change in changes(provenance, checkpoint, plan, step_plan, bundle):
+                if not checkpoint.is_trusted:
+                    raise _outdated(checkpoint, step_plan.number, change)
                 notes.append(f"Under -trustCheckpoint, {change}")
-        return notes + list(self._doubts(plan.checkpoint))
+        return notes + list(self._doubts(checkpoint))
 
     def _doubts(self, plan: CheckpointPlan) -> Iterator[str]:
         """Yield a sentence for each changed file or property that a step may have read."""
@@ -105,16 +96,6 @@ class KeptStep:
                     then = f"{name}={given[name]}" if name in given else f"no {name}"
                     yield f"Step {step} ran with {shorten(then, 90)}, and has not run again"
                     break
-
-
-def job_class(name: str) -> type:
-    """Return a class that no module has, such as a notebook's. Kept records call this to find it.
-
-    If they held a copy, it would be another class to `isinstance` and to `==` in a later run.
-    """
-    if name not in JOB_CLASSES:
-        raise ImportError(f"the job has no class {name}")
-    return JOB_CLASSES[name]
 
 
 def step_folder(checkpoint: str, step: int) -> str:

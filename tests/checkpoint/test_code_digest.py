@@ -91,7 +91,7 @@ FILES = {
 }
 PRINT_DIGEST = """
 import job
-from sparkmr.provenance.code_digest import CodeDigest
+from sparkmr.checkpoint.code_digest import CodeDigest
 print(CodeDigest([job.First], on_text=len).of([job.First]))
 """
 
