@@ -20,12 +20,14 @@ from sparkmr.planner.notes import notes_on
 from sparkmr.planner.output_folder import plan_output
 from sparkmr.planner.output_formats import choose_output
 from sparkmr.planner.shipped_files import plan_shipping
+from sparkmr.planner.shuffles import plan_key_rules
 from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
 from sparkmr.planner.steps import plan_step
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
 from sparkmr.shipping.manifest import Manifest
+from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.spark.chained_steps import ChainedSteps
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
@@ -67,10 +69,12 @@ def make_plan(
         tasks_are_local=masters.is_local(spark.master),
         environment=spark.environment,
     )
+    key_rules = plan_key_rules(settings)
     step_plans = _plan_steps(
         steps,
         settings,
         _task_properties(settings, manifest),
+        key_rules,
         Pairs() if source == "pairs" else choose_input_format(settings, input_format),
         choose_output(settings, is_for_caller=source != "files", collects=collects),
     )
@@ -90,7 +94,7 @@ def make_plan(
         manifest=manifest,
         spark=spark,
         properties=settings.properties,
-        notes=notes_on(step_plans, settings),
+        notes=notes_on(step_plans, settings, key_rules),
         preview=preview,
         explain=settings[table.EXPLAIN],
         counters_file=_counters_file(settings) if is_run_from_files else None,
@@ -124,6 +128,7 @@ def _plan_steps(
     steps: Sequence[Step],
     settings: Settings,
     properties: Properties,
+    key_rules: KeyRules,
     first_format: Format,
     last_output: Output,
 ) -> tuple[StepPlan, ...]:
@@ -138,6 +143,7 @@ def _plan_steps(
             is_last=is_last,
             input_format=first_format if number == 1 else Pairs(),
             properties=properties,
+            key_rules=key_rules,
             output=last_output if is_last else PairOutput(),
         )
         plans.append(step_plan)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sparkmr.core.step_plan import StepPlan
-from sparkmr.planner import key_classes
 from sparkmr.planner.map_state import map_can_have_state
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Need
+from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, Snippet
 
@@ -21,9 +21,9 @@ _QUOTED = re.compile(r"""'[^']*'?|"[^"]*"?""")
 _SHELL_OPERATOR = re.compile(r"(?<!\S)(\|\|?|&&|2?>>?|<)(?!\S)")
 
 
-def notes_on(steps: Sequence[StepPlan], settings: Settings) -> tuple[str, ...]:
+def notes_on(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules) -> tuple[str, ...]:
     """Return each note once."""
-    needs_met = _needs_met(steps, settings)
+    needs_met = _needs_met(steps, settings, key_rules)
     notes = list(_on_flags(steps, settings, needs_met))
     for old_name, new_name in settings.name_clashes:
         notes.append(f"{old_name} is an old name of {new_name}, and loses to that one's value")
@@ -76,7 +76,7 @@ def _on_properties(settings: Settings, needs_met: set[Need]) -> Iterator[str]:
             yield f"{name} has no effect here{suggestion}"
 
 
-def _needs_met(steps: Sequence[StepPlan], settings: Settings) -> set[Need]:
+def _needs_met(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules) -> set[Need]:
     is_met = {
         Need.COMMAND: any(step_plan.step.commands for step_plan in steps),
         Need.MAPPER_COMMAND: any(isinstance(step_plan.step.map, Command) for step_plan in steps),
@@ -86,7 +86,7 @@ def _needs_met(steps: Sequence[StepPlan], settings: Settings) -> set[Need]:
         ),
         Need.TEXT_INPUT: steps[0].input_format.is_plain_text,
         Need.COMPRESSION: settings[table.COMPRESS],
-        Need.COMPARATOR: key_classes.choose_comparator(settings) is not None,
-        Need.PARTITIONER: key_classes.choose_partitioner(settings) is not None,
+        Need.COMPARATOR: key_rules.comparator is not None,
+        Need.PARTITIONER: key_rules.partitioner is not None,
     }
     return {need for need, met in is_met.items() if met}

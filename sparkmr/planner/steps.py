@@ -1,10 +1,12 @@
 """Plan one step: choose its parts, and refuse what cannot run."""
 
+from dataclasses import replace
+
 from sparkmr.bad_records.limit import parse_limit
 from sparkmr.bad_records.mapper import PassingOverMapper, StrictMapper
 from sparkmr.core.format import Consumer, Format, Pairs
 from sparkmr.core.output import Output
-from sparkmr.core.parts import Mapper, Reducer
+from sparkmr.core.parts import Mapper, Reducer, Shuffle
 from sparkmr.core.python_map import PythonMapper
 from sparkmr.core.reduce_task import PythonReducer
 from sparkmr.core.step_plan import RecordClasses, ReducersFrom, StepPlan
@@ -14,19 +16,21 @@ from sparkmr.planner import snippet_checks
 from sparkmr.planner.map_state import map_can_have_state
 from sparkmr.planner.shuffles import (
     choose_combiner,
-    plan_key_rules,
-    shuffle_of_lines,
     shuffle_of_objects,
 )
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
+from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.shuffle.key_rules import KeyRules
+from sparkmr.shuffle.run_shuffle import RunShuffle
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, JavaClass, Snippet, Step
 from sparkmr.streaming.command_plan import CommandPlan
 from sparkmr.streaming.commands import CommandMapper, CommandReducer
 from sparkmr.streaming.java_classes import with_python_twins
+from sparkmr.streaming.line_runs import LineRuns
 from sparkmr.streaming.planning import plan_commands
+from sparkmr.total_order import TotalOrder
 
 _MOST_REDUCERS = 1_000_000
 
@@ -39,6 +43,7 @@ def plan_step(
     is_last: bool,
     input_format: Format,
     properties: Properties,
+    key_rules: KeyRules,
     output: Output,
 ) -> StepPlan:
     """Plan one step, or raise UsageError."""
@@ -61,16 +66,23 @@ def plan_step(
         map_classes, reduce_classes = _record_classes(settings, has_reducers=reducers > 0)
 
     commands = plan_commands(settings, input_format)
-    rules = plan_key_rules(step, settings, reducers, is_last)
-    shuffle = None
+    is_total_order = is_last and settings[table.TOTAL_ORDER]
+    if is_total_order and not reducers:
+        raise UsageError("-totalOrder needs reducers, since nothing is sorted without them")
+    shuffle: Shuffle | None = None
     if reducers:
+        rules = replace(key_rules, sort_values=step.sort_values)
         may_overflow = _has_narrower_values(map_classes, reduce_classes)
         combiner = choose_combiner(step, shuffles_text, may_overflow)
+        sorting: RunShuffle | BucketShuffle
         if shuffles_text:
             typed_keys = has_java_mapper and not isinstance(input_format, Pairs)
-            shuffle = shuffle_of_lines(rules, combiner, commands, typed_keys)
+            sorting = LineRuns(
+                rules=rules, combiner=combiner, commands=commands, typed_keys=typed_keys
+            )
         else:
-            shuffle = shuffle_of_objects(rules, combiner, settings, reducers_from == "auto")
+            sorting = shuffle_of_objects(rules, combiner, settings)
+        shuffle = (TotalOrder(sorting) if is_total_order else sorting).with_reducers(reducers)
 
     return StepPlan(
         step=step,
@@ -86,7 +98,7 @@ def plan_step(
         reducers_from=reducers_from,
         streaming=step.streaming or shuffles_text or settings.is_given(table.PARTITIONER),
         buffer_size=settings[table.BUFFER_SIZE],
-        reducer=_choose_reducer(step, commands, rules),
+        reducer=_choose_reducer(step, commands, key_rules),
         reduce_classes=reduce_classes,
         output=output,
         properties=properties.updated({"mapreduce.job.reduces": reducers}),

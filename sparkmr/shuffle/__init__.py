@@ -5,5 +5,5 @@
     BucketShuffle            object_buffer.py    buckets.py       buckets.py, after partials.py
     LineRuns, in streaming/  line_buffer.py      runs.py          merge.py, line_reader.py
 
-TotalOrder wraps any of the three. keys.py says how objects are sorted and partitioned.
+keys.py says how objects are sorted and partitioned.
 """

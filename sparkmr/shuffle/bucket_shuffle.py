@@ -37,6 +37,8 @@ class BucketShuffle:
     """How the partial results are sorted and reach the reducers, once they have met."""
     capacity: int
     """How many bytes all of the map tasks together may put in one bucket."""
+    needs_combine_tasks: bool = False
+    """Whether there must be combine tasks, however little they have to do."""
 
     # `fitted_to` chooses these three. The defaults suit one map task.
     buckets_for_each_task: int = 1
@@ -95,10 +97,16 @@ class BucketShuffle:
     def with_combiner(self, combiner: Combiner | None) -> Self | ObjectRuns:
         return replace(self, combiner=combiner) if combiner else self.runs
 
+    def ending_in_runs(self) -> Self | ObjectRuns:
+        """Return a shuffle with the same result, whose last exchange carries sorted runs."""
+        if self.combiner.needs_map:
+            return self.runs.with_combiner(self.combiner)
+        return replace(self, needs_combine_tasks=True, combine_tasks=1)
+
     @property
     def _partitions(self) -> int:
         """How many tasks get the buckets."""
-        return self.combine_tasks or self.runs.rules.runs_per_spill
+        return self.combine_tasks or self.reducers
 
     @property
     def _rules(self) -> BucketRules:
@@ -107,7 +115,7 @@ class BucketShuffle:
             share=self.capacity // self.shares,
             keys=self.runs.rules,
             stock=self.combiner.stock,
-            go_to_reducers=not self.combine_tasks and not self.runs.rules.cuts_ranges,
+            go_to_reducers=not self.combine_tasks,
         )
 
     def _exchange(self, to: str) -> ReduceByKey | CombineByKey:
@@ -127,7 +135,7 @@ class BucketShuffle:
     def _count_combine_tasks(self, load: Load) -> int:
         """Return one for each core if the reducers would leave cores idle, with much to do."""
         tasks = min(load.cores, load.map_tasks)
-        if self.runs.rules.cuts_ranges:  # Ranges are cut from runs, which only these tasks make.
+        if self.needs_combine_tasks:
             return max(tasks, 1)
         much_to_do = load.map_tasks >= _MANY_MAP_TASKS or load.size >= _LARGE_INPUT
         if much_to_do and tasks > self.reducers and not self.combiner.needs_map:

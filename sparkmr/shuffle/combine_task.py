@@ -23,7 +23,7 @@ def combine_task(rules: BucketRules, task: Task, buckets: Buckets) -> Iterator[b
         code = UserCode(task, "map", buffer)  # This runs -setup, whose classes the keys may have.
         joined = read_buckets(task, rules, buckets)
         if rules.stock:  # Joining has added its partial results up.
-            yield from object_runs.sort_buckets(task, rules.keys, joined, rules.keys.runs_per_spill)
+            yield from object_runs.sort_buckets(task, rules.keys, joined, rules.keys.reducers)
             return
 
         combiner = code.combiner()

@@ -37,7 +37,7 @@ class ObjectRuns(RunShuffle):
 
 def send(task: Task, rules: KeyRules, records: RecordBatch) -> None:
     """Put one sorted run for each reducer in the task's outbox."""
-    for block in _sorted_runs(task, rules, records, rules.runs_per_spill):
+    for block in _sorted_runs(task, rules, records, rules.reducers):
         task.outbox.add(block)
     if sample := keys.sample_for_first_reducer(rules, records.keys):
         runs.send_key_sample(task, sample)

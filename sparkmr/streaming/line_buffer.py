@@ -139,7 +139,7 @@ class LineBuffer(Sink):
 
         sort_key = line_records.sort_key(rules.comparator, self._sort_order)
         partitions = None
-        if rules.runs_per_spill > 1:
+        if rules.reducers > 1:
             partitions = line_records.partitions(rules, self._sort_order, records.keys)
         return records, runs.partition_and_sort(records.keys, sort_key, partitions)
 

@@ -57,3 +57,12 @@ def test_a_bucket_fits_in_the_buffer(map_tasks):
     load = replace(MANY, map_tasks=map_tasks)
     (step,) = with_partitions(plan_of(*SUM, source="lines"), load).steps
     assert map_tasks <= step.shuffle.shares <= step.shuffle.capacity == step.buffer_size
+
+
+@pytest.mark.parametrize(("reducers", "method"), [(1, "combineByKey"), (8, "partitionBy")])
+def test_a_total_order_gives_up_buckets_only_if_it_must_cut_ranges(reducers, method):
+    plan = plan_of(
+        "-combine", "sum", *WIDER, "-totalOrder", "-numReduceTasks", "auto", source="lines"
+    )
+    (step,) = with_partitions(plan, replace(MANY, auto_reducers=reducers)).steps
+    assert stages_of(step)[-1].exchange.method == method

@@ -32,15 +32,12 @@ _MOST_KEY_SAMPLES = 100_000
 
 @dataclass(frozen=True)
 class TotalOrder:
-    """Wraps a shuffle whose rules say `total_order`, and adds the stage that cuts its runs."""
+    """Wraps a shuffle for one reducer, and adds the stage that cuts its runs for several."""
 
     inner: RunShuffle | BucketShuffle
+    reducers: int = 1
     key_samples: int = 1000
     """The fewest keys that a task picks to divide the records by, if it has as many."""
-
-    @property
-    def reducers(self) -> int:
-        return self.inner.reducers
 
     @property
     def combiner(self) -> Combiner | None:
@@ -54,22 +51,26 @@ class TotalOrder:
         return self.inner.map_sinks(task)
 
     def stages(self, reduce: Stage) -> list[Stage]:
-        *before, last = self.inner.stages(reduce)
         if self.reducers == 1:
-            return [*before, last]
+            return self.inner.stages(reduce)
+        *before, _ = self.inner.stages(reduce)
         sorted_by = self.inner.runs if isinstance(self.inner, BucketShuffle) else self.inner
+        sorted_by = sorted_by.with_reducers(self.reducers)
         samples = Gather(
             partial(sample_task, sorted_by, self.key_samples),
             "sorted runs, then sample their keys and cut them into ranges",
         )
         ranges = Stage("ranges", partial(route_task, sorted_by), samples, has_counters=False)
-        return [*before, ranges, last]
+        return [*before, ranges, *sorted_by.stages(reduce)]
 
     def groups(self, task: Task, shuffled: Iterable[Any]) -> Iterator[Group]:
         return self.inner.groups(task, shuffled)
 
     def with_reducers(self, reducers: int) -> Self:
-        return replace(self, inner=self.inner.with_reducers(reducers))
+        inner = self.inner
+        if reducers > 1 and isinstance(inner, BucketShuffle):
+            inner = inner.ending_in_runs()  # Ranges can be cut only from runs.
+        return replace(self, inner=inner, reducers=reducers)
 
     def fitted_to(self, load: Load) -> Self:
         inner = self.inner.fitted_to(load)
@@ -101,8 +102,6 @@ def sample_task(
         wanted = 0  # The next record to pick, counted from the start of the current block.
         for block in blocks:
             header, body = runs.split_header(block)
-            if header.block_number == runs.KEY_SAMPLE:
-                continue
             sort_order = max(sort_order, header.sort_order)
             items, values = pickle.loads(body)
             ends = _group_ends(values) if header.grouped else range(1, len(items) + 1)
@@ -135,9 +134,6 @@ def route_task(
 
 def _route(task: Task, block: bytes, rank: Rank, limits: list[Any]) -> Iterator[bytes]:
     header, body = runs.split_header(block)
-    if header.block_number == runs.KEY_SAMPLE:
-        yield block
-        return
     items, values = pickle.loads(body)
     start = 0
     while start < len(items):
