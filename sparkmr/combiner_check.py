@@ -21,7 +21,7 @@ _HINT = "a combiner may run any number of times, so it must emit what it takes i
 
 def check_combiners(plan: Plan, records: list[Any]) -> None:
     """Raise JobError if the combiner of any step changes its result for these records."""
-    partitions = [plan.steps[0].input_format.as_blocks(records)]
+    partitions = [plan.steps[0].input.format.as_blocks(records)]
     with scratch_folder() as scratch:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
@@ -61,7 +61,7 @@ def find_combiner_fault(
 def _count_records(step_plan: StepPlan, partitions: list[Partition]) -> int:
     count = 0
     for split, blocks in groupby(chain.from_iterable(partitions), attrgetter("split")):
-        count += sum(map(len, step_plan.input_format.records(split, blocks, Warnings())))
+        count += sum(map(len, step_plan.input.format.records(split, blocks, Warnings())))
     return count
 
 

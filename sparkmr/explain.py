@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
 from sparkmr.plan.job_plan import Plan
-from sparkmr.plan.listing import Listing
+from sparkmr.plan.listing import OUTPUT_FOLDER, Listing
 
 
 def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> str:
@@ -18,7 +18,8 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
         lines += _stages(step_plan)
         lines += [f"  {line}" for line in plan.pipeline.describe()]
     to_folder = plan.output and plan.output.path
-    lines.append(f"output: {plan.steps[-1].output_uri if to_folder else 'standard output'}")
+    place = plan.steps[-1].properties[OUTPUT_FOLDER] if to_folder else "standard output"
+    lines.append(f"output: {place}")
     lines += [f"  {line}" for line in plan.steps[-1].output.describe()]
     lines.append("")
     lines += _settings(plan)
@@ -28,7 +29,7 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
 
 def _input(plan: Plan, listing: Listing) -> Iterator[str]:
     files = len({split.uri for split in listing.splits})
-    yield f"input: {files} file(s) of {plan.steps[0].input_format.name}, {listing.size:,} bytes"
+    yield f"input: {files} file(s) of {plan.steps[0].input.format.name}, {listing.size:,} bytes"
     task_sizes = listing.task_sizes
     yield (
         f"  {len(listing.splits)} split(s) in {len(task_sizes)} task(s); "
@@ -37,7 +38,7 @@ def _input(plan: Plan, listing: Listing) -> Iterator[str]:
 
 
 def _stages(step_plan: StepPlan) -> Iterator[str]:
-    yield f"step {step_plan.number}" + (", by Streaming's rules" if step_plan.streaming else "")
+    yield ", ".join(filter(None, [f"step {step_plan.number}", step_plan.description]))
     for stage in stages_of(step_plan):
         if stage.exchange:
             yield from _beside(stage.exchange.method, stage.exchange.description)

@@ -126,7 +126,7 @@ class Job:
 
         pairs = as_pairs(source)
         plan = self._plan(Settings(_flags(conf, pairs.context.master)), "pairs")
-        if isinstance(plan.steps[0].mapper, PassingOverMapper):
+        if isinstance(plan.steps[0].input.mapper, PassingOverMapper):
             raise UsageError("transform has nowhere to keep or count bad records", hint="use run")
         _log_notes(plan)
         return transform(plan, pairs)

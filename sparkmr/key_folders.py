@@ -12,13 +12,13 @@ from sparkmr.bridge_blocks import for_subfolder
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.sink import Sink
-from sparkmr.core.snapshot import snapshot
 from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.text import encode, to_text
 from sparkmr.hadoop.writables import unbox
+from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 
 # These would leave the folder, hide it, or mean something in a path that Hadoop is given.

@@ -88,7 +88,7 @@ def _records(
     step_plan: StepPlan, file: File, place: tuple[int, int], warnings: Warnings
 ) -> Iterator[_Record]:
     for split, blocks in groupby(file, attrgetter("split")):
-        for block in step_plan.input_format.records(split, blocks, warnings):
+        for block in step_plan.input.format.records(split, blocks, warnings):
             for number, pair in enumerate(block.pairs(), 1):
                 yield _Record(place, split, pair, block.lacks_line_end and number == len(block))
             if isinstance(block, PairBlock) and block.then_unparsed:

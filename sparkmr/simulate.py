@@ -60,13 +60,13 @@ def source_of(records: list[Any]) -> Source:
 
 def simulate(plan: Plan, records: list[Any]) -> Result:
     """Run every step on the caller's records."""
-    partitions = [plan.steps[0].input_format.as_blocks(records)]
+    partitions = [plan.steps[0].input.format.as_blocks(records)]
     results: ResultsByTask = {}
     with scratch_folder() as scratch:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
             partitions = run_step(step_plan, bundle, partitions, results)
-            step_plan.mapper.check(results, map_tasks=1)
+            step_plan.input.mapper.check(results, map_tasks=1)
     return Result(pairs_of(partitions), total_counters(results))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sparkmr.bad_records.blame import is_the_records_fault
 from sparkmr.bad_records.limit import BadRecordLimit
-from sparkmr.bad_records.passing_over import BadRecords
+from sparkmr.bad_records.passing_over import BadRecords, map_may_hold_records
 from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.code.phases import UserCode
 from sparkmr.core.format import Pairs
@@ -61,7 +61,7 @@ class PassingOverMapper(Mapper):
 class _StrictRun(PythonMapRun):
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         failure = super().error_for(error, split, key, value)
-        input_format = self.task.plan.input_format
+        input_format = self.task.plan.input.format
         has_better_hint = nearest_column(error, value) is not None
         if failure.phase == "map" and not has_better_hint and not isinstance(input_format, Pairs):
             is_bad_record = is_the_records_fault(error, value, is_row=input_format.has_columns)
@@ -74,7 +74,7 @@ class _StrictRun(PythonMapRun):
         raise error
 
     def _hint(self, is_bad_record: bool) -> str | None:
-        return _PASS_OVER if is_bad_record and not self.task.plan.map_may_hold_records else None
+        return _PASS_OVER if is_bad_record and not map_may_hold_records(self.task.plan) else None
 
 
 class _PassingOverRun(_StrictRun):
@@ -99,4 +99,4 @@ class _PassingOverRun(_StrictRun):
         """Say why the record was not passed over."""
         if not is_bad_record:
             return _NOT_THE_RECORDS_FAULT
-        return _HOLDS_RECORDS if self.task.plan.map_may_hold_records else None
+        return _HOLDS_RECORDS if map_may_hold_records(self.task.plan) else None

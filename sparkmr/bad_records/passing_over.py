@@ -15,17 +15,24 @@ from sparkmr.bad_records.limit import (
 from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.sink import Sink
-from sparkmr.core.snapshot import snapshot
+from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, cut_off, short_repr, shorten
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.text import encode
 from sparkmr.plain_values import json_default, plain
+from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 from sparkmr.tracebacks import error_line
 
 # If the input starts with this many bad records, the job is what is wrong.
 _MOST_BAD_AT_THE_START = 10_000
+
+
+def map_may_hold_records(plan: StepPlan) -> bool:
+    """Tell whether the map has a `close` or a -cleanup, and so may emit a record's output later."""
+    has_cleanup = plan.step.cleanup is not None and plan.code_rules.cleanup_in_map
+    return has_cleanup or hasattr(plan.step.map, "close")
 
 
 class _HeldBack(Sink):
@@ -81,7 +88,7 @@ class BadRecords:
 
     def holding_back(self, sink: Sink) -> Sink:
         """Return what the map must write to, so that what a bad record emits can be taken back."""
-        if self._task.plan.map_may_hold_records:
+        if map_may_hold_records(self._task.plan):
             return sink
         self._sink = _HeldBack(sink)
         return self._sink
@@ -93,7 +100,7 @@ class BadRecords:
             self._seen_good |= any(True for _ in block.pairs())
             return call
         originals = enumerate(_original_values(block), 1)
-        is_row = task.plan.input_format.has_columns
+        is_row = task.plan.input.format.has_columns
 
         def call_or_pass_over(key: Any, value: Any) -> None:
             number, original = next(originals)
@@ -136,12 +143,12 @@ class BadRecords:
         yield from self._spool.drain()
 
     def _add_failed(self, split: Split, key: Any, value: Any, error: Exception) -> None:
-        position = self._task.plan.input_format.position(key)
+        position = self._task.plan.input.format.position(key)
         key_is_data = position is None and key is not None and key != split.file
         self._add(split.file, position, _reason(error), [key, value] if key_is_data else value)
 
     def _cut_off(self, split: Split, key: Any, value: Any, error: Exception) -> SparkmrError:
-        position = self._task.plan.input_format.position(key)
+        position = self._task.plan.input.format.position(key)
         return cut_off(_reason(error), file=split.file, position=position, record=short_repr(value))
 
     def _add(self, file: str | None, position: str | None, error: str, record: Any) -> None:

@@ -100,11 +100,11 @@ def _code_digest(
         files.digests(),
         step.sort_values,
         reducers if counts_reducers else reducers != 0,
-        [step_plan.map_classes.key, step_plan.map_classes.value],
-        [step_plan.reduce_classes.key, step_plan.reduce_classes.value],
+        [step_plan.code_rules.map_classes.key, step_plan.code_rules.map_classes.value],
+        [step_plan.code_rules.reduce_classes.key, step_plan.code_rules.reduce_classes.value],
         sorted(cmdenv.items()) if step.commands else [],
     ]
-    if step_plan.setup_for_each_split:
+    if step_plan.code_rules.setup_for_each_split:
         parts.append("a new state for each split")
     return _slow_digest(json.dumps(parts), salt)
 

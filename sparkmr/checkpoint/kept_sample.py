@@ -47,7 +47,7 @@ def _read_here(
     folder = Path(stored.step_folder(local_path, checkpoint.from_step - 1))
     kept = stored.open_step(
         checkpoint,
-        stored.fingerprint(files, plan.steps[0].input_format),
+        stored.fingerprint(files, plan.steps[0].input.format),
         _contents(folder) if folder.is_dir() else None,
         read=lambda name: (folder / name).read_bytes(),
     )

@@ -52,7 +52,7 @@ class CheckpointFolder:
         self._hidden_name = plan.hidden_name
         self._file_systems = started.file_systems
         self._uri = started.file_systems.resolve(checkpoint.path)
-        self._input = _fingerprint(started, plan.steps[0].input_format)
+        self._input = _fingerprint(started, plan.steps[0].input.format)
         self._folder_in_work: OutputFolder | None = None
         self.latest: KeptStep | None = None
         """The step that this run kept last, or else the one that it starts from."""

@@ -145,7 +145,7 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
     """Yield a plan that stops after the map, and one that stops after the user's combiner."""
     if step_plan.shuffle is None:
         return
-    cleanup = step_plan.step.cleanup if step_plan.cleanup_in_map else None
+    cleanup = step_plan.step.cleanup if step_plan.code_rules.cleanup_in_map else None
     map_alone = replace(step_plan.step, combine=None, reduce=None, fold=None, cleanup=cleanup)
     yield "map", replace(step_plan, step=map_alone, shuffle=None)
 
@@ -160,7 +160,7 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
         step=replace(map_alone, combine=combine),
         shuffle=step_plan.shuffle.with_combiner(combiner),
         reducer=PythonReducer(),
-        reduce_classes=step_plan.map_classes,
+        code_rules=replace(step_plan.code_rules, reduce_classes=step_plan.code_rules.map_classes),
     )
     yield "combine", combine_alone
 

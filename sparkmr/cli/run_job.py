@@ -77,7 +77,7 @@ def _hinting_at_format(plan: Plan) -> Iterator[None]:
     try:
         yield
     except JobError as error:
-        hint = plan.steps[0].input_format.hint_for_first_record()
+        hint = plan.steps[0].input.format.hint_for_first_record()
         if hint and error.position == "byte 0":
             error.hint = hint
         raise

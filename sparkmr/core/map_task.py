@@ -20,7 +20,7 @@ Splits = Iterable[tuple[Split, Iterator[Block]]]
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
     """Map and combine a task's input. Yield what the shuffle takes or, with none, the output."""
     with task.running():
-        run = task.plan.mapper.open(task)
+        run = task.plan.input.mapper.open(task)
         yield from run.with_side_files(_map_blocks(task, blocks, run))
 
 
@@ -29,7 +29,7 @@ def _map_blocks(task: Task, blocks: Iterable[Block], run: MapRun) -> Iterator[by
     task.count(FRAMEWORK, "Map output records", 0)
     splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
     with (task.plan.shuffle or task.plan.output).map_sinks(task) as new_sink:
-        if task.plan.setup_for_each_split:
+        if task.plan.code_rules.setup_for_each_split:
             yield from _map_each_split_afresh(task, splits, run, new_sink)
         else:
             yield from _map_splits(task, splits, run, new_sink())
@@ -57,7 +57,7 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
     task.setup_seconds.append(time.monotonic() - began)
 
     for split, blocks in splits:
-        records = _counted(task, plan.input_format.records(split, blocks, task.warnings))
+        records = _counted(task, plan.input.format.records(split, blocks, task.warnings))
         code.context.input_file = split.file
         yield from run.map_split(split, records, sink)
         sink.end_split()

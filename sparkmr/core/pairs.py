@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparkmr.core.output import Delivery, Output
-from sparkmr.core.snapshot import snapshot
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
+from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 
 

@@ -54,7 +54,7 @@ class PythonMapRun(MapRun):
 
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         """Return the error for a record that the map failed on."""
-        return map_error(self.task.plan.input_format, error, split, key, value)
+        return map_error(self.task.plan.input.format, error, split, key, value)
 
     def on_unparsed(self, bad: Unparsed, split: Split) -> None:
         """Deal with a record that the format could not parse."""

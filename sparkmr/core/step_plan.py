@@ -1,59 +1,65 @@
 """The plan of one step, which is all that its tasks are told."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sparkmr.core.format import Format
 from sparkmr.core.output import Output
 from sparkmr.core.parts import Combiner, Mapper, Reducer, Shuffle
 from sparkmr.hadoop.properties import Properties
+from sparkmr.record_classes import RecordClasses
 from sparkmr.step import Step
 
 ReducersFrom = Literal["user", "default", "auto"]
 """Who chose the number of reducers. Under `auto`, it is 1 until the input is listed."""
 
 
-class RecordClasses(NamedTuple):
-    """The names of the classes that keys and values are converted to. None converts nothing."""
+@dataclass(frozen=True)
+class Input:
+    """How a step's blocks become records, and what maps those records."""
 
-    key: str | None = None
-    value: str | None = None
-    converts_values: bool = True
-    """If it is false, `value` is only the class of `outValue`."""
+    format: Format
+    mapper: Mapper
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeRules:
+    """How the user's Python is called."""
+
+    setup_for_each_split: bool
+    """Whether the map starts afresh, from -setup or `__init__`, for each of Hadoop's splits."""
+    cleanup_in_map: bool
+    """Whether -cleanup runs in the map tasks. Otherwise it runs in the reduce tasks."""
+    may_catch_errors: bool
+    """Whether the user's code could catch an error that `context.write` raises."""
+    map_classes: RecordClasses
+    reduce_classes: RecordClasses
 
 
 @dataclass(frozen=True, kw_only=True)
 class StepPlan:
+    """A step is an input, a shuffle, a reducer and an output."""
+
     step: Step
     """The code to run."""
+    code_rules: CodeRules
     number: int
-    """Its place in the job, from 1."""
+    """The step's place in the job, from 1."""
     is_last: bool
+    description: str
+    """What -explain says after that number."""
 
-    input_format: Format
-    mapper: Mapper
-    map_classes: RecordClasses
-    setup_for_each_split: bool
-    """Whether the map starts afresh, from -setup or `__init__`, for each of Hadoop's splits."""
-    may_catch_errors: bool
-    """Whether the user's code could catch an error that `context.write` raises."""
-    cleanup_in_map: bool
-
+    input: Input
     shuffle: Shuffle | None
     """None for a step with no reducers."""
-    reducers_from: ReducersFrom
-    streaming: bool
-    """Whether its parts are named and numbered as Streaming's are."""
-    buffer_size: int
-
     reducer: Reducer
-    reduce_classes: RecordClasses
     output: Output
 
+    reducers_from: ReducersFrom
+    buffer_size: int
+    """How many bytes of records a task holds in memory."""
     properties: Properties
-    """For user code to read, as `context.conf` and in a command's environment."""
-    job_id: str = "job_local_0001"
-    output_uri: str = ""
+    """The job's properties, for the user's code to read."""
 
     @property
     def reducers(self) -> int:
@@ -62,9 +68,3 @@ class StepPlan:
     @property
     def combiner(self) -> Combiner | None:
         return self.shuffle.combiner if self.shuffle else None
-
-    @property
-    def map_may_hold_records(self) -> bool:
-        """Whether the map has a `close` or a -cleanup, and so may emit a record's output later."""
-        has_cleanup = self.step.cleanup is not None and self.cleanup_in_map
-        return has_cleanup or hasattr(self.step.map, "close")

@@ -32,7 +32,7 @@ def _map_stage(plan: StepPlan) -> Stage:
         description += "\nno reducers, so no shuffle"
     elif plan.combiner:
         description += f"\ncombine: {_name(step.combine or step.fold or step.reduce)}"
-    has_side_files = plan.mapper.sends_side_files
+    has_side_files = plan.input.mapper.sends_side_files
     return Stage("map", map_task, description=description, sends_side_files=has_side_files)
 
 

@@ -36,13 +36,13 @@ def input_warnings(plan: Plan, listing: Listing) -> Warnings:
     for uri in listing.hidden_uris:
         if not is_job_marker(uri):
             warnings.add(SKIPPED_INPUT, f"A hidden name, {Split(uri).file}")
-    has_own_splits = first.input_format.file_access().has_own_splits
+    has_own_splits = first.input.format.file_access().has_own_splits
     times_read = Counter(split.file for split in all_splits if split.start == 0)
     for file, times in times_read.items():
         if times > 1 and file and not has_own_splits:
             warnings.add(WORTH_CHECKING, f"Times that {file} was given, and read", times)
 
-    if first.setup_for_each_split:
+    if first.code_rules.setup_for_each_split:
         hint = "key == 0 finds a file's first line"
         for file, cuts in Counter(split.file for split in all_splits if split.start > 0).items():
             note = f"Splits of {file}, each with a new state for the map ({hint})"
@@ -50,11 +50,16 @@ def input_warnings(plan: Plan, listing: Listing) -> Warnings:
     if idle_cores := _cores_idle_for_state(plan, listing):
         note = f"Cores left idle, so that the map has one state for each file ({_PER_TASK_HINT})"
         warnings.add(WORTH_CHECKING, note, idle_cores)
-    cleanups = len(all_splits if first.setup_for_each_split else listing.map_tasks)
-    if first.step.cleanup and first.cleanup_in_map and not first.step.reduce and cleanups > 1:
+    cleanups = len(all_splits if first.code_rules.setup_for_each_split else listing.map_tasks)
+    if (
+        first.step.cleanup
+        and first.code_rules.cleanup_in_map
+        and not first.step.reduce
+        and cleanups > 1
+    ):
         note = "Times that -cleanup ran, each on part of the input (for one result, add -reduce)"
         warnings.add(WORTH_CHECKING, note, cleanups)
-    if first.step.cleanup and not first.cleanup_in_map and first.reducers > 1:
+    if first.step.cleanup and not first.code_rules.cleanup_in_map and first.reducers > 1:
         note = "Times that -cleanup ran, each on one reducer's keys (for one result, use one)"
         warnings.add(WORTH_CHECKING, note, first.reducers)
     return warnings

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sparkmr.core.parts import Load
 from sparkmr.hadoop.splits import Split
@@ -11,6 +11,7 @@ from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.partitions import with_partitions
 
 FILE_COUNT = "mapreduce.input.fileinputformat.numinputfiles"
+OUTPUT_FOLDER = "mapreduce.output.fileoutputformat.outputdir"
 
 _LONGEST_INPUT_LIST = 100_000
 
@@ -47,17 +48,16 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str) -> Plan:
     input_list = ",".join(listing.input_uris)[:_LONGEST_INPUT_LIST]
     facts = {
         "mapreduce.input.fileinputformat.inputdir": input_list,
-        "mapreduce.output.fileoutputformat.outputdir": output_uri,
+        OUTPUT_FOLDER: output_uri,
         "mapreduce.job.id": job_id,
         "mapreduce.job.maps": len(listing.splits),
         "mapreduce.job.user.name": listing.user,
         "user.name": listing.user,
         FILE_COUNT: listing.file_count,
     }
-    steps = [replace(step_plan, job_id=job_id, output_uri=output_uri) for step_plan in plan.steps]
-    plan = replace(plan, steps=tuple(steps)).with_properties(facts)
+    plan = plan.with_properties(facts)
     largest = max(listing.task_sizes, default=0)
-    if plan.steps[0].setup_for_each_split:  # Each split is then sent on its own.
+    if plan.steps[0].code_rules.setup_for_each_split:  # Each split is then sent on its own.
         largest = max((split.length for split in listing.splits), default=0)
     load = Load(
         cores=listing.cores,

@@ -33,6 +33,6 @@ def with_partitions(plan: Plan, load: Load) -> Plan:
 def _feeds_map_with_state(later_steps: Sequence[StepPlan]) -> bool:
     """Tell whether a step's parts are the splits of a map with state, so no core may count."""
     for step_plan in later_steps:
-        if step_plan.setup_for_each_split or step_plan.reducers:
-            return step_plan.setup_for_each_split
+        if step_plan.code_rules.setup_for_each_split or step_plan.reducers:
+            return step_plan.code_rules.setup_for_each_split
     return False

@@ -21,7 +21,9 @@ from sparkmr.step import Command, Snippet
 _KERNEL_FILES = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
 
 
-def plan_input(settings: Settings, steps: Sequence[StepPlan], default_fs: str | None) -> InputPlan:
+def plan_input(
+    settings: Settings, steps: Sequence[StepPlan], default_fs: str | None, is_streaming: bool
+) -> InputPlan:
     """Plan the input, and refuse what is wrong with the part of it that is on local disk."""
     first_step = steps[0]
     given = settings.all(table.INPUT)
@@ -29,7 +31,7 @@ def plan_input(settings: Settings, steps: Sequence[StepPlan], default_fs: str | 
         raise UsageError("there is no input", hint="give -input PATH, or -input - to read a pipe")
     if "-" in given and sys.stdin is None:
         raise UsageError("standard input is closed, so there is nothing for -input - to read")
-    input_format = first_step.input_format
+    input_format = first_step.input.format
     access = input_format.file_access()
     subfolders = access.subfolders or _subfolders(settings)
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
@@ -47,9 +49,9 @@ def plan_input(settings: Settings, steps: Sequence[StepPlan], default_fs: str | 
         paths=given,
         pipes=tuple(filter(is_pipe, given)),
         local_files=files,
-        splits=_split_rules(settings, steps),
+        splits=_split_rules(settings, steps, is_streaming),
         splits_per_task=_split_rules(
-            settings, [replace(step_plan, setup_for_each_split=False) for step_plan in steps]
+            settings, list(map(_with_setup_per_task, steps)), is_streaming
         ),
         splits_bz2=not _may_use_offsets(first_step),
         access=access,
@@ -91,24 +93,29 @@ def _subfolders(settings: Settings) -> paths.Subfolders:
     return "ignore" if settings[table.IGNORE_SUBFOLDERS] else "refuse"
 
 
-def _split_rules(settings: Settings, steps: Sequence[StepPlan]) -> SplitRules:
+def _split_rules(settings: Settings, steps: Sequence[StepPlan], is_streaming: bool) -> SplitRules:
     step_plan = steps[0]
     max_size = settings[table.MAX_SPLIT_SIZE]
     map_tasks = settings.get(table.MAP_TASKS)
 
     # A command is started for each split, and Streaming's map-only job writes a part for each.
-    part_for_each_split = step_plan.streaming and not step_plan.reducers
+    part_for_each_split = is_streaming and not step_plan.reducers
     step = step_plan.step
     has_command = isinstance(step.map, Command) or isinstance(step.combine, Command)
     later_map_sees_tasks = _later_map_sees_tasks(steps)
     hadoop_split_size = None
-    if has_command or part_for_each_split or step_plan.setup_for_each_split or later_map_sees_tasks:
+    if (
+        has_command
+        or part_for_each_split
+        or step_plan.code_rules.setup_for_each_split
+        or later_map_sees_tasks
+    ):
         hadoop_split_size = HADOOP_SPLIT_SIZE
         if max_size and settings.is_given(table.MAX_SPLIT_SIZE):
             hadoop_split_size = max_size
 
     # A command gets its own process for each split anyway.
-    access = step_plan.input_format.file_access()
+    access = step_plan.input.format.file_access()
     task_for_each_split = access.task_for_each_split and not has_command
     return SplitRules(
         max_task_size=max_size,
@@ -120,6 +127,11 @@ def _split_rules(settings: Settings, steps: Sequence[StepPlan]) -> SplitRules:
     )
 
 
+def _with_setup_per_task(step_plan: StepPlan) -> StepPlan:
+    code_rules = replace(step_plan.code_rules, setup_for_each_split=False)
+    return replace(step_plan, code_rules=code_rules)
+
+
 def _later_map_sees_tasks(steps: Sequence[StepPlan]) -> bool:
     """Tell whether a map with state follows the first step, with no shuffle between them.
 
@@ -129,7 +141,7 @@ def _later_map_sees_tasks(steps: Sequence[StepPlan]) -> bool:
     for earlier, later in pairwise(steps):
         if earlier.reducers:
             return False
-        has_state = earlier.setup_for_each_split or later.setup_for_each_split
+        has_state = earlier.code_rules.setup_for_each_split or later.code_rules.setup_for_each_split
         if has_state or isinstance(later.step.map, Command):
             return True
     return False
@@ -138,8 +150,10 @@ def _later_map_sees_tasks(steps: Sequence[StepPlan]) -> bool:
 def _may_use_offsets(step_plan: StepPlan) -> bool:
     """Tell whether the map's keys are byte offsets, and Python code might look at them."""
     step = step_plan.step
-    if step_plan.input_format.key_unit != "byte" or isinstance(step.map, Command):
+    if step_plan.input.format.key_unit != "byte" or isinstance(step.map, Command):
         return False
-    if isinstance(step_plan.mapper, PassingOverMapper):  # A bad record is kept with its offset.
+    if isinstance(
+        step_plan.input.mapper, PassingOverMapper
+    ):  # A bad record is kept with its offset.
         return True
     return not isinstance(step.map, Snippet) or "key" in analysis.names_used(step.map)

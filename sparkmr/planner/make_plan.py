@@ -22,7 +22,7 @@ from sparkmr.planner.output_formats import choose_output
 from sparkmr.planner.shipped_files import plan_shipping
 from sparkmr.planner.shuffles import plan_key_rules
 from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
-from sparkmr.planner.steps import plan_step
+from sparkmr.planner.steps import follows_streaming, plan_step
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
@@ -82,10 +82,12 @@ def make_plan(
 
     input_plan = output_plan = checkpoint = None
     if source == "files":
-        input_plan = plan_input(settings, step_plans, default_fs)
+        is_streaming = follows_streaming(steps[0], settings)
+        input_plan = plan_input(settings, step_plans, default_fs, is_streaming)
         checkpoint = plan_checkpoint(settings, step_plans, input_plan, manifest, default_fs)
     if is_run_from_files:
-        output_plan = plan_output(settings, step_plans[-1], default_fs)
+        is_streaming = follows_streaming(steps[-1], settings)
+        output_plan = plan_output(settings, step_plans[-1], default_fs, is_streaming)
     return Plan(
         input=input_plan,
         steps=step_plans,
@@ -152,7 +154,7 @@ def _plan_steps(
 
 def _check_record_classes(step_plan: StepPlan, manifest: Manifest) -> None:
     """Refuse a class flag that names no class, unless it may be in a library yet to be fetched."""
-    classes = [step_plan.map_classes, step_plan.reduce_classes]
+    classes = [step_plan.code_rules.map_classes, step_plan.code_rules.reduce_classes]
     names = [name for each in classes for name in (each.key, each.value) if name]
     if not names or any(file.kind == "libjars" and not file.is_local for file in manifest.files):
         return

@@ -84,7 +84,7 @@ def _needs_met(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRule
         Need.MAP_STATE: any(
             map_can_have_state(step_plan.step, step_plan.reducers > 0) for step_plan in steps
         ),
-        Need.TEXT_INPUT: steps[0].input_format.is_plain_text,
+        Need.TEXT_INPUT: steps[0].input.format.is_plain_text,
         Need.COMPRESSION: settings[table.COMPRESS],
         Need.COMPARATOR: key_rules.comparator is not None,
         Need.PARTITIONER: key_rules.partitioner is not None,

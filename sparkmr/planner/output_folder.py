@@ -15,8 +15,7 @@ from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.planner.output_formats import TEXT_FORMAT_CLASS, output_format_class
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
-from sparkmr.step import Command
-from sparkmr.streaming.planning import plan_commands
+from sparkmr.streaming.commands import CommandMapper, CommandReducer
 
 _SCALAR_WRITABLES = WRITABLES.keys() - {"ArrayWritable", "MapWritable"}
 
@@ -27,7 +26,9 @@ def output_path(settings: Settings) -> str | None:
     return None if path == "-" else path
 
 
-def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None) -> OutputPlan:
+def plan_output(
+    settings: Settings, last_step: StepPlan, default_fs: str | None, is_streaming: bool
+) -> OutputPlan:
     """Plan the output, and refuse a local folder that is in the way."""
     path = output_path(settings)
     overwrite = settings[table.OVERWRITE]
@@ -51,9 +52,9 @@ def plan_output(settings: Settings, last_step: StepPlan, default_fs: str | None)
     format_class = (
         TEXT_FORMAT_CLASS if isinstance(output, TableOutput) else output_format_class(settings)
     )
-    key_class, value_class = _writable_classes(last_step, settings)
+    key_class, value_class = _writable_classes(last_step)
     is_lazy = settings[table.LAZY_OUTPUT] or by_key
-    prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME])
+    prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME], is_streaming)
     java_classes = {format_class: "-outputformat"}
     properties = {
         "mapreduce.job.output.key.class": f"{JAVA_PACKAGE}.{key_class}",
@@ -102,27 +103,29 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
         raise UsageError(f"{table.OUTPUT_SEPARATOR.name} is for text output, and not for {name}")
 
 
-def _part_prefix(step_plan: StepPlan, basename: str) -> str:
+def _part_prefix(step_plan: StepPlan, basename: str, is_streaming: bool) -> str:
     """Return what precedes a part's number. Streaming uses Hadoop's old API, and its names."""
-    if step_plan.streaming:
+    if is_streaming:
         return "part-"
     return f"{basename}-r-" if step_plan.reducers else f"{basename}-m-"
 
 
-def _writable_classes(step_plan: StepPlan, settings: Settings) -> tuple[str, str]:
+def _writable_classes(step_plan: StepPlan) -> tuple[str, str]:
     """Return the Writables that an OutputFormat other than text is given as key and as value."""
     step = step_plan.step
-    commands = plan_commands(settings, step_plan.input_format)
-    last_code: object
-    if step_plan.reducers and step.reduce:
-        last_code, layout = step.reduce, commands.reduce_output
-    else:
-        last_code, layout = step.map, commands.map_output
-    if isinstance(last_code, Command):
+    has_reduce = step_plan.reducers and step.reduce
+    last_part = step_plan.reducer if has_reduce else step_plan.input.mapper
+    if isinstance(last_part, CommandMapper | CommandReducer):
+        commands = last_part.commands
+        layout = commands.reduce_output if has_reduce else commands.map_output
         return "Text", "NullWritable" if layout.key_only else "Text"
 
-    keys_are_offsets = not step.all_code and step_plan.input_format.is_plain_text
-    classes = step_plan.reduce_classes if step_plan.reducers else step_plan.map_classes
+    keys_are_offsets = not step.all_code and step_plan.input.format.is_plain_text
+    classes = (
+        step_plan.code_rules.reduce_classes
+        if step_plan.reducers
+        else step_plan.code_rules.map_classes
+    )
     key_class = _scalar_writable(classes.key) or ("LongWritable" if keys_are_offsets else "Text")
     return key_class, _scalar_writable(classes.value) or "Text"
 

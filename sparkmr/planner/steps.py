@@ -9,7 +9,7 @@ from sparkmr.core.output import Output
 from sparkmr.core.parts import Mapper, Reducer, Shuffle
 from sparkmr.core.python_map import PythonMapper
 from sparkmr.core.reduce_task import PythonReducer
-from sparkmr.core.step_plan import RecordClasses, ReducersFrom, StepPlan
+from sparkmr.core.step_plan import CodeRules, Input, ReducersFrom, StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.planner import snippet_checks
@@ -18,6 +18,7 @@ from sparkmr.planner.shuffles import (
     choose_combiner,
     shuffle_of_objects,
 )
+from sparkmr.record_classes import RecordClasses
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
@@ -53,55 +54,76 @@ def plan_step(
         )
     reducers, reducers_from = _count_reducers(step, settings)
     snippet_checks.check_snippets(step, has_reducers=reducers > 0)
-    # Commands and Hadoop's own classes exchange text. Where only Python meets, types are kept.
-    only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
-    shuffles_text = only_sorts_text or any(map(_is_command_or_java, step.all_code))
-    input_format = input_format.read_by(_consumer(step, input_format))
-    has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
-    shares_state_freely = step.setup_per_task or settings[table.SETUP_PER_TASK]
-    setup_for_each_split = map_can_have_state(step, reducers > 0) and not shares_state_freely
-    step = with_python_twins(step, settings, input_format)
-    map_classes, reduce_classes = RecordClasses(), RecordClasses()
-    if is_last:
-        map_classes, reduce_classes = _record_classes(settings, has_reducers=reducers > 0)
-
-    commands = plan_commands(settings, input_format)
     is_total_order = is_last and settings[table.TOTAL_ORDER]
     if is_total_order and not reducers:
         raise UsageError("-totalOrder needs reducers, since nothing is sorted without them")
+    input_format = input_format.read_by(_consumer(step, input_format))
+
+    as_given = step
+    step = with_python_twins(as_given, settings, input_format)
+    code_rules = _code_rules(as_given, step, settings, has_reducers=reducers > 0, is_last=is_last)
+    commands = plan_commands(settings, input_format)
     shuffle: Shuffle | None = None
     if reducers:
         rules = replace(key_rules, sort_values=step.sort_values)
-        may_overflow = _has_narrower_values(map_classes, reduce_classes)
-        combiner = choose_combiner(step, shuffles_text, may_overflow)
+        shuffles_text = _shuffles_text(as_given, input_format)
+        combiner = choose_combiner(step, shuffles_text, _may_overflow(code_rules))
         sorting: RunShuffle | BucketShuffle
         if shuffles_text:
-            typed_keys = has_java_mapper and not isinstance(input_format, Pairs)
-            sorting = LineRuns(
-                rules=rules, combiner=combiner, commands=commands, typed_keys=typed_keys
-            )
+            typed = _keeps_input_keys(as_given, input_format)
+            sorting = LineRuns(rules=rules, combiner=combiner, commands=commands, typed_keys=typed)
         else:
             sorting = shuffle_of_objects(rules, combiner, settings)
         shuffle = (TotalOrder(sorting) if is_total_order else sorting).with_reducers(reducers)
 
     return StepPlan(
         step=step,
+        code_rules=code_rules,
         number=number,
         is_last=is_last,
-        input_format=input_format,
-        mapper=_choose_mapper(step, settings, commands, is_first=number == 1),
-        map_classes=map_classes,
-        setup_for_each_split=setup_for_each_split,
-        may_catch_errors=any(map(_may_catch_errors, step.all_code)),
-        cleanup_in_map=snippet_checks.cleanup_runs_in_map(step, has_reducers=reducers > 0),
+        description="by Streaming's rules" if follows_streaming(as_given, settings) else "",
+        input=Input(input_format, _choose_mapper(step, settings, commands, is_first=number == 1)),
         shuffle=shuffle,
-        reducers_from=reducers_from,
-        streaming=step.streaming or shuffles_text or settings.is_given(table.PARTITIONER),
-        buffer_size=settings[table.BUFFER_SIZE],
         reducer=_choose_reducer(step, commands, key_rules),
-        reduce_classes=reduce_classes,
         output=output,
+        reducers_from=reducers_from,
+        buffer_size=settings[table.BUFFER_SIZE],
         properties=properties.updated({"mapreduce.job.reduces": reducers}),
+    )
+
+
+def follows_streaming(step: Step, settings: Settings) -> bool:
+    """Tell whether a step's parts are named and numbered as Streaming's are."""
+    has_command_or_java = any(map(_is_command_or_java, step.all_code))
+    return step.streaming or has_command_or_java or settings.is_given(table.PARTITIONER)
+
+
+def _shuffles_text(step: Step, input_format: Format) -> bool:
+    """Tell whether the shuffle carries text. Where only Python meets, types are kept."""
+    only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
+    return only_sorts_text or any(map(_is_command_or_java, step.all_code))
+
+
+def _keeps_input_keys(step: Step, input_format: Format) -> bool:
+    """Tell whether the map's keys would still be the input's own Writables on Hadoop."""
+    has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
+    return has_java_mapper and not isinstance(input_format, Pairs)
+
+
+def _code_rules(
+    as_given: Step, step: Step, settings: Settings, has_reducers: bool, is_last: bool
+) -> CodeRules:
+    """Return the rules for a step's Python. `step` has twins for the Java classes `as_given`."""
+    map_classes, reduce_classes = RecordClasses(), RecordClasses()
+    if is_last:
+        map_classes, reduce_classes = _record_classes(settings, has_reducers)
+    shares_state_freely = step.setup_per_task or settings[table.SETUP_PER_TASK]
+    return CodeRules(
+        setup_for_each_split=map_can_have_state(as_given, has_reducers) and not shares_state_freely,
+        cleanup_in_map=snippet_checks.cleanup_runs_in_map(step, has_reducers),
+        may_catch_errors=any(map(_may_catch_errors, step.all_code)),
+        map_classes=map_classes,
+        reduce_classes=reduce_classes,
     )
 
 
@@ -149,10 +171,10 @@ def _count_reducers(step: Step, settings: Settings) -> tuple[int, ReducersFrom]:
     return wanted, "default" if is_default else "user"
 
 
-def _has_narrower_values(map_classes: RecordClasses, reduce_classes: RecordClasses) -> bool:
+def _may_overflow(rules: CodeRules) -> bool:
     """Tell whether the map's values have 32 bits, which the whole input's total may not fit."""
-    has_32_bits = str(map_classes.value).endswith("IntWritable")
-    return has_32_bits and reduce_classes.value != map_classes.value
+    has_32_bits = str(rules.map_classes.value).endswith("IntWritable")
+    return has_32_bits and rules.reduce_classes.value != rules.map_classes.value
 
 
 def _record_classes(settings: Settings, has_reducers: bool) -> tuple[RecordClasses, RecordClasses]:

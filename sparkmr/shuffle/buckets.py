@@ -16,13 +16,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sparkmr.core.snapshot import IMMUTABLE_TYPES
 from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.shuffle import keys
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.partials import Piece, add_piece
 from sparkmr.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
+from sparkmr.snapshot import IMMUTABLE_TYPES
 from sparkmr.stock import StockReducer
 
 BucketKey = tuple[int, ...]

@@ -12,11 +12,11 @@ from types import FunctionType, NoneType
 from typing import Any
 from zlib import crc32
 
-from sparkmr.core.snapshot import IMMUTABLE_TYPES
 from sparkmr.errors import JobError
 from sparkmr.hadoop.key_fields import hadoop_hash
 from sparkmr.hadoop.text import encode, to_text
 from sparkmr.shuffle.key_rules import KeyRules
+from sparkmr.snapshot import IMMUTABLE_TYPES
 
 
 def check_key(key: Any) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 from sparkmr.core.code.phases import Phase, combine_groups
 from sparkmr.core.parts import Combiner
 from sparkmr.core.sink import Sink
-from sparkmr.core.snapshot import snapshot
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
 from sparkmr.shuffle import keys
 from sparkmr.shuffle.runs import RecordBatch
+from sparkmr.snapshot import snapshot
 from sparkmr.snippets.rewrite import KEYS_COUNTED_AT_ONCE
 from sparkmr.step import Write
 from sparkmr.stock import StockReducer, as_number

@@ -6,7 +6,6 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from sparkmr.core.parts import Group
-from sparkmr.core.snapshot import IMMUTABLE_TYPES
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
 from sparkmr.errors import VALUES_SHOWN, JobError, short_repr
@@ -15,6 +14,7 @@ from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.merge import ReceivedRuns
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.shuffle.streamed_values import streamed_group
+from sparkmr.snapshot import IMMUTABLE_TYPES
 
 _REMEMBERED_KEY_SIZE = 256
 

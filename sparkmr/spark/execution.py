@@ -157,5 +157,5 @@ class Execution:
         """Raise JobError if the tasks that have finished pass a limit together."""
         results = dict(self._accumulator.value)  # This runs often, so the results are not sorted.
         map_tasks = len(self._started.input.listing.map_tasks)
-        self._plan.steps[0].mapper.check(results, map_tasks)
+        self._plan.steps[0].input.mapper.check(results, map_tasks)
         self._plan.steps[-1].output.check(results)

@@ -19,7 +19,7 @@ from sparkmr.spark import distribute
 from sparkmr.spark.context import spark_context
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.io.file_systems import FileSystems
-from sparkmr.spark.io.input import Input
+from sparkmr.spark.io.input import ListedInput
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class StartedJob:
     sc: SparkContext
     file_systems: FileSystems
     bundle: Bundle
-    input: Input
+    input: ListedInput
     temporary_uri: str
     """A folder that the executors can reach."""
 
@@ -53,7 +53,7 @@ def start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[StartedJob]:
             temporary_uri = stack.enter_context(file_systems.shared_folder(plan.hidden_name))
             input_plan = _upload_pipes(input_plan, file_systems, temporary_uri)
 
-        job_input = Input(sc, file_systems, input_plan, plan.steps[0])
+        job_input = ListedInput(sc, file_systems, input_plan, plan.steps[0])
         yield StartedJob(sc, file_systems, bundle, job_input, temporary_uri)
 
 

@@ -56,7 +56,7 @@ def _task_properties(
     """Return the new name, the old name and the value of each property that describes the task."""
     # On Hadoop each split is a map task, so it is the split's number that a mapper sees.
     number = split.number if split and split.uri else task.index
-    job_id = task.plan.job_id
+    job_id = task.plan.properties.get("mapreduce.job.id", "job_local_0001")
     name = f"{job_id.removeprefix('job_')}_{'m' if is_map else 'r'}_{number:06}"
     attempt_id = f"attempt_{name}_{task.attempt}"
     properties: list[tuple[str, str, object]] = [

@@ -62,7 +62,7 @@ def test_a_bz2_file_is_split_only_if_no_one_reads_the_offsets(input_of):
     ],
 )
 def test_which_files_cannot_be_split(words, whole):
-    assert plan_of(*words, source="lines").steps[0].input_format.file_access().whole_files is whole
+    assert plan_of(*words, source="lines").steps[0].input.format.file_access().whole_files is whole
 
 
 def test_a_pipe_in_a_folder_is_refused(input_of):

@@ -39,7 +39,10 @@ def test_records_are_pairs_between_steps_and_class_flags_are_for_the_last(here):
     here(text="a\n")
     settings = settings_of("-input", "text", "-outputKeyClass", "Text")
     plan = make_plan([Step(), Step(reducers=0)], "csv", settings)
-    seen = [(s.input_format.name, s.reducers, s.map_classes.key, s.output) for s in plan.steps]
+    seen = [
+        (s.input.format.name, s.reducers, s.code_rules.map_classes.key, s.output)
+        for s in plan.steps
+    ]
     assert seen == [("csv", 1, None, PairOutput()), ("pairs", 0, "Text", TextOutput())]
 
 
@@ -54,7 +57,10 @@ def test_a_preview_is_local_and_has_no_output(here):
 def test_a_custom_class_is_looked_for_in_the_libraries(here):
     here({"fancy.py": "class Shout: pass"})
     given = ["-libjars", "fancy.py", "-outputKeyClass"]
-    assert plan_of(*given, "fancy.Shout", source="lines").steps[0].map_classes.key == "fancy.Shout"
+    assert (
+        plan_of(*given, "fancy.Shout", source="lines").steps[0].code_rules.map_classes.key
+        == "fancy.Shout"
+    )
     with pytest.raises(UsageError, match=r"there is no class fancy\.Whisper"):
         plan_of(*given, "fancy.Whisper", source="lines")
 

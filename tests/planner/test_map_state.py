@@ -45,7 +45,7 @@ def files(here):
     ],
 )
 def test_which_snippets_start_afresh(words, starts_afresh):
-    assert plan_of(*words, source="lines").steps[0].setup_for_each_split == starts_afresh
+    assert plan_of(*words, source="lines").steps[0].code_rules.setup_for_each_split == starts_afresh
 
 
 def test_a_first_line_flag_skips_one_line_of_each_file(cli, files):

@@ -55,7 +55,7 @@ def test_reducers(words, reducers, origin):
     [([], True), (["-reduce", "sum"], False), (["-reduce", "sum", "-io", "text"], True)],
 )
 def test_which_steps_follow_streamings_rules(words, streaming):
-    assert step_of(*words).streaming is streaming
+    assert ("Streaming" in step_of(*words).description) is streaming
 
 
 @pytest.mark.parametrize(
@@ -68,4 +68,4 @@ def test_which_steps_follow_streamings_rules(words, streaming):
     ],
 )
 def test_whether_a_mapper_command_reads_the_key(words, layout):
-    assert step_of("-mapper", "cat", *words).mapper.commands.map_input == layout
+    assert step_of("-mapper", "cat", *words).input.mapper.commands.map_input == layout

@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 
 from sparkmr import Job, JobError, Step
-from sparkmr.core.snapshot import snapshot
 from sparkmr.shuffle.keys import stable_hash
+from sparkmr.snapshot import snapshot
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
 from typing import Any
 
-from sparkmr.core.snapshot import parts_of_object
+from sparkmr.snapshot import parts_of_object
 
 
 def copy_of(code: Any) -> Any:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from sparkmr.core.code import fresh_state, functions
-from sparkmr.core.code.conversion import converting, new_box
 from sparkmr.core.pairs import PairWriter
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
+from sparkmr.record_classes import converting, new_box
 from sparkmr.snippets.namespace import Namespace
 from sparkmr.step import Context, Snippet, Write
 from sparkmr.stock import STOCK_REDUCERS
@@ -48,9 +48,9 @@ class UserCode:
         self._side = side
         write = sink.make_write()
         if side == "map":
-            self._classes, flag_prefix = task.plan.map_classes, "-mapOutput"
+            self._classes, flag_prefix = task.plan.code_rules.map_classes, "-mapOutput"
         else:
-            self._classes, flag_prefix = task.plan.reduce_classes, "-output"
+            self._classes, flag_prefix = task.plan.code_rules.reduce_classes, "-output"
         self._write = converting(write, sink.keys_to_count, self._classes, flag_prefix)
         # A record that is to be converted must go through `write`, so this list stays empty.
         self._keys_to_count = sink.keys_to_count if self._write is write else []
@@ -85,7 +85,7 @@ class UserCode:
     def cleanup(self) -> None:
         """Run -cleanup, if the plan puts it on this task's side of the shuffle."""
         snippet = self._plan.step.cleanup
-        side = "map" if self._plan.cleanup_in_map else "reduce"
+        side = "map" if self._plan.code_rules.cleanup_in_map else "reduce"
         if snippet and side == self._side:
             with in_phase("cleanup"):
                 run_cleanup = self._snippet_namespace().function(snippet)
@@ -117,7 +117,7 @@ class UserCode:
         """
         if isinstance(code, type):
             return functions.build(code, self.context)
-        starts_afresh = phase == "map" and self._plan.setup_for_each_split
+        starts_afresh = phase == "map" and self._plan.code_rules.setup_for_each_split
         return fresh_state.copy_of(code) if starts_afresh or hasattr(code, "close") else code
 
     def _snippet_namespace(self) -> Namespace:
@@ -143,7 +143,7 @@ class UserCode:
         The user's own `except` would otherwise lose that record. It costs a call for each record,
         so code that has no `except` is spared it.
         """
-        if not self._plan.may_catch_errors:
+        if not self._plan.code_rules.may_catch_errors:
             return write
 
         def write_or_fail(*arguments: Any, **named: Any) -> None:
@@ -157,7 +157,7 @@ class UserCode:
 
     def _failing_at_once(self, call: Callable[..., None]) -> Callable[..., None]:
         """Return `call`, changed to raise what it has caught, while its record is still known."""
-        if not self._plan.may_catch_errors:
+        if not self._plan.code_rules.may_catch_errors:
             return call
 
         def call_and_check(key: Any, value: Any) -> None:

@@ -38,7 +38,7 @@ class OwnReader(Protocol):
         """Return the blocks of these splits, with a partition for each task."""
 
 
-class Input:
+class ListedInput:
     """A job's input. Building it lists the files, and decides which task reads what."""
 
     def __init__(

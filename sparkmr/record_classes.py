@@ -1,9 +1,8 @@
 """Convert what user code writes to the classes named by -outputKeyClass and its siblings."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from sparkmr.core.step_plan import RecordClasses
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import JobError
 from sparkmr.hadoop.writables import IntWritable, LongWritable, Text, Writable, unbox
@@ -12,6 +11,15 @@ from sparkmr.step import Write
 
 # These check a value when it is set, so a box of the very class needs no conversion.
 _CHECKED_BOXES = (Text, IntWritable, LongWritable)
+
+
+class RecordClasses(NamedTuple):
+    """The names of the classes that keys and values are converted to. None converts nothing."""
+
+    key: str | None = None
+    value: str | None = None
+    converts_values: bool = True
+    """If it is false, `value` is only the class of `outValue`."""
 
 
 def converting(
