@@ -60,6 +60,10 @@ class SparkmrError(Exception):
     counters: dict[str, dict[str, int]] | None = None
     """If the job failed on Spark, what the tasks that finished had counted."""
 
+    def add_hint(self, hint: str | None) -> None:
+        """Put a hint below those that the error has."""
+        self.hint = "\n".join(filter(None, [self.hint, hint])) or None
+
     def __str__(self) -> str:
         step = f"step {self.step}" if self.step else None
         facts = {

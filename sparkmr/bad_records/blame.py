@@ -11,8 +11,8 @@ from decimal import Decimal
 from functools import lru_cache
 from types import CodeType, NoneType, TracebackType
 
+from sparkmr.column_hints import nearest_column
 from sparkmr.core.code.functions import NotPairs
-from sparkmr.core.map_errors import nearest_column
 from sparkmr.errors import PropertyNotSet, UsageError
 
 _NEVER_THE_RECORDS = (

@@ -7,10 +7,10 @@ from typing import Any
 from sparkmr.bad_records.blame import is_the_records_fault
 from sparkmr.bad_records.limit import BadRecordLimit
 from sparkmr.bad_records.passing_over import BadRecords, map_may_hold_records
+from sparkmr.column_hints import nearest_column
 from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.code.phases import UserCode
 from sparkmr.core.format import Pairs
-from sparkmr.core.map_errors import add_hint, nearest_column, parse_error
 from sparkmr.core.map_run import MapRun
 from sparkmr.core.parts import Mapper
 from sparkmr.core.python_map import PythonMapRun
@@ -65,12 +65,12 @@ class _StrictRun(PythonMapRun):
         has_better_hint = nearest_column(error, value) is not None
         if failure.phase == "map" and not has_better_hint and not isinstance(input_format, Pairs):
             is_bad_record = is_the_records_fault(error, value, is_row=input_format.has_columns)
-            add_hint(failure, self._hint(is_bad_record))
+            failure.add_hint(self._hint(is_bad_record))
         return failure
 
-    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
-        error = parse_error(bad, split)
-        add_hint(error, _PASS_OVER)
+    def on_unparsed(self, unparsed: Unparsed, split: Split) -> None:
+        error = unparsed.error_in(split)
+        error.add_hint(_PASS_OVER)
         raise error
 
     def _hint(self, is_bad_record: bool) -> str | None:
@@ -89,8 +89,8 @@ class _PassingOverRun(_StrictRun):
         super().map_block(self._bad_records.passing_over(call, block), block)
         self._bad_records.end_block()
 
-    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
-        self._bad_records.add_unparsed(split, bad)
+    def on_unparsed(self, unparsed: Unparsed, split: Split) -> None:
+        self._bad_records.add_unparsed(split, unparsed)
 
     def with_side_files(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         return self._bad_records.after(blocks)

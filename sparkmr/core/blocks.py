@@ -5,7 +5,7 @@ A block holds Python objects, or is still as the JVM sent it, which bridge_block
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sparkmr.bridge_blocks import RawBlock, TextBlock
@@ -24,6 +24,10 @@ class Unparsed(NamedTuple):
     error: JobError
     """What the job fails with, unless its mapper deals with the record."""
     record: Any
+
+    def error_in(self, split: Split) -> JobError:
+        """Return the error, with the record and its file."""
+        return replace(self.error, phase="input", file=split.file, record=short_repr(self.record))
 
     @staticmethod
     def of_line(error: JobError, line: str) -> "Unparsed":
@@ -59,6 +63,6 @@ Block = Records | RawBlock
 
 def from_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
     """Yield one task's output from the step before, which PairWriter pickled, as blocks."""
-    yield PairBlock(Split(), [])  # With this, a mapper command runs for an empty part too.
+    yield PairBlock(Split(), [])  # With this, the mapper gets an empty part as a split too.
     for pickled in pickles:
         yield PairBlock(Split(), pickle.loads(pickled))

@@ -48,7 +48,7 @@ class Format:
     key_unit: ClassVar[str | None] = None
     """What the key warnings, if the key is the record's place in its file: `byte` or `line`."""
     gives_objects: ClassVar[bool] = False
-    """Whether its values are Python objects, such as dicts, which no mapper command can read."""
+    """Whether its values are Python objects, such as dicts, and not text."""
     has_columns: ClassVar[bool] = False
     """Whether its values are rows, each with all of its file's columns."""
     is_plain_text: ClassVar[bool] = False
@@ -76,6 +76,10 @@ class Format:
     def position(self, key: object) -> str | None:
         """Return where in its file the record with this key is, if the key tells."""
         return f"{self.key_unit} {key}" if self.key_unit else None
+
+    def hint_for(self, message: str) -> str | None:
+        """Return a hint for an error of the map's, if the format may be the error's cause."""
+        return None
 
     def hint_for_first_record(self) -> str | None:
         """Return what may be wrong with the options, if the job fails on a file's first record."""

@@ -34,7 +34,7 @@ class Combiner:
     stock: StockReducer | None = None
     """For the kind `stock`, the reducer whose partial results the map tasks send."""
     takes_numbers: bool = False
-    """Whether it is a stock name that needs numbers, so that any other value is a bad record's."""
+    """Whether it is a stock name that needs numbers, so that any other value fails in the map."""
     needs_map: bool = False
     """Whether it can run only in a map task, and not on the results of them all."""
     rounds: int = 1

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sparkmr.column_hints import column_hint
 from sparkmr.core.blocks import PairBlock, Records, Unparsed
 from sparkmr.core.code.phases import Phase, UserCode
-from sparkmr.core.map_errors import map_error, parse_error
 from sparkmr.core.map_run import MapRun
 from sparkmr.core.parts import Mapper
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.errors import SparkmrError
+from sparkmr.errors import SparkmrError, short_repr
 from sparkmr.hadoop.splits import Split
 from sparkmr.step import Write
+from sparkmr.tracebacks import as_job_error
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,21 @@ class PythonMapRun(MapRun):
 
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         """Return the error for a record that the map failed on."""
-        return map_error(self.task.plan.input.format, error, split, key, value)
+        input_format = self.task.plan.input.format
+        position = input_format.position(key)
+        failure = as_job_error(
+            error,
+            "map",
+            file=split.file,
+            position=position,
+            key=None if position or key == split.file else short_repr(key),
+            record=short_repr(value),
+        )
+        failure.hint = input_format.hint_for(failure.message) or failure.hint
+        if failure.phase == "map":
+            failure.add_hint(column_hint(error, value, is_row=input_format.has_columns))
+        return failure
 
-    def on_unparsed(self, bad: Unparsed, split: Split) -> None:
+    def on_unparsed(self, unparsed: Unparsed, split: Split) -> None:
         """Deal with a record that the format could not parse."""
-        raise parse_error(bad, split)
+        raise unparsed.error_in(split)

@@ -42,7 +42,7 @@ class Sink(ABC):
         return value
 
     def write_lines(self, lines: bytes, layout: LineLayout) -> None:
-        """Take a command's output: whole lines, each ending in LF."""
+        """Take many records at once, as whole lines that each end in LF."""
         write = self.make_write()
         for line in lines.split(b"\n")[:-1]:
             key, value = layout.split(line)

@@ -33,6 +33,11 @@ class Text(LineFormat):
     def parse(self, text: TextInput) -> Iterator[TextBlock]:
         return text.line_blocks()
 
+    def hint_for(self, message: str) -> str | None:
+        if "string indices must be integers" in message:
+            return "`value` is a line of text: for a dict, give -inputformat csv or jsonl"
+        return None
+
 
 @dataclass(frozen=True, kw_only=True)
 class TextOutput(Output):

@@ -1,0 +1,40 @@
+"""The hint for a KeyError that names a column which the record does not have."""
+
+import difflib
+import re
+from functools import lru_cache
+
+from sparkmr.errors import shorten
+
+
+def column_hint(error: BaseException, record: object, *, is_row: bool) -> str | None:
+    """Return the hint, if there is one. A table's row has all of the table's columns."""
+    if column := nearest_column(error, record):
+        return f"did you mean the column {column!r}?"
+    if is_row and type(error) is KeyError and isinstance(record, dict):
+        return f"the row's columns are {shorten(', '.join(map(str, record)), 200)}"
+    return None
+
+
+def nearest_column(error: BaseException, record: object) -> str | None:
+    """Return the record's name that a KeyError's key is likely to be a misspelling of.
+
+    >>> nearest_column(KeyError("Twon"), {"town": "Ayr", "n": "1"})
+    'town'
+    """
+    if type(error) is not KeyError or not error.args or not isinstance(record, dict):
+        return None
+    key = error.args[0]
+    if not isinstance(key, str) or key in record:
+        return None
+    if any(isinstance(cell, str) and cell == key for cell in record.values()):
+        return None  # The cell was looked up in another dict.
+    return _nearest(key, tuple(name for name in record if isinstance(name, str)))
+
+
+@lru_cache(64)
+def _nearest(key: str, names: tuple[str, ...]) -> str | None:
+    by_lower_case = {name.lower(): name for name in names}
+    similar = difflib.get_close_matches(key.lower(), by_lower_case, 1, cutoff=0.65)
+    similar += [name for name in by_lower_case if key.lower() in re.split(r"[\W_]+", name)]
+    return by_lower_case[similar[0]] if similar else None
