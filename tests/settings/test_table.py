@@ -8,6 +8,7 @@ import pytest
 
 from sparkmr import UsageError
 from sparkmr.settings import table
+from sparkmr.settings.precedence import Settings
 from sparkmr.stock import STOCK_REDUCERS
 from tests.conftest import ROOT, plan_of, settings_of
 
@@ -29,14 +30,36 @@ def test_every_default_is_of_its_rows_type():
     assert with_default and all(settings[row] is not None for row in with_default)
 
 
-def test_every_named_row_is_read_somewhere():
-    code = "".join(file.read_text() for file in (ROOT / "sparkmr").rglob("*.py"))
-    unread = [
-        name
-        for name, row in vars(table).items()
-        if row in table.ALL and not row.spark and not re.search(rf"table\.{name}\b", code)
+def test_some_job_consults_every_setting(here, monkeypatch):
+    """A row that nothing consults would be accepted, and then ignored."""
+    consulted = set()
+    for method in ("get", "all", "is_given"):
+
+        def consulting(settings, row, original=getattr(Settings, method)):  # noqa: B008
+            consulted.add(row)
+            return original(settings, row)
+
+        monkeypatch.setattr(Settings, method, consulting)
+
+    here(text="a\n")
+    library = "org.apache.hadoop.mapred.lib"
+    selection = f"{library}.FieldSelectionMapReduce"
+    jobs = [
+        ["-map", "yield key, value", "-output", "out", "-overwrite", "-outputByKey"],
+        ["-mapper", selection, "-reducer", selection, "-inputformat", "keyvalue"],
+        ["-mapper", f"{library}.RegexMapper", "-Dmapred.mapper.regex=a", "-inputformat", "text"],
+        ["-partitioner", f"{library}.KeyFieldBasedPartitioner", "-checkpoint", "kept"],
+        [f"-Dmapred.output.key.comparator.class={library}.KeyFieldBasedComparator"],
+        ["-inputreader", "StreamXmlRecordReader,begin=<a>,end=</a>"],
+        ["-output", "out", "-Dmapred.output.compress=true", "-inputformat", "csv"],
+        ["-output", "out", "-jt", "localhost:8032", "-Dspark.submit.deployMode=cluster"],
     ]
-    assert unread == []
+    for words in jobs:
+        plan_of("-input", "text", *words, may_submit=True)
+    named = {name: row for name, row in vars(table).items() if row in table.ALL}
+    unconsulted = [name for name, row in named.items() if not row.spark and row not in consulted]
+    # For these, it matters only whether they are present.
+    assert set(unconsulted) == {"MEMORY_OVERHEAD", "QUIET", "HELP", "INFO"}
 
 
 def test_info_lists_exactly_the_tables_flags():

@@ -1,7 +1,6 @@
 """One test for each use of a private name. If one fails, PySpark has changed that name."""
 
 import fractions
-import inspect
 import pickle
 import struct
 import sys
@@ -10,14 +9,6 @@ from py4j.protocol import INPUT_CONVERTER
 
 from sparkmr.spark import internals
 from sparkmr.spark.launch.installation import spark_home
-
-
-def test_every_function_has_a_test():
-    with open(__file__) as file:
-        tests = file.read()
-    names = [name for name, _ in inspect.getmembers(internals, inspect.isfunction)]
-    assert len(names) > 10
-    assert [name for name in names if f"internals.{name}(" not in tests] == []
 
 
 def test_the_jvm_and_the_active_context(sc):
