@@ -11,8 +11,8 @@ from itertools import accumulate
 from typing import Any, AnyStr, NamedTuple
 
 from sparkmr.hadoop.lines import Line
+from sparkmr.hadoop.record_text import decode, encode
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import decode, encode
 from sparkmr.hadoop.writables import FROM_JAVA_TEXT
 
 _OFFSETS = "offset"

@@ -9,7 +9,7 @@ from typing import Any
 from sparkmr.core.parts import Load
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import JobError, short_repr
-from sparkmr.hadoop.text import to_text
+from sparkmr.hadoop.record_text import to_text
 from sparkmr.job_warnings import Warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle

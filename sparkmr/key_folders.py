@@ -16,7 +16,7 @@ from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write

@@ -10,7 +10,7 @@ from typing import Any
 
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.java_values import Boolean
-from sparkmr.hadoop.text import decode, to_text
+from sparkmr.hadoop.record_text import decode, to_text
 from sparkmr.hadoop.writables import ArrayWritable, unbox
 
 _SIZE_OF_A_CELL = 48

@@ -17,7 +17,7 @@ from typing import Any
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
-from sparkmr.hadoop.text import refuse_iterator
+from sparkmr.hadoop.record_text import refuse_iterator
 from sparkmr.hadoop.writables import NullWritable, Writable
 from sparkmr.stock import TextDecimal
 

@@ -13,7 +13,7 @@ import pytest
 from sparkmr.cli.code_flags import job_from_flags
 from sparkmr.cli.flags import parse_flags
 from sparkmr.cli.main import run_command_line
-from sparkmr.hadoop.text import record_line
+from sparkmr.hadoop.record_text import record_line
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings import table
 from sparkmr.settings.defaults import our_defaults

@@ -18,8 +18,8 @@ from sparkmr.core.sink import Sink
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, cut_off, short_repr, shorten
+from sparkmr.hadoop.record_text import encode
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import encode
 from sparkmr.plain_values import json_default, plain
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write

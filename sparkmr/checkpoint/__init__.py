@@ -1,8 +1,8 @@
 """-checkpoint and -fromStep: keep each step's records, so that a later run can start from them.
 
-planning.py makes the part that a plan holds, which is in pipeline.py. step_by_step.py runs the
-steps, on_spark.py keeps each in its folder, and stored.py has the format. changes.py tells whether
-a kept step is out of date.
+planning.py reads the flags, and checkpointed_steps.py is the part that a plan holds.
+step_by_step.py runs the steps, on_spark.py keeps each step in its folder, and stored.py has the
+format. changes.py tells whether a kept step is out of date.
 
 Stored pickles name `sparkmr.checkpoint.job_class`, so that function must stay in this file.
 """

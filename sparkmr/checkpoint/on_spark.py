@@ -20,9 +20,9 @@ from sparkmr.errors import UsageError
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark.io.destination import Destination
-from sparkmr.spark.io.input import read_whole_files
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.listed_input import read_whole_files
 from sparkmr.spark.io.overlap import first_overlap
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.java_errors import root_cause
 from sparkmr.spark.start import StartedJob
 from sparkmr.spark.worker.failures import reporting_errors

@@ -16,10 +16,10 @@ from sparkmr.errors import JobError
 from sparkmr.job_warnings import WORTH_CHECKING
 from sparkmr.plan.job_plan import Plan
 from sparkmr.spark.execution import Execution
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.outcome import ShowProgress
 from sparkmr.spark.progress import stage_names
-from sparkmr.spark.stages import RddBuilder
+from sparkmr.spark.rdds import RddBuilder
 from sparkmr.spark.start import StartedJob
 from sparkmr.spark.worker.pickling import PickledCode, pickle_as_code
 

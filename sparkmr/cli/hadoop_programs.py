@@ -8,9 +8,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from sparkmr.cli.exit_status import run_and_exit
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, run_class
 from sparkmr.cli.main import dispatch
-from sparkmr.cli.process import run_and_exit
 from sparkmr.cli.report import Report
 from sparkmr.errors import UsageError
 from sparkmr.spark.launch.hadoop_tools import CLASS_PATH, class_path

@@ -9,10 +9,10 @@ from importlib import resources
 
 from sparkmr import __version__
 from sparkmr.cli import streams
+from sparkmr.cli.exit_status import exit_status, run_and_exit
 from sparkmr.cli.file_shell import file_shell
 from sparkmr.cli.flags import parse_flags
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
-from sparkmr.cli.process import exit_status, run_and_exit
 from sparkmr.cli.report import Report
 from sparkmr.cli.run_job import run_job
 from sparkmr.conf_files import sandbox_home

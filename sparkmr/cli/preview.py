@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from sparkmr.bad_records.limit import BAD_RECORDS, FIRST_BAD_RECORDS
 from sparkmr.bridge_blocks import split_subfolder
-from sparkmr.checkpoint.pipeline import CheckpointedSteps
+from sparkmr.checkpoint.checkpointed_steps import CheckpointedSteps
 from sparkmr.cli import breakpoints
 from sparkmr.cli.report import count_of_records
 from sparkmr.combiner_check import find_combiner_fault
@@ -26,8 +26,8 @@ from sparkmr.formats.tables.columns import Schema
 from sparkmr.formats.tables.row_writer import read_columns
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
+from sparkmr.hadoop.record_text import decode
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import decode
 from sparkmr.key_folders import KeyFolders
 from sparkmr.plan.input_plan import pipe_path
 from sparkmr.plan.job_plan import Plan

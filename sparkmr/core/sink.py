@@ -6,7 +6,7 @@ from typing import Any
 
 from sparkmr.core.task import Task
 from sparkmr.hadoop.line_layout import LineLayout
-from sparkmr.hadoop.text import decode
+from sparkmr.hadoop.record_text import decode
 from sparkmr.step import Write
 
 

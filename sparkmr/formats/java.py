@@ -12,7 +12,7 @@ from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
 from sparkmr.step import Write
 

@@ -15,7 +15,7 @@ from sparkmr.core.writer import Writer
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.hadoop.line_layout import KEY_TAB_VALUE, LineLayout, all_tab_separated
-from sparkmr.hadoop.text import encode, record_line
+from sparkmr.hadoop.record_text import encode, record_line
 from sparkmr.hadoop.writables import unbox
 from sparkmr.job_warnings import WORTH_CHECKING
 from sparkmr.step import Write

@@ -9,7 +9,7 @@ from typing import Any
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Double, java_string, parse_long
-from sparkmr.hadoop.text import to_text
+from sparkmr.hadoop.record_text import to_text
 
 _DOUBLE = re.compile(r"\s*([-+]?(NaN|Infinity|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?))[dDfF]?\s*", re.A)
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from sparkmr.errors import JobError
-from sparkmr.hadoop.text import decode_as_java, encode, to_text
+from sparkmr.hadoop.record_text import decode_as_java, encode, to_text
 
 
 class Double(float):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.java_values import hash_bytes
-from sparkmr.hadoop.text import decode_as_java
+from sparkmr.hadoop.record_text import decode_as_java
 
 _POSITION = r"(\d{1,10})(?:\.(\d{1,10}))?([nr]*)"
 _NUMBER = re.compile(rb"(-?)(\d*)(?:\.(\d*))?")

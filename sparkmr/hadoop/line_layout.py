@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparkmr.errors import JobError, short_repr
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 
 _BYTES_ABOVE_CR = bytes(range(14, 256))
 

@@ -8,7 +8,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.record_text import encode
 
 _CR = 13  # An int is found in bytes much sooner than b"\r" is.
 

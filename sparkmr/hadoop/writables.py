@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float, hash_code, to_32_bits
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 
 JAVA_PACKAGE = "org.apache.hadoop.io"
 

@@ -3,7 +3,7 @@
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.key_fields import KeyFields
 from sparkmr.hadoop.mapred_lib import short_name
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.record_text import encode
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 

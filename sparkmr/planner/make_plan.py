@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from sparkmr import masters
-from sparkmr.checkpoint.pipeline import RESUME_ADVICE, CheckpointedSteps
+from sparkmr.checkpoint.checkpointed_steps import RESUME_ADVICE, CheckpointedSteps
 from sparkmr.checkpoint.planning import plan_checkpoint
 from sparkmr.core.format import Format, Pairs
 from sparkmr.core.output import Output

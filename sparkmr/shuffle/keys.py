@@ -14,7 +14,7 @@ from zlib import crc32
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.key_fields import hadoop_hash
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.snapshot import IMMUTABLE_TYPES
 

@@ -5,7 +5,7 @@ import linecache
 import re
 
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.record_text import encode
 from sparkmr.step import Snippet
 
 _DEEPEST = 200  # Walking a deeper tree could pass Python's limit on recursion.

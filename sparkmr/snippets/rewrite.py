@@ -12,7 +12,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 
 PREFIX = "_sparkmr_"
 

@@ -19,13 +19,13 @@ from sparkmr.plan.job_plan import Plan
 from sparkmr.spark import distribute
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.io.delivery import SparkDelivery
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.outcome import ShowProgress, StageProgress
 from sparkmr.spark.progress import progress, stage_names
-from sparkmr.spark.stages import RddBuilder, keep_on_disk
+from sparkmr.spark.rdds import RddBuilder, keep_on_disk
 from sparkmr.spark.start import StartedJob
+from sparkmr.spark.worker.accumulator import LastAttemptWins
 from sparkmr.spark.worker.pickling import PickledCode
-from sparkmr.spark.worker.results import LastAttemptWins
 
 
 class Execution:

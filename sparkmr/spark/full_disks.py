@@ -15,7 +15,7 @@ from sparkmr.errors import (
 from sparkmr.hadoop import paths
 from sparkmr.plan.job_plan import Plan
 from sparkmr.spark import internals
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.start import StartedJob
 
 _FAILED_HOST = re.compile(r"\(TID \d+\) \((\S+) executor")

@@ -18,7 +18,7 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Pair
 from sparkmr.spark import executors, full_disks
 from sparkmr.spark.execution import Execution
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.outcome import Outcome, ShowProgress
 from sparkmr.spark.start import StartedJob, secrets_hidden, start
 from sparkmr.spark.worker.pickling import pickle_code

@@ -19,7 +19,7 @@ from sparkmr.spark import distribute
 from sparkmr.spark.context import spark_context
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.io.file_systems import FileSystems
-from sparkmr.spark.io.input import ListedInput
+from sparkmr.spark.io.listed_input import ListedInput
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.partitions import with_partitions
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, executors
-from sparkmr.spark.stages import RddBuilder
+from sparkmr.spark.rdds import RddBuilder
 from sparkmr.spark.worker.pickling import pickle_code
 
 _PAIRS_PER_BLOCK = 64

@@ -15,7 +15,7 @@ from sparkmr.hadoop.line_layout import (
     command_bytes,
     refuse_line_break,
 )
-from sparkmr.hadoop.text import encode, to_text
+from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
 from sparkmr.shuffle import runs
 from sparkmr.shuffle.runs import RecordBatch

@@ -9,7 +9,7 @@ from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
 from sparkmr.errors import VALUES_SHOWN
 from sparkmr.hadoop.key_fields import KeyFields
-from sparkmr.hadoop.text import decode
+from sparkmr.hadoop.record_text import decode
 from sparkmr.shuffle.merge import ReceivedRuns
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.shuffle.streamed_values import streamed_group

@@ -17,7 +17,7 @@ from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float, hash_code
 from sparkmr.hadoop.key_fields import KeyFields, hadoop_hash
 from sparkmr.hadoop.line_layout import KEY_TAB_VALUE
-from sparkmr.hadoop.text import decode
+from sparkmr.hadoop.record_text import decode
 from sparkmr.hadoop.writables import FROM_JAVA_TEXT
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.runs import RecordBatch, SortKey

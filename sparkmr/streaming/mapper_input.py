@@ -3,7 +3,7 @@
 from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.blocks import PairBlock, Records
 from sparkmr.hadoop.line_layout import LineLayout, command_bytes
-from sparkmr.hadoop.text import decode
+from sparkmr.hadoop.record_text import decode
 
 
 def mapper_input(block: Records, layout: LineLayout | None) -> bytes:

@@ -3,7 +3,7 @@
 from sparkmr.core.format import Format, Pairs
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.line_layout import LineLayout
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.record_text import encode
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.streaming.command_plan import CommandPlan

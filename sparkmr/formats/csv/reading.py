@@ -8,7 +8,7 @@ from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile, Row
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
-from sparkmr.hadoop.text import decode
+from sparkmr.hadoop.record_text import decode
 from sparkmr.tracebacks import in_phase
 
 

@@ -21,7 +21,7 @@ from sparkmr.formats.tables.cells import Columns, fit_all
 from sparkmr.formats.tables.columns import Schema
 from sparkmr.formats.tables.row_writer import read_columns
 from sparkmr.formats.tables.table_output import TableOutput
-from sparkmr.hadoop.text import encode
+from sparkmr.hadoop.record_text import encode
 from sparkmr.plain_values import as_text
 
 _WRITTEN_AS_IS = ("string", "long", "int", "double", "float", "decimal", "boolean", "null")

@@ -16,8 +16,8 @@ from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.formats.lines.text_input import TextInput, TextRules
 from sparkmr.hadoop.lines import needs_whole_file
 from sparkmr.hadoop.properties import property_text
+from sparkmr.hadoop.record_text import decode, encode
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import decode, encode
 from sparkmr.job_warnings import Warnings
 
 

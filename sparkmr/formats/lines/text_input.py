@@ -14,8 +14,8 @@ from sparkmr.errors import JobError, UsageError, record_too_large
 from sparkmr.formats.lines.delimiter_hint import delimiter_hint
 from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.lines import LineTooLong, read_lines, whole_lines
+from sparkmr.hadoop.record_text import decode, encode
 from sparkmr.hadoop.splits import Split
-from sparkmr.hadoop.text import decode, encode
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 
 _CHECKED_FOR_NUL = 8 << 10

@@ -13,7 +13,7 @@ from sparkmr.core.output import Convert
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals
-from sparkmr.spark.io.output import OutputFolder
+from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.worker.failures import reporting_errors
 
 

@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from sparkmr.hadoop.text import to_text
+from sparkmr.hadoop.record_text import to_text
 
 
 @pytest.mark.parametrize(
