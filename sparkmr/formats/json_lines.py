@@ -1,17 +1,17 @@
 """JSON Lines: one JSON value on each line that is not blank."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
-from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
+from sparkmr.core.blocks import PairBlock
 from sparkmr.core.output import Delivery
-from sparkmr.errors import JobError, UsageError, cut_off, short_repr
-from sparkmr.formats.lines.line_format import LineFormat
+from sparkmr.errors import UsageError
+from sparkmr.formats.lines.record_per_line import RecordPerLine
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.formats.tables.cells import Columns, fit_all
 from sparkmr.formats.tables.columns import Schema
@@ -31,13 +31,31 @@ _JSON_BY_TYPE: dict[type, Callable[[Any], str]] = {int: str, Decimal: str}
 
 
 @dataclass(frozen=True, kw_only=True)
-class JsonLines(LineFormat):
+class JsonLines(RecordPerLine):
     """Each line's value is a record's value, and the line's byte offset is the key."""
 
     name: str = "jsonl"
 
-    key_unit = "byte"
-    gives_objects = True
+    hint_for_bad_line = _ONE_DOCUMENT
+
+    def parse_line(self, line: str) -> Any:
+        try:
+            return json.loads(line)
+        except (ValueError, RecursionError) as error:
+            reason = str(error)
+            if isinstance(error, json.JSONDecodeError):
+                reason = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            raise ValueError(f"the line is not JSON: {reason:.100}") from None
+
+    def parse_lines(self, lines: Sequence[str]) -> Sequence[Any]:
+        # This is twice as quick as json.loads, but knows nothing of blanks around a value.
+        try:
+            values, ends = zip(*map(_parse_start, lines))
+        except RecursionError:
+            raise ValueError from None
+        if sum(ends) != sum(map(len, lines)):
+            raise ValueError
+        return values
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:
         blocks = text.line_blocks()
@@ -48,55 +66,7 @@ class JsonLines(LineFormat):
                 first_blocks.append(block)
                 first_lines += [line for _, line in block.pairs() if line.strip()]
             _refuse_document(first_lines, text.split.file)
-        for block in chain(first_blocks, blocks):
-            if block.lacks_line_end:
-                _refuse_cut_off(text, *list(block.pairs())[-1])
-            lines = iter(block.pairs())
-            while some := list(islice(lines, PAIRS_PER_BLOCK)):
-                yield from _parse_lines(text, some)
-        yield PairBlock(text.split, [])
-
-
-def _parse_lines(text: TextInput, lines: list[tuple[int, str]]) -> Iterator[PairBlock]:
-    """Yield the lines' values in one block, or in one more after each line that is not JSON."""
-    records: list[tuple[int, Any]] = []
-    texts: list[str] = []
-    for offset, line in lines:
-        try:
-            # This is twice as quick as json.loads, but knows nothing of blanks around the value.
-            value, end = _parse_start(line)
-        except (ValueError, RecursionError):
-            end = -1
-        if end != len(line):
-            bare = line.removeprefix("\ufeff")  # Joining files leaves their BOMs.
-            if not bare.strip():
-                continue
-            try:
-                value = json.loads(bare)
-            except (ValueError, RecursionError) as error:
-                bad = Unparsed(_not_json(error, offset), line)
-                yield PairBlock(text.split, records, texts, then_unparsed=bad)
-                records, texts = [], []
-                continue
-        records.append((offset, value))
-        texts.append(line)
-    yield PairBlock(text.split, records, texts)
-
-
-def _refuse_cut_off(text: TextInput, offset: int, line: str) -> None:
-    """Raise JobError if a last line that has no line end is not JSON."""
-    for block in _parse_lines(text, [(offset, line)]):
-        if bad := block.then_unparsed:
-            place = {"file": text.split.file, "position": bad.error.position}
-            raise cut_off(bad.error.message, record=short_repr(line), **place)
-
-
-def _not_json(error: Exception, offset: int) -> JobError:
-    reason = str(error)
-    if isinstance(error, json.JSONDecodeError):
-        reason = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    message = f"the line is not JSON: {reason:.100}"
-    return JobError(message, position=f"byte {offset}", hint=_ONE_DOCUMENT)
+        yield from self.parse_blocks(text.split, chain(first_blocks, blocks))
 
 
 def _refuse_document(lines: list[str], file: str | None) -> None:

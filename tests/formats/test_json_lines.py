@@ -87,4 +87,4 @@ def test_a_whole_file_has_the_limit_of_a_record():
 def test_an_unknown_format_lists_the_known_ones():
     with pytest.raises(UsageError, match="no input format json") as refusal:
         Job(Step(), input_format="json").simulate(["1"])
-    assert "jsonl, parquet" in refusal.value.hint
+    assert {"jsonl", "parquet"} < set(refusal.value.hint.replace(",", " ").split())

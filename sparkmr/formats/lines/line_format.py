@@ -1,6 +1,7 @@
 """LineFormat: the base class of the formats that are made from text.
 
-A subclass gives a name, and a `parse` method that turns one split's text into records.
+A subclass gives a name, and a `parse` method that turns one split's text into records. Where each
+line is one record, the subclass in record_per_line.py does most of that.
 """
 
 from abc import ABC, abstractmethod
@@ -37,7 +38,11 @@ class LineFormat(Format, ABC):
 
     @abstractmethod
     def parse(self, text: TextInput) -> Iterator[Records]:
-        """Yield the records of one split's text, in blocks."""
+        """Yield the records of one split's text, in blocks.
+
+        A record that cannot be parsed ends its block, as the block's `then_unparsed`. Whatever
+        is left out belongs in `text.warnings`.
+        """
 
     def file_access(self) -> FileAccess:
         whole_files = self.needs_file_start or not self._hadoop_finds_line_ends()
