@@ -44,11 +44,11 @@ class PairBlock:
     split: Split
     records: Sequence[tuple[Any, Any]]
     texts: Sequence[str] | None = None
-    """The line that each record was parsed from, if its reader keeps those."""
+    """The line that each record was parsed from. A record that the map fails on is kept as this."""
     then_unparsed: Unparsed | None = None
     """What follows these records in the file, if that could not be parsed."""
     lacks_line_end: bool = False
-    """Whether the last record is a file's last line and has no line end, as after a cut."""
+    """Whether the last record has no line end. If the map fails on it, the file was cut off."""
 
     def __len__(self) -> int:
         return len(self.records) + (1 if self.then_unparsed else 0)

@@ -46,7 +46,7 @@ class Format:
     """The size of the largest record that is read, in bytes."""
 
     key_unit: ClassVar[str | None] = None
-    """What the key warnings, if the key is the record's place in its file: `byte` or `line`."""
+    """What the key counts, if the key is the record's place in its file: `byte` or `line`."""
     gives_objects: ClassVar[bool] = False
     """Whether its values are Python objects, such as dicts, and not text."""
     has_columns: ClassVar[bool] = False
@@ -86,7 +86,7 @@ class Format:
         return None
 
     def identity(self) -> dict[str, object]:
-        """Return the options that decide which records a file gives, by their names."""
+        """Return the options that decide which records a file gives, to compare two runs by."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
 

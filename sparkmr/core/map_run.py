@@ -11,7 +11,11 @@ from sparkmr.hadoop.splits import Split
 
 
 class MapRun(ABC):
-    """For each state of the map, a task calls `start`, `map_split` for each split, and `close`."""
+    """A task calls `start`, then `map_split` for each split, and then `close`.
+
+    The map's *state* is all that the user's code remembers from `start` to `close`, such as the
+    variables of -setup. Under `setup_for_each_split`, all three calls are made for each split.
+    """
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -30,5 +34,5 @@ class MapRun(ABC):
         """Let the map write its last records."""
 
     def with_side_files(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """Return all of the task's blocks, with any files that it sends among them."""
+        """Return all of the task's blocks, with any file for the output folder among them."""
         return blocks

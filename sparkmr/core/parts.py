@@ -38,7 +38,7 @@ class Combiner:
     needs_map: bool = False
     """Whether it can run only in a map task, and not on the results of them all."""
     rounds: int = 1
-    """How often it runs over a full buffer. Only `check_combiner` changes that."""
+    """How often it runs over a full buffer. Only combiner_check.py changes that."""
 
 
 @dataclass(frozen=True, kw_only=True)

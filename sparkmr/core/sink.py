@@ -20,7 +20,8 @@ class Sink(ABC):
         self.keys_to_count: list[str] = []
         """Keys that were written with the value 1, and wait to be counted. Most sinks keep none.
 
-        While it is neither empty nor full, callers may append to it in place of calling `write`.
+        `write` appends the first key, which shows that the sink is counting. Callers may then
+        append keys in place of calling `write`, up to `KEYS_COUNTED_AT_ONCE` of them.
         """
 
     @abstractmethod
@@ -35,10 +36,13 @@ class Sink(ABC):
         """Put all that it still holds in the outbox."""
 
     def use_combiner(self, make_combiner: Callable[[], Any]) -> None:  # noqa: B027
-        """Build the user's Python combiner, if this sink runs one. That writes back to the sink."""
+        """Build the user's Python combiner, if this sink runs one. It emits through `write` too."""
 
     def check(self, key: Any, value: Any) -> Any:
-        """Raise what `write` would raise for this record, and return its value as it is kept."""
+        """Raise what `write` would raise for this record, and return its value as it is kept.
+
+        This is for a mapper that holds records back before it writes them.
+        """
         return value
 
     def write_lines(self, lines: bytes, layout: LineLayout) -> None:

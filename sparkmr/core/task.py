@@ -98,6 +98,7 @@ class Task:
         self._fatal_error = self._fatal_error or error
 
     def forget_failure(self) -> None:
+        """Undo `fail`, for a mapper that has taken the failed record's output back."""
         self._fatal_error = None
 
     def raise_if_failed(self) -> None:

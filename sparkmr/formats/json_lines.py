@@ -55,7 +55,7 @@ class JsonLines(RecordPerLine):
             raise ValueError from None
         if sum(ends) != sum(map(len, lines)):
             raise ValueError
-        return values
+        return list(values)
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:
         blocks = text.line_blocks()
