@@ -31,7 +31,6 @@ public class Cuts {
     DataOutputBuffer task = new DataOutputBuffer();
     for (Object split : splits(conf)) {
       task.writeInt(0);
-      task.writeInt(0);
       task.writeUTF(split.getClass().getName());
       ((Writable) split).write(task);
     }
