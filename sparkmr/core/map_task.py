@@ -41,6 +41,8 @@ def _map_each_split_afresh(
 ) -> Iterator[bytes]:
     for number, (split, blocks) in enumerate(splits):
         began = time.monotonic()
+        if number > 0:
+            task.renew_folder()
         if number > 0 and task.load_step_again:
             task.plan = replace(task.plan, step=task.load_step_again())
         loading_seconds = time.monotonic() - began

@@ -21,7 +21,7 @@ from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.shipping.working_folder import SHIPPING_HINT, working_folder
+from sparkmr.shipping.working_folder import SHIPPING_HINT, WorkingFolder, working_folder
 from sparkmr.step import Step
 from sparkmr.tracebacks import as_job_error, in_phase
 
@@ -51,14 +51,15 @@ class Task:
     """What its parts have to tell the driver. Each part uses a name of its own."""
     setup_seconds: list[float] = field(default_factory=list)
     """How long it took to set the map up, for each time that the map started afresh."""
+    began: float = field(default_factory=time.monotonic)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """What tells it from every other attempt, also of a stage that runs again."""
 
     _resources: contextlib.ExitStack = field(default_factory=contextlib.ExitStack, init=False)
     _fatal_error: Exception | None = field(default=None, init=False)
     _python_folder: str | None = field(default=None, init=False)
+    _private_folder: WorkingFolder | None = field(default=None, init=False)
     _spills: int = field(default=0, init=False)
-    _began: float = field(default_factory=time.monotonic, init=False)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -73,8 +74,7 @@ class Task:
                 yield
         except SparkmrError as error:
             error.step = error.step or self.plan.number
-            has_private_folder = self._python_folder and not self.bundle.launch_folder
-            if has_private_folder and isinstance(error.__cause__, FileNotFoundError):
+            if self._private_folder and isinstance(error.__cause__, FileNotFoundError):
                 error.hint = SHIPPING_HINT
             raise
         finally:
@@ -116,6 +116,12 @@ class Task:
             self._return_to_folder()
         self._return_to_folder()
 
+    def renew_folder(self) -> None:
+        """Put its working folder back as it was at the start, for the map's next state."""
+        if self._private_folder:
+            self._return_to_folder()
+            self._private_folder.renew()
+
     def next_spill(self) -> int:
         """Return the number of the task's next spill."""
         self._spills += 1
@@ -127,7 +133,7 @@ class Task:
 
     def result(self) -> TaskResult:
         """Return what the driver is told once the task has finished."""
-        seconds = time.monotonic() - self._began
+        seconds = time.monotonic() - self.began
         return TaskResult(
             self.id, self.counts, self.warnings, self.findings, self.setup_seconds, seconds
         )
@@ -170,7 +176,8 @@ class Task:
         folder = self.bundle.launch_folder
         if folder is None:
             private = working_folder(self.bundle, self.spill_folder, self.warnings)
-            folder = self._resources.enter_context(private)
+            self._private_folder = self._resources.enter_context(private)
+            folder = self._private_folder.path
         self._resources.enter_context(contextlib.chdir(folder))
         self._python_folder = folder
 

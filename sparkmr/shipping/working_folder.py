@@ -19,26 +19,54 @@ _MAX_ALL_COPIES = 16 << 20
 _MAX_NAMES_REPORTED = 10
 
 
-@contextlib.contextmanager
-def working_folder(bundle: Bundle, parent: str | None, warnings: Warnings) -> Iterator[str]:
-    """Make the folder under `parent`, and delete it at the end of the block.
+class WorkingFolder:
+    """Holds the job's files. Files that a task makes or changes there are named in `warnings`."""
 
-    Files that the task made or changed in it are named in `warnings`. It has a sibling named `tmp`,
-    for files that are meant to be temporary.
-    """
-    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as top:
-        folder = os.path.join(top, "work")
-        os.mkdir(folder)
-        os.mkdir(temporary_folder(folder))
-        _fill(folder, bundle)
-        before = _versions(folder)
-        yield folder
-        changed = [name for name, now in _versions(folder).items() if before.get(name) != now]
+    def __init__(self, path: str, bundle: Bundle, warnings: Warnings) -> None:
+        self.path = path
+        self._bundle = bundle
+        self._warnings = warnings
+        self._fill()
+
+    def renew(self) -> None:
+        """Undo whatever has been done in the folder."""
+        self.warn_of_changes()
+        for entry in os.scandir(self.path):
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path)
+            else:
+                os.remove(entry.path)
+        self._fill()
+
+    def warn_of_changes(self) -> None:
+        versions = _versions(self.path)
+        changed = [name for name, now in versions.items() if self._before.get(name) != now]
         for name in sorted(changed)[:_MAX_NAMES_REPORTED]:
-            warnings.add(WORTH_CHECKING, f"Deleted with a task's folder: {name}")
+            self._warnings.add(WORTH_CHECKING, f"Deleted with a task's folder: {name}")
         if len(changed) > _MAX_NAMES_REPORTED:
             others = len(changed) - _MAX_NAMES_REPORTED
-            warnings.add(WORTH_CHECKING, "Other files deleted with a task's folder", others)
+            self._warnings.add(WORTH_CHECKING, "Other files deleted with a task's folder", others)
+
+    def _fill(self) -> None:
+        _copy_or_link(self.path, self._bundle)
+        self._before = _versions(self.path)
+
+
+@contextlib.contextmanager
+def working_folder(
+    bundle: Bundle, parent: str | None, warnings: Warnings
+) -> Iterator[WorkingFolder]:
+    """Make the folder under `parent`, and delete it at the end of the block.
+
+    It has a sibling named `tmp`, for files that are meant to be temporary.
+    """
+    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as top:
+        path = os.path.join(top, "work")
+        os.mkdir(path)
+        os.mkdir(temporary_folder(path))
+        folder = WorkingFolder(path, bundle, warnings)
+        yield folder
+        folder.warn_of_changes()
 
 
 def temporary_folder(folder: str) -> str:
@@ -46,7 +74,7 @@ def temporary_folder(folder: str) -> str:
     return os.path.join(os.path.dirname(folder), "tmp")
 
 
-def _fill(folder: str, bundle: Bundle) -> None:
+def _copy_or_link(folder: str, bundle: Bundle) -> None:
     budget = _MAX_ALL_COPIES
     for name, path in bundle.files.items():
         source = bundle.path(path)

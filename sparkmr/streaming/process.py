@@ -69,9 +69,10 @@ def _run(
     timeout = commands.timeout_seconds
     max_line_size = commands.max_line_size
     with (
-        working_folder(task.bundle, task.spill_folder, task.warnings) as folder,
-        _side_folder(task, folder) as side_uri,
+        working_folder(task.bundle, task.spill_folder, task.warnings) as private,
+        _side_folder(task, private.path) as side_uri,
     ):
+        folder = private.path
         env = environment(
             task, commands, split, side_uri, temporary_folder(folder), is_map=phase != "reduce"
         )

@@ -224,3 +224,11 @@ def test_what_is_much_of_the_time(repeats, map_seconds, is_slow):
 def test_the_flag_gets_a_note_where_no_map_has_state():
     (note,) = plan_of("-map", "yield value, 1", "-setupPerTask", source="lines").notes
     assert note.startswith("-setupPerTask has no effect without a map class")
+
+
+def test_each_state_has_a_working_folder_as_it_was_shipped(cli, here):
+    here({"notes": "shipped\n"} | {f"in/{n}": "a\nb\n" for n in range(4)})
+    setup = "os.mkdir('work'); notes = open('notes', 'a+')"
+    mapper = "print(value, file=notes); notes.seek(0); yield 'lines', len(notes.readlines())"
+    result = cli("-input", "in", "-files", "notes", "-setup", setup, "-map", mapper, "-reduce=max")
+    assert result.lines == ["lines\t3"] and "a task's folder: notes: 4" in result.err

@@ -26,7 +26,8 @@ def bundle_of(tmp_path):
 
 def working_files(bundle):
     """The text of each file that a task finds in its working folder."""
-    with working_folder(bundle, None, Warnings()) as folder:
+    with working_folder(bundle, None, Warnings()) as private:
+        folder = private.path
         return {
             os.path.relpath(f"{parent}/{name}", folder): Path(parent, name).read_text()
             for parent, _, names in os.walk(folder, followlinks=True)

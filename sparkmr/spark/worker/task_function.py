@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -68,6 +69,7 @@ class WorkerFunction:
         return self.pickled_step.load()
 
     def new_task(self, index: int, bundle: Bundle) -> Task:
+        began = time.monotonic()
         with in_phase("setup"):
             plan = replace(self.plan, step=self.load_step())
         context = TaskContext.get()
@@ -79,6 +81,7 @@ class WorkerFunction:
             fallback_pickler=internals.pickle_by_value,
             spill_folder=_spill_folder(index),
             side_files_uri=self.side_files_uri,
+            began=began,
         )
 
     def as_pairs(self, pickles: Iterable[bytes]) -> Iterator[PairBlock]:
