@@ -107,6 +107,7 @@ class _BlocksByFolder:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._spool = task.new_spool()
+        self.folders_seen: set[str] = set()
         self._extents: dict[str, list[Extent]] = defaultdict(list)
 
     def add(self, folder: str, block: bytes) -> None:
@@ -138,7 +139,7 @@ class _FolderSink(Sink):
 
     def make_write(self) -> Write:
         no_key, most_folders = self._output.no_key, self._output.most_folders
-        seen: set[str] = set()
+        seen = self._blocks.folders_seen
 
         def write(key: Any, value: Any) -> None:
             key = unbox(key)

@@ -102,3 +102,11 @@ def test_a_map_with_state_loses_no_split_that_shares_its_task(cli, here, name, h
         parts = [part.read_text().split() for part in sorted((folder / "out" / key).iterdir())]
         assert len(parts) < 4 and all(part[: len(header)] == header for part in parts)
         assert [line for part in parts for line in part[len(header) :]] == list("0123")
+
+
+def test_a_task_stops_at_the_limit_although_each_split_has_few_keys(cli, here):
+    here({f"in/{n}": f"{n}\n" for n in range(8)})
+    flags = ["-setup", "seen = []", "-map", "seen.append(key); yield value, 1", "-outputByKey"]
+    flags += ["-numReduceTasks", 0, "-Dsparkmr.output.folders.max=3", "-output", "out"]
+    error = cli("-input", "in", *flags).err
+    assert "more than 3 folders" in error and "byte 0" in error
