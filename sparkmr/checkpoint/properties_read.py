@@ -6,7 +6,7 @@ EVERY_PROPERTY = "*"
 """Stands among the names that were read, if the code went through all of the properties."""
 
 NAMES_READ: set[str] = set()
-"""What the user's code has read in this process. A worker empties it before each task.
+"""What the user's code has read in this process. Each task of a checkpointed job empties it.
 
 It belongs to the process, because a job's functions may hold the `conf` that `job(conf)` got.
 """

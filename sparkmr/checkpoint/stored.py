@@ -4,14 +4,16 @@ A checkpoint is a folder for each finished step, with that step's parts and one 
 """
 
 import hashlib
+import io
 import json
+import pickle
 import re
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sparkmr.checkpoint.changes import Provenance, changes
 from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
@@ -30,6 +32,12 @@ DESCRIPTION = "_checkpoint.json"
 SIDE_FILES = "_files"
 STEP_FOLDER = re.compile(r"step-([1-9]\d*)/")
 
+
+_MOVED_MODULES = {
+    "sparkmr.core.code.properties_read": "sparkmr.checkpoint.properties_read",
+    "sparkmr.hadoop.redaction": "sparkmr.redaction",
+}
+"""The old names of modules whose classes a stored record can hold, as part of `context.conf`."""
 
 _PART = re.compile(r"part-\d+")
 _FRAME_HEADER = struct.Struct(">II")
@@ -229,10 +237,15 @@ def from_frames(
         raise changed
 
 
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(_MOVED_MODULES.get(module, module), name)
+
+
 def from_kept_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
     """Yield a part's blocks as pairs. The job may have changed since, and lack their classes."""
     try:
-        yield from from_step(pickles)
+        yield from from_step(pickles, load=lambda data: _Unpickler(io.BytesIO(data)).load())
     except (ImportError, AttributeError) as error:
         raise UsageError(
             f"a class of the earlier step's records cannot be found: {error}",

@@ -4,7 +4,7 @@ A block holds Python objects, or is still as the JVM sent it, which bridge_block
 """
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -61,8 +61,10 @@ Records = TextBlock | PairBlock
 Block = Records | RawBlock
 
 
-def from_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
+def from_step(
+    pickles: Iterable[bytes], load: Callable[[bytes], Any] = pickle.loads
+) -> Iterator[PairBlock]:
     """Yield one task's output from the step before, which PairWriter pickled, as blocks."""
     yield PairBlock(Split(), [])  # With this, the mapper gets an empty part as a split too.
     for pickled in pickles:
-        yield PairBlock(Split(), pickle.loads(pickled))
+        yield PairBlock(Split(), load(pickled))

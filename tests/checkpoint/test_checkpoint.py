@@ -6,6 +6,7 @@ import glob
 import itertools
 import json
 import os
+import pickle
 import shutil
 import sys
 import zlib
@@ -20,6 +21,7 @@ from hypothesis import strategies as st
 from sparkmr import Command, Job, JobError, Step, UsageError
 from sparkmr.checkpoint import stored as stored_format
 from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
+from sparkmr.checkpoint.properties_read import WatchedProperties
 from sparkmr.formats.text import Text
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.paths import file_uri
@@ -553,3 +555,10 @@ def test_each_format_keeps_the_digest_that_version_1_gave_it(here, flags, digest
     input_format = plan_of("-input", "lines", *flags.split()).steps[0].input.format
     file = InputFile("file:/data/lines", 9, 1_700_000_000_000)
     assert stored_format.fingerprint([file], input_format).digest.startswith(digest)
+
+
+def test_a_record_may_name_a_module_that_has_moved():
+    data = pickle.dumps([("conf", WatchedProperties({"a": "1"}))], protocol=0)
+    data = data.replace(b"checkpoint.properties_read", b"core.code.properties_read")
+    *_, block = stored_format.from_kept_step([data])
+    assert block.records == [("conf", {"a": "1"})]
