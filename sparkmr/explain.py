@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
 from sparkmr.plan.job_plan import Plan
-from sparkmr.plan.listing import OUTPUT_FOLDER, Listing
+from sparkmr.plan.listing import Listing
 
 
-def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> str:
+def explain(
+    plan: Plan, listing: Listing, output_uri: str, executor_sizes: Mapping[str, str]
+) -> str:
     """Describe a completed plan: its splits, its stages, and what its settings became."""
     lines = list(_input(plan, listing))
     for step_plan in plan.steps:
@@ -18,8 +20,7 @@ def explain(plan: Plan, listing: Listing, executor_sizes: Mapping[str, str]) -> 
         lines += _stages(step_plan)
         lines += [f"  {line}" for line in plan.pipeline.describe()]
     to_folder = plan.output and plan.output.path
-    place = plan.steps[-1].properties[OUTPUT_FOLDER] if to_folder else "standard output"
-    lines.append(f"output: {place}")
+    lines.append(f"output: {output_uri if to_folder else 'standard output'}")
     lines += [f"  {line}" for line in plan.steps[-1].output.describe()]
     lines.append("")
     lines += _settings(plan)

@@ -8,7 +8,8 @@ from tests.conftest import plan_of
 
 def described(plan, listing, executor_sizes):
     """Return the lines of -explain, but for the number of buckets, which is only tuning."""
-    return re.sub(r"\d+ buckets", "N buckets", explain(plan, listing, executor_sizes)).splitlines()
+    text = explain(plan, listing, "file:/out", executor_sizes)
+    return re.sub(r"\d+ buckets", "N buckets", text).splitlines()
 
 
 def test_a_completed_plan_as_text(here):

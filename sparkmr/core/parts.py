@@ -92,7 +92,7 @@ class Shuffle(Protocol):
         """Yield a reduce task's keys in order, each with its values."""
 
     def with_reducers(self, reducers: int) -> "Shuffle":
-        """Return the shuffle for another number of reducers, once `auto` has been counted."""
+        """Return the shuffle for another number of reducers."""
 
     def fitted_to(self, load: Load) -> "Shuffle":
         """Return the shuffle with its tasks and sizes chosen. Those never change the result."""

@@ -11,7 +11,6 @@ from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.partitions import with_partitions
 
 FILE_COUNT = "mapreduce.input.fileinputformat.numinputfiles"
-OUTPUT_FOLDER = "mapreduce.output.fileoutputformat.outputdir"
 
 _LONGEST_INPUT_LIST = 100_000
 
@@ -48,7 +47,7 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str) -> Plan:
     input_list = ",".join(listing.input_uris)[:_LONGEST_INPUT_LIST]
     facts = {
         "mapreduce.input.fileinputformat.inputdir": input_list,
-        OUTPUT_FOLDER: output_uri,
+        "mapreduce.output.fileoutputformat.outputdir": output_uri,
         "mapreduce.job.id": job_id,
         "mapreduce.job.maps": len(listing.splits),
         "mapreduce.job.user.name": listing.user,

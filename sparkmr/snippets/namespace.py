@@ -1,4 +1,4 @@
-"""The global names that the snippets of one task share."""
+"""The global names that the snippets of a reduce task, or of one state of a map, share."""
 
 import copy
 import logging

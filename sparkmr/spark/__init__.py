@@ -1,1 +1,4 @@
-"""Executing a plan on Spark. This is the only package that imports pyspark. Start at run.py."""
+"""Executing a plan on Spark. Only this package and a feature's on_spark.py import pyspark.
+
+Start at run.py.
+"""

@@ -52,7 +52,8 @@ def run(
             log_advice(plan, listing)
             execution = plan.pipeline.execution_class()(started, plan, code, folder, show_progress)
             if plan.explain:
-                return Outcome(explanation=explain(plan, listing, executors.sizes(sc)))
+                text = explain(plan, listing, folder.destination.uri, executors.sizes(sc))
+                return Outcome(explanation=text)
 
             # A cancelled task may make a hidden folder again, until Spark has stopped.
             after_spark.callback(execution.delete_local_staging)

@@ -37,7 +37,7 @@ def combine_groups(combiner: Phase, keys: Iterable[Any], groups: Iterable[list[A
 
 
 class UserCode:
-    """The Python code of one task, where a combine task counts as the map's side.
+    """The Python code of a reduce task, or of one state of a map. A combine task is the map's side.
 
     Building it runs -setup.
     """
@@ -121,7 +121,7 @@ class UserCode:
         return fresh_state.copy_of(code) if starts_afresh or hasattr(code, "close") else code
 
     def _snippet_namespace(self) -> Namespace:
-        """Return the task's one Namespace. A job of plain functions never needs it."""
+        """Return the one Namespace of its snippets. A job of plain functions never needs it."""
         if self._namespace is None:
             emit = functools.partial(
                 functions.write_pairs, write=self.context.write, on_refusal=self._task.fail

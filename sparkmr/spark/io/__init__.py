@@ -1,1 +1,1 @@
-"""A job's files on Spark: its input, its output and its checkpoint, on any Hadoop file system."""
+"""A job's files on Spark: its input and its output, on any Hadoop file system."""

@@ -91,7 +91,7 @@ class ListedInput:
         )
 
     def blocks(self, map_tasks: list[list[Split]] | None = None) -> RDD[Any]:
-        """Return the blocks of core/blocks.py, with a partition for each task.
+        """Return the input's blocks, with a partition for each task.
 
         The tasks are those of the listing, unless others are given.
         """
