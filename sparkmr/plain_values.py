@@ -1,10 +1,11 @@
 """Any Python value as the plain types that a table or JSON can hold, and as their text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Real
+from operator import length_hint
 from types import NoneType
 from typing import Any
 
@@ -15,6 +16,10 @@ from sparkmr.hadoop.writables import ArrayWritable, unbox
 
 _SIZE_OF_A_CELL = 48
 _SMALL_TYPES = {NoneType, bool, int, float, Decimal, date, datetime}
+_SIMPLE_TYPES = _SMALL_TYPES | {str, bytes}
+_TEXT_TYPE = {str}
+_NOT_NUMBERS = {"inf": '"Infinity"', "-inf": '"-Infinity"'}
+_quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def plain(value: Any) -> tuple[Any, int]:
@@ -24,6 +29,11 @@ def plain(value: Any) -> tuple[Any, int]:
         return value, _SIZE_OF_A_CELL
     if kind is str or kind is bytes:
         return value, _SIZE_OF_A_CELL + len(value)
+    # Most containers hold only simple values, and need no call for each of those.
+    if kind is dict and are_simple(value.values()) and _TEXT_TYPE.issuperset(map(type, value)):
+        return value.copy(), 2 * size_of_simple(value.values())
+    if (kind is list or kind is tuple) and are_simple(value):
+        return list(value), size_of_simple(value)
     if isinstance(value, Mapping):
         cells, size = plain(list(value.values()))
         by_name = dict(zip(map(to_text, value), cells))
@@ -38,6 +48,16 @@ def plain(value: Any) -> tuple[Any, int]:
             size += item_size
         return items, size
     return plain(_simpler(value))
+
+
+def are_simple(values: Iterable[Any]) -> bool:
+    """Tell whether all of the values are plain already, and none of them holds others."""
+    return _SIMPLE_TYPES.issuperset(map(type, values))
+
+
+def size_of_simple(values: Collection[Any]) -> int:
+    """Return about the size of simple values, in bytes. `length_hint` is 0 for a number."""
+    return _SIZE_OF_A_CELL * (len(values) + 1) + sum(map(length_hint, values))
 
 
 def _simpler(value: Any) -> Any:
@@ -65,17 +85,44 @@ def _simpler(value: Any) -> Any:
     return float(value) if isinstance(value, Real) else str.__str__(to_text(value))
 
 
-def json_default(cell: Any) -> Any:
-    """Return what stands in JSON for a plain value that it has no type for."""
-    if isinstance(cell, Decimal) and Decimal(repr(float(cell))) == cell:
-        return float(cell)
-    return as_text(cell)
-
-
 def as_text(cell: Any) -> str:
     """Return a cell's text. That of a list or a dict is JSON, and that of a time is ISO 8601."""
     if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=json_default)
+        return to_json(cell)
     if isinstance(cell, date):
         return cell.isoformat()
     return decode(cell) if isinstance(cell, bytes) else str(cell)
+
+
+def to_json(value: Any) -> str:
+    """Return a plain value as strict JSON, in which every number keeps all of its digits.
+
+    >>> print(to_json({"cost": Decimal("1.50"), "rest": [float("nan"), date(2024, 1, 2)]}))
+    {"cost": 1.50, "rest": ["NaN", "2024-01-02"]}
+    """
+    try:
+        return quick_json(value)
+    except (ValueError, TypeError):
+        pass
+    if isinstance(value, dict):
+        members = (f"{_quote(to_text(name))}: {to_json(cell)}" for name, cell in value.items())
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(to_json, value)) + "]"
+    if isinstance(value, Decimal) and value.is_finite():
+        return str(value)
+    if isinstance(value, Decimal) and value.is_nan():  # A signalling one cannot become a float.
+        return '"NaN"'
+    return _NOT_NUMBERS.get(str(float(value)), '"NaN"')
+
+
+def _text_unless_decimal(cell: Any) -> str:
+    if isinstance(cell, Decimal):
+        raise TypeError
+    return as_text(cell)
+
+
+quick_json = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, default=_text_unless_decimal
+).encode
+"""Does what `to_json` does, but raises ValueError or TypeError for a decimal, NaN or infinity."""

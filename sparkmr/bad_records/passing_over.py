@@ -1,7 +1,6 @@
 """Pass over the records that cannot be parsed or that the map fails on, and keep them."""
 
 import copy
-import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -20,7 +19,7 @@ from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, cut_off, short_repr, shorten
 from sparkmr.hadoop.record_text import encode
 from sparkmr.hadoop.splits import Split
-from sparkmr.plain_values import json_default, plain
+from sparkmr.plain_values import plain, to_json
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 from sparkmr.tracebacks import error_line
@@ -127,7 +126,7 @@ class BadRecords:
 
     def end_block(self) -> None:
         if self._lines:
-            self._spool.add(encode("".join(self._lines)))
+            self._spool.add("".join(self._lines).encode(errors="backslashreplace"))
             self._lines.clear()
 
     def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -156,7 +155,7 @@ class BadRecords:
         warnings = self._task.warnings
         error = self._task.plan.properties.hide_secrets(error)
         fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
-        self._lines.append(json.dumps(fields, default=json_default) + "\n")
+        self._lines.append(to_json(fields) + "\n")
         # The result now depends on the limit. This tells whatever watches the job's properties.
         self._task.conf.get(self._limit.property_name)
         warnings.add(*BAD_RECORDS)

@@ -23,7 +23,7 @@ from sparkmr.errors import SparkmrError, shorten
 from sparkmr.formats.java import FrameOutput
 from sparkmr.formats.tables.cells import fit_all
 from sparkmr.formats.tables.columns import Schema
-from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.one_schema import OneSchemaOutput, read_columns
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.record_text import decode
@@ -66,9 +66,9 @@ def _preview_output(
     """Print the rows or the lines that the last step's records become, with their folders."""
     output = step_plan.output
     inner = output.inner if isinstance(output, KeyFolders) else output
-    table = inner if isinstance(inner, TableOutput) else None
+    table = inner if isinstance(inner, OneSchemaOutput) else None
     by_key = inner is not output
-    if not table and not by_key:  # The records have been shown already.
+    if not isinstance(inner, TableOutput) and not by_key:  # The records have been shown already.
         return
     if isinstance(output, KeyFolders) and isinstance(inner, FrameOutput):
         output = replace(output, inner=TextOutput())
@@ -85,14 +85,16 @@ def _preview_output(
 
 
 def _rows(
-    block: bytes, table: TableOutput | None, schema: Schema, by_key: bool
+    block: bytes, table: OneSchemaOutput | None, schema: Schema, by_key: bool
 ) -> Iterator[list[str]]:
     folder_cell = []
     if by_key:
         folder, block = split_subfolder(block)
         folder_cell = [f"{folder}/"]
     if table:
-        columns = fit_all(read_columns(block, list(schema)), schema, is_text=table.is_text)
+        columns = read_columns(block, list(schema))
+        if not table.is_text:
+            columns = fit_all(columns, schema)
     else:
         columns = {"line": decode(block).split("\n")[:-1]}
     for cells in zip(*columns.values()):

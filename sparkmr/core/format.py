@@ -51,6 +51,8 @@ class Format:
     """Whether its values are Python objects, such as dicts, and not text."""
     has_columns: ClassVar[bool] = False
     """Whether its values are rows, each with all of its file's columns."""
+    is_table: ClassVar[bool] = False
+    """Whether each value is a whole row, so that a job with no code converts the rows."""
     is_plain_text: ClassVar[bool] = False
     """Whether its records are those of Hadoop's TextInputFormat: an offset and a line."""
 

@@ -1,33 +1,32 @@
 """JSON Lines: one JSON value on each line that is not blank."""
 
+import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import partial
 from itertools import chain
 from typing import Any
 
 from sparkmr.core.blocks import PairBlock
 from sparkmr.core.output import Delivery
+from sparkmr.core.task import Task
+from sparkmr.core.writer import Writer
 from sparkmr.errors import UsageError
 from sparkmr.formats.lines.record_per_line import RecordPerLine
 from sparkmr.formats.lines.text_input import TextInput
-from sparkmr.formats.tables.cells import Columns, fit_all
-from sparkmr.formats.tables.columns import Schema
-from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.row_writer import Row, RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
-from sparkmr.plain_values import json_default
+from sparkmr.plain_values import quick_json, to_json
 
 _LINES_TO_TELL = 3  # With so many, a document cannot be taken for a record that was cut off.
 _ONE_DOCUMENT = (
     "jsonl has one JSON value on each line. For a file that is one JSON document,\n"
     "give -inputformat wholefile, and use json.loads(value)"
 )
+_NAMES = "names"  # Under this name, a task reports which cells its rows have had.
+_NAMES_REPORTED = 100
 _parse_start = json.JSONDecoder().raw_decode
-_to_json = json.JSONEncoder(ensure_ascii=False, default=json_default).encode
-# A decimal keeps all of its digits, and the encoder is slow to start for one number.
-_JSON_BY_TYPE: dict[type, Callable[[Any], str]] = {int: str, Decimal: str}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +35,7 @@ class JsonLines(RecordPerLine):
 
     name: str = "jsonl"
 
+    is_table = True
     hint_for_bad_line = _ONE_DOCUMENT
 
     def parse_line(self, line: str) -> Any:
@@ -92,21 +92,53 @@ def _refuse_document(lines: list[str], file: str | None) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class JsonLinesOutput(TableOutput):
-    """Each row is a JSON object."""
+    """Each row is a JSON object with its own names, so rows are written as they come."""
 
-    def write(self, delivery: Delivery, schema: Schema) -> None:
-        delivery.write(partial(_as_json_lines, schema))
+    def sink(self, task: Task) -> Writer:
+        return _JsonWriter(task, self.rules)
+
+    def deliver(self, delivery: Delivery) -> None:
+        delivery.write()
+        of_each_task = (result.findings.get(_NAMES, ()) for result in delivery.results.values())
+        self.refuse_unused_names(dict.fromkeys(chain.from_iterable(of_each_task)))
+
+    def describe(self) -> list[str]:
+        return [self.name]
 
 
-def _as_json_lines(schema: Schema, index: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    for block in blocks:
-        yield _json_lines(fit_all(read_columns(block, list(schema)), schema, is_text=True))
+class _JsonWriter(RowWriter):
+    def _pack(self, items: list[Row]) -> bytes:
+        if self._rules.columns:
+            self._report_names(items)
+        if any(self._rules.columns.values()):
+            items = self._with_declared_types(items)
+        # Backslashes are JSON's own escape for a surrogate.
+        return _json_lines(items).encode(errors="backslashreplace")
+
+    def _report_names(self, rows: list[Row]) -> None:
+        """Report the names of -outputColumns that the rows have, and some others for an error."""
+        reported = self.task.findings.setdefault(_NAMES, {})
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            if name in self._rules.columns or len(reported) < _NAMES_REPORTED:
+                reported[name] = None
+
+    def _with_declared_types(self, rows: list[Row]) -> list[Row]:
+        """Give every row the columns that have a type, and put rows of those alone in order."""
+        declared = self._rules.columns
+        for name, kind in declared.items():
+            if kind:
+                for row, cell in zip(rows, fit(name, [row.get(name) for row in rows], kind)):
+                    row[name] = cell
+        return [
+            {name: row.get(name) for name in declared} if row.keys() <= declared.keys() else row
+            for row in rows
+        ]
 
 
-def _json_lines(columns: Columns) -> bytes:
-    members = []
-    for name, cells in columns.items():
-        label = f"{_to_json(name)}: "
-        members.append([label + _JSON_BY_TYPE.get(type(cell), _to_json)(cell) for cell in cells])
-    text = "".join(["{" + ", ".join(row) + "}\n" for row in zip(*members)])
-    return text.encode(errors="backslashreplace")  # That is JSON's own escape for a surrogate.
+def _json_lines(rows: list[Row]) -> str:
+    """Return a line for each row. Encoding all of them as one array is twice as quick."""
+    with contextlib.suppress(ValueError, TypeError):
+        objects = quick_json(rows)[1:-1]
+        if objects.count("}, {") == len(rows) - 1:  # So that text is only between two rows.
+            return objects.replace("}, {", "}\n{") + "\n"
+    return "".join([to_json(row) + "\n" for row in rows])

@@ -14,6 +14,7 @@ from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.plan.job_plan import Plan, Source
+from sparkmr.planner.conversion import keeps_input_order, output_of_conversion
 from sparkmr.planner.input_files import plan_input
 from sparkmr.planner.input_formats import choose_input_format
 from sparkmr.planner.notes import notes_on
@@ -70,19 +71,18 @@ def make_plan(
         environment=spark.environment,
     )
     key_rules = plan_key_rules(settings)
+    first_format = Pairs() if source == "pairs" else choose_input_format(settings, input_format)
+    output = choose_output(settings, is_for_caller=source != "files", collects=collects)
+    output = output_of_conversion(steps, first_format, output)
     step_plans = _plan_steps(
-        steps,
-        settings,
-        _task_properties(settings, manifest),
-        key_rules,
-        Pairs() if source == "pairs" else choose_input_format(settings, input_format),
-        choose_output(settings, is_for_caller=source != "files", collects=collects),
+        steps, settings, _task_properties(settings, manifest), key_rules, first_format, output
     )
     _check_record_classes(step_plans[-1], manifest)
 
     input_plan = output_plan = checkpoint = None
     if source == "files":
         is_streaming = follows_streaming(steps[0], settings)
+        is_streaming &= not keeps_input_order(steps[0], settings, output)
         input_plan = plan_input(settings, step_plans, default_fs, is_streaming)
         checkpoint = plan_checkpoint(settings, step_plans, input_plan, manifest, default_fs)
     if is_run_from_files:

@@ -7,7 +7,8 @@ from sparkmr.formats.columnar.columnar_format import ColumnarOutput
 from sparkmr.formats.csv.writing import CsvOutput
 from sparkmr.formats.java import FrameOutput
 from sparkmr.formats.json_lines import JsonLinesOutput
-from sparkmr.formats.tables.columns import parse_columns
+from sparkmr.formats.tables.columns import parse_columns, split_off_star
+from sparkmr.formats.tables.row_writer import RowRules
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.mapred_lib import short_name
@@ -52,7 +53,8 @@ def _table(settings: Settings) -> TableOutput | None:
     name = settings[table.OUTPUT_FORMAT].lower()
     columns = settings.get(table.OUTPUT_COLUMNS)
     if table_class := _TABLES.get(name):
-        return table_class(name=name, columns=parse_columns(columns or ""))
+        named, has_star = split_off_star(columns or "")
+        return table_class(name=name, rules=RowRules(parse_columns(named), has_star))
     if columns:
         raise UsageError("-outputColumns needs -outputformat jsonl, csv, parquet or orc")
     return None

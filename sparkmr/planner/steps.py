@@ -13,6 +13,7 @@ from sparkmr.core.step_plan import CodeRules, Input, ReducersFrom, StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.planner import snippet_checks
+from sparkmr.planner.conversion import keeps_input_order
 from sparkmr.planner.map_state import map_can_have_state
 from sparkmr.planner.shuffles import (
     choose_combiner,
@@ -22,6 +23,7 @@ from sparkmr.record_classes import RecordClasses
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
+from sparkmr.shuffle.input_order import InputOrderRuns
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.run_shuffle import RunShuffle
 from sparkmr.snippets import analysis
@@ -53,6 +55,9 @@ def plan_step(
             f"-inputformat {input_format.name} gives objects, which a mapper command cannot read"
         )
     reducers, reducers_from = _count_reducers(step, settings)
+    converts = keeps_input_order(step, settings, output)
+    if converts and reducers_from == "default":
+        reducers = 0
     snippet_checks.check_snippets(step, has_reducers=reducers > 0)
     is_total_order = is_last and settings[table.TOTAL_ORDER]
     if is_total_order and not reducers:
@@ -64,7 +69,9 @@ def plan_step(
     code_rules = _code_rules(as_given, step, settings, has_reducers=reducers > 0, is_last=is_last)
     commands = plan_commands(settings, input_format)
     shuffle: Shuffle | None = None
-    if reducers:
+    if reducers and converts:
+        shuffle = TotalOrder(InputOrderRuns(rules=key_rules)).with_reducers(reducers)
+    elif reducers:
         rules = replace(key_rules, sort_values=step.sort_values)
         shuffles_text = _shuffles_text(as_given, input_format)
         combiner = choose_combiner(step, shuffles_text, _may_overflow(code_rules))
@@ -81,7 +88,7 @@ def plan_step(
         code_rules=code_rules,
         number=number,
         is_last=is_last,
-        description="by Streaming's rules" if follows_streaming(as_given, settings) else "",
+        description=_description(converts, follows_streaming(as_given, settings)),
         input=Input(input_format, _choose_mapper(step, settings, commands, is_first=number == 1)),
         shuffle=shuffle,
         reducer=_choose_reducer(step, commands, key_rules),
@@ -96,6 +103,12 @@ def follows_streaming(step: Step, settings: Settings) -> bool:
     """Tell whether a step's parts are named and numbered as Streaming's are."""
     has_command_or_java = any(map(_is_command_or_java, step.all_code))
     return step.streaming or has_command_or_java or settings.is_given(table.PARTITIONER)
+
+
+def _description(converts: bool, is_streaming: bool) -> str:
+    if converts:
+        return "a conversion"
+    return "by Streaming's rules" if is_streaming else ""
 
 
 def _shuffles_text(step: Step, input_format: Format) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from sparkmr.core.format import FileAccess, Format
 from sparkmr.core.output import Delivery
 from sparkmr.formats.tables.columns import Schema
-from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.formats.tables.one_schema import OneSchemaOutput
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,7 @@ class Columnar(Format):
 
     gives_objects = True
     has_columns = True
+    is_table = True
 
     def file_access(self) -> FileAccess:
         properties = {"mapreduce.input.fileinputformat.input.dir.recursive": "true"}
@@ -30,7 +31,7 @@ class Columnar(Format):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnarOutput(TableOutput):
+class ColumnarOutput(OneSchemaOutput):
     is_text = False
 
     def write(self, delivery: Delivery, schema: Schema) -> None:

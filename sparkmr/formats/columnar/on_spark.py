@@ -23,7 +23,7 @@ from sparkmr.errors import UsageError, shorten
 from sparkmr.formats.columnar.partition_folders import folder_cells
 from sparkmr.formats.tables.cells import fit_all
 from sparkmr.formats.tables.columns import ColumnType, Schema
-from sparkmr.formats.tables.row_writer import read_columns
+from sparkmr.formats.tables.one_schema import read_columns
 from sparkmr.hadoop.paths import MARKER, escape_glob
 from sparkmr.hadoop.splits import Split
 from sparkmr.spark import internals
@@ -283,7 +283,7 @@ class _Table:
                 folder, block = split_subfolder(block)
                 folder_column = [repeat(numbers[folder])]
             columns = read_columns(block, list(self.schema))
-            yield from zip(*fit_all(columns, self.schema, is_text=False).values(), *folder_column)
+            yield from zip(*fit_all(columns, self.schema).values(), *folder_column)
 
 
 def _struct(fields: Mapping[str, ColumnType]) -> types.StructType:

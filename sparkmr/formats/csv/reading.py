@@ -20,6 +20,7 @@ class Csv(LineFormat):
     key_unit = "line"
     gives_objects = True
     has_columns = True
+    is_table = True
     needs_file_start = True  # Only the start has the header, and a cell may hold line breaks.
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:

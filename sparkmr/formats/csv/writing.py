@@ -17,10 +17,9 @@ from sparkmr.formats.csv.quoting import (
     needs_mark,
     row_line,
 )
-from sparkmr.formats.tables.cells import Columns, fit_all
+from sparkmr.formats.tables.cells import Columns
 from sparkmr.formats.tables.columns import Schema
-from sparkmr.formats.tables.row_writer import read_columns
-from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.formats.tables.one_schema import OneSchemaOutput, read_columns
 from sparkmr.hadoop.record_text import encode
 from sparkmr.plain_values import as_text
 
@@ -28,7 +27,7 @@ _WRITTEN_AS_IS = ("string", "long", "int", "double", "float", "decimal", "boolea
 
 
 @dataclass(frozen=True, kw_only=True)
-class CsvOutput(TableOutput):
+class CsvOutput(OneSchemaOutput):
     def write(self, delivery: Delivery, schema: Schema) -> None:
         delivery.write(CsvPart(schema, delivery.joins_parts, delivery.writes_empty_parts))
 
@@ -46,7 +45,7 @@ class CsvPart:
         wants_header = index == 0 or not self.one_header
         is_first = True
         for block in blocks:
-            columns = fit_all(read_columns(block, list(self.schema)), self.schema, is_text=True)
+            columns = read_columns(block, list(self.schema))
             yield encode(self._csv(columns, is_first, wants_header))
             is_first = False
         if wants_header and is_first:
@@ -60,9 +59,6 @@ class CsvPart:
         for name, kind in self.schema.items():
             if kind.name not in _WRITTEN_AS_IS:
                 columns[name] = [None if cell is None else as_text(cell) for cell in columns[name]]
-        # One search of the whole block spares most blocks a search of each row.
-        texts = [cell for column in columns.values() for cell in column if isinstance(cell, str)]
-        has_total_word = TOTAL_WORD.search("".join(texts)) is not None
         rows = zip(*columns.values())
         start = ""
         if is_first:
@@ -70,7 +66,7 @@ class CsvPart:
             marked = needs_mark(cells, trim(names)) or looks_like_data(trim(names), trim(cells))
             start = _header(names, cells) if wants_header else ""
             start += row_line(cells, marked=marked) + "\r\n"
-        return start + _csv_lines(names, rows, has_total_word)
+        return start + _csv_lines(columns, rows)
 
 
 def _header(names: list[str], first_row: list[str]) -> str:
@@ -79,12 +75,24 @@ def _header(names: list[str], first_row: list[str]) -> str:
     return header_line(names, marked=marked) + "\r\n"
 
 
-def _csv_lines(names: list[str], rows: Iterable[Sequence[Any]], has_total_word: bool) -> str:
-    """Return rows as CSV. Those that a reader could take for something else get more quotes."""
-    header = trim(names)
+def _csv_lines(columns: Columns, rows: Iterable[Sequence[Any]]) -> str:
+    """Return some of a block's rows as CSV. Those that a reader could mistake get more quotes."""
+    header = trim(list(columns))
     suspects = {"", *header}
     text = io.StringIO(newline="")
-    write_row = csv.writer(text).writerow
+    writer = csv.writer(text)
+
+    # A few searches of whole columns spare most blocks a look at each row.
+    all_text = "".join([cell for cells in columns.values() for cell in cells if type(cell) is str])
+    has_total_word = TOTAL_WORD.search(all_text) is not None
+    first_column = next(iter(columns.values()))
+    has_suspect = None in first_column or not suspects.isdisjoint(
+        map(str.strip, map(str, first_column))
+    )
+    if not (has_total_word or has_suspect or BOM in all_text or len(columns) == 1):
+        writer.writerows(rows)
+        return text.getvalue()
+
     for row in rows:
         first = "" if row[0] is None else str(row[0])
         needs_quotes = first.startswith(BOM) or (len(row) == 1 and OTHER_SEPARATOR.search(first))
@@ -93,7 +101,7 @@ def _csv_lines(names: list[str], rows: Iterable[Sequence[Any]], has_total_word: 
             cells = _as_texts(row)
             text.write(row_line(cells, marked=needs_mark(cells, header)) + "\r\n")
         else:
-            write_row(row)
+            writer.writerow(row)
     return text.getvalue()
 
 

@@ -1,5 +1,5 @@
-"""What the outputs that are tables share. Their rows are kept until every task has finished.
+"""What the outputs that write rows share.
 
-row_writer.py makes records into blocks of columns, and cells.py finds and checks their types.
-table_output.py then finds the job's one schema, and each format writes the blocks in its own way.
+row_writer.py makes each record a row, and table_output.py is the base class of those outputs.
+CSV, Parquet and ORC also need one schema for the whole job, which one_schema.py finds.
 """

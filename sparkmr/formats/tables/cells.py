@@ -80,20 +80,9 @@ def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
     return fitted
 
 
-def fit_all(columns: Columns, schema: Schema, *, is_text: bool) -> Columns:
-    """Return a block's columns under the job's schema.
-
-    Text can hold any mix of values, so there only the whole numbers among floats are changed.
-    """
-    fitted = {}
-    for name, kind in schema.items():
-        cells = columns[name]
-        if not is_text:
-            cells = fit(name, cells, kind)
-        elif kind.name == "double":
-            cells = [fit(name, [cell], kind)[0] if type(cell) is int else cell for cell in cells]
-        fitted[name] = cells
-    return fitted
+def fit_all(columns: Columns, schema: Schema) -> Columns:
+    """Return a block's columns as values of the schema's types."""
+    return {name: fit(name, columns[name], kind) for name, kind in schema.items()}
 
 
 def _converter(kind: ColumnType) -> Callable[[Any], Any]:

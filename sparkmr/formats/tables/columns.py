@@ -57,6 +57,16 @@ _HOW_TO_DECLARE = (
 )
 
 
+def split_off_star(text: str) -> tuple[str, bool]:
+    """Return -outputColumns without a closing `*`, and whether it had one.
+
+    >>> split_off_star("a, n long, *"), split_off_star("a")
+    (('a, n long', True), ('a', False))
+    """
+    named, _, last = text.rpartition(",")
+    return (named, True) if last.strip() == "*" else (text, False)
+
+
 def parse_columns(text: str) -> dict[str, ColumnType | None]:
     """Return the names in -outputColumns, each with its type if it has one.
 
@@ -69,6 +79,8 @@ def parse_columns(text: str) -> dict[str, ColumnType | None]:
         if not (match := _COLUMN.match(text, start)):
             raise UsageError(f"-outputColumns cannot hold {text[start:]!r}", hint=_HOW_TO_DECLARE)
         name = match["quoted"] or match["name"]
+        if match["name"] == "*":
+            raise UsageError("-outputColumns can have * only at its end", hint=_HOW_TO_DECLARE)
         if name in columns:
             raise UsageError(f"-outputColumns names {name} twice")
         columns[name] = _declared_type(match) if match["type"] else None

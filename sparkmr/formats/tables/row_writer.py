@@ -1,70 +1,93 @@
 """The sink for a table. It makes each record a row: the key's cells, and then the value's."""
 
-import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache, partial
-from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
-from sparkmr.formats.tables.cells import Columns, fit, type_of
-from sparkmr.formats.tables.columns import ColumnType, add_columns, check_width
+from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
 from sparkmr.plain_values import plain
 from sparkmr.step import Write
-
-SCHEMA = "schema"
-"""The name under which a task reports the columns of the rows that it has written."""
 
 _Shape = Literal["dict", "none", "cell"] | int
 """What a key or a value is. A number is the length of a tuple."""
 
 
-class RowWriter(Writer):
-    """Makes pickles of (rows, Columns), and adds their types to the task's findings."""
+Row = dict[str, Any]
 
-    def __init__(self, task: Task, columns: Mapping[str, ColumnType | None]) -> None:
-        """`columns` are what -outputColumns names, each with its type if it gives one."""
+
+class RowRules(NamedTuple):
+    """How records become rows."""
+
+    columns: Mapping[str, ColumnType | None]
+    """What -outputColumns names, each with its type if it gives one."""
+    takes_other_columns: bool = False
+    """Whether -outputColumns ends in `*`."""
+    drops_key: bool = False
+    """Whether a row is the value alone, as in a conversion."""
+
+
+class RowWriter(Writer):
+    """Collects each record as a dict of plain cells. A subclass packs those rows."""
+
+    def __init__(self, task: Task, rules: RowRules) -> None:
         super().__init__(task)
-        self._declared = columns
+        self._rules = rules
 
     def make_write(self) -> Write:
-        names_for = cache(partial(_name_cells, list(self._declared)))
+        rules = self._rules
+        names_for = cache(partial(_name_cells, list(rules.columns)))
+        drops_key = rules.drops_key
 
         def write(key: Any, value: Any) -> None:
+            if drops_key:
+                key = ()
+            if type(value) is dict and (key is None or drops_key):  # This is the commonest row.
+                row, size = plain(value)
+                if rules.columns:
+                    _refuse_unnamed_cells(row, rules)
+                self._add(row, size)
+                return
+
             key, value = unbox(key), unbox(value)
-            row: dict[str, Any] = {}
-            size = 0
-            for part, names in zip((key, value), names_for(_shape(key), _shape(value))):
+            names = names_for(_shape(key), _shape(value))
+            row, size = {}, 0
+            for part, part_names in ((key, names.of_key), (value, names.of_value)):
                 cells, part_size = plain(part if isinstance(part, tuple | Mapping) else (part,))
                 size += part_size
-                named = cells if type(cells) is dict else dict(zip(names, cells))
+                named = cells if type(cells) is dict else dict(zip(part_names, cells))
                 if not row.keys().isdisjoint(named):
                     raise _named_twice(row, named)
                 row |= named
+            if names.some_are_for_dicts:
+                _refuse_unnamed_cells(row, rules)
             self._add(row, size)
 
         return write
 
-    def _pack(self, items: list[dict[str, Any]]) -> bytes:
-        schema = self.task.findings.setdefault(SCHEMA, {})
-        names = dict.fromkeys(chain.from_iterable(items))
-        check_width(len(names.keys() | schema.keys()))
-        columns: Columns = {}
-        for name in names:
-            cells = [row.get(name) for row in items]
-            declared = self._declared.get(name)
-            columns[name] = fit(name, cells, declared) if declared else cells
-            add_columns(schema, {name: declared or type_of(cells)})
-        return self.task.pickle_records((len(items), columns))
+
+class _Names(NamedTuple):
+    """The names of a key's cells and of a value's, where no dict names them."""
+
+    of_key: list[str]
+    of_value: list[str]
+    some_are_for_dicts: bool = False
+    """Whether -outputColumns has more names than those, which must then be a dict's."""
 
 
-def read_columns(block: bytes, names: Sequence[str]) -> Columns:
-    """Return a block's cells under each of these names, in their order."""
-    count, columns = pickle.loads(block)
-    return {name: columns.get(name) or [None] * count for name in names}
+def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
+    """Raise JobError for a cell that the user may think -outputColumns has left out."""
+    if rules.takes_other_columns or row.keys() <= rules.columns.keys():
+        return
+    others = ", ".join(name for name in row if name not in rules.columns)
+    raise JobError(
+        f"-outputColumns names some of a dict's cells, but not {others:.300}",
+        hint="to write those too, name them, or end -outputColumns with ,*\n"
+        "To leave them out, emit a dict without them",
+    )
 
 
 def _shape(part: Any) -> _Shape:
@@ -75,18 +98,15 @@ def _shape(part: Any) -> _Shape:
     return "none" if part is None else "cell"
 
 
-def _name_cells(given: list[str], key: _Shape, value: _Shape) -> tuple[list[str], list[str]]:
-    """Return the names of a key's cells and of a value's, where no dict names them.
-
-    The key takes the first of the `given` names, and the value the last.
-    """
+def _name_cells(given: list[str], key: _Shape, value: _Shape) -> _Names:
+    """Name a record's cells. The key takes the first of the `given` names, the value the last."""
     has_dict = "dict" in (key, value)
     of_key, of_value = _default_names("key", key), _default_names("value", value)
     if has_dict or 0 < len(given) < len(of_key) + len(of_value):  # Then None is no cell.
         of_key = [] if key == "none" else of_key
         of_value = [] if value == "none" else of_value
     if not given:
-        return of_key, of_value
+        return _Names(of_key, of_value)
 
     count = len(of_key) + len(of_value)
     may_have_fewer = has_dict or "none" in (key, value)
@@ -95,7 +115,11 @@ def _name_cells(given: list[str], key: _Shape, value: _Shape) -> tuple[list[str]
             f"-outputColumns has {len(given)} names, and the record has {count} cells to name",
             hint="it names the key's cells and then the value's, but for those of a dict",
         )
-    return given[: len(of_key)], given[len(given) - len(of_value) :]
+    return _Names(
+        of_key=given[: len(of_key)],
+        of_value=given[len(given) - len(of_value) :],
+        some_are_for_dicts=has_dict and count < len(given),
+    )
 
 
 def _default_names(part: str, shape: _Shape) -> list[str]:

@@ -19,6 +19,7 @@ from sparkmr import Job, JobError, Step, UsageError
 from sparkmr.formats.tables.cells import fit
 from sparkmr.formats.tables.columns import parse_columns
 from sparkmr.hadoop.writables import IntWritable, Text
+from sparkmr.plain_values import to_json
 
 FORMATS = ["jsonl", "csv", "parquet", "orc"]
 TEXTS = ['a,"b"', "two\r\nlines\n", "\r", " é\u2028\0 ", "\\n", "null", "1"]
@@ -76,6 +77,8 @@ def heading(offline, here):
         ("('a', {'n': 1})", "town", "town string n long"),
         ("({'town': 'a'}, 1)", "n", "town string n long"),
         ("('a', {'n': 1})", "town, m date, n DOUBLE", "town string m date n double"),
+        ("('a', {'n': 1, 'm': 2})", "town, n double, *", "town string n double m long"),
+        ("(None, {'n': 1})", "*", "n long"),
         ("(2**63, decimal.Decimal('1.50'))", None, "key decimal(38,0) value decimal(38,2)"),
     ],
 )
@@ -88,7 +91,7 @@ def test_the_columns_of_records(heading, records, names, columns):
     [
         ("('a', 1)", "x", "has 1 names, and the record has 2"),
         ("('a', 1)", "x,y,z", "has 3 names, and the record has 2"),
-        ("('a', {'n': 1})", "town,m", "names m, which no row has"),
+        ("('a', {'n': 1})", "town,m,*", "names m, which no row has"),
         ("('a', {'key': 1})", None, "both have a cell named 'key'"),
         ("(None, {1: 1, '1': 2})", None, "the same as text"),
         ("(1, 1), ('a', 1)", None, "key holds both long and string"),
@@ -100,6 +103,10 @@ def test_the_columns_of_records(heading, records, names, columns):
         ("('a', 1)", "x, y doubel", "no such type: y doubel"),
         ("('a', 1)", "x, y decimal", "no such type"),
         ("('a', 1)", "x,x", "twice"),
+        ("(None, {'a': 1, 'b': 2, 'ssn': 3})", "a,b", "some of a dict's cells, but not ssn"),
+        ("('k', {'a': 1, 'ssn': 3})", "key,a", "but not ssn"),
+        ("({'a': 1, 'ssn': 3}, 5)", "a,n", "but not ssn"),
+        ("('a', 1)", "x,*,y", "* only at its end"),
         ("('a', 1)", "x,,y", "cannot hold"),
     ],
 )
@@ -143,11 +150,11 @@ def test_any_list_of_columns_is_read_or_refused(text):
         assert all(name in text for name in columns)
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", ["csv", "parquet", "orc"])
 def test_one_schema_from_all_tasks_and_any_text_comes_back(written, name):
     first = [(text, {"n": 1}) for text in TEXTS]
     rows = written(name, first, [], [("z", {"note": "x", "n": 2.5})])
-    one, other, null = ("1.0", "2.5", "") if name == "csv" else (1.0, 2.5, None)
+    one, other, null = ("1", "2.5", "") if name == "csv" else (1.0, 2.5, None)
     expected = [{"key": text, "n": one, "note": null} for text in TEXTS]
     assert repr(rows) == repr([*expected, {"key": "z", "n": other, "note": "x"}])
 
@@ -201,7 +208,7 @@ def test_json_stays_utf8_and_keeps_what_a_double_would_not(written):
     assert "12345678901234567890.12" in Path("out/part-m-00000.jsonl").read_text()
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", ["parquet", "orc"])
 def test_a_value_that_does_not_fit_fails_the_job_with_no_output(written, name):
     with pytest.raises(JobError, match="9007199254740993 does not fit"):
         written(name, [("a", 2**53 + 1)], [("b", 0.5)])
@@ -270,3 +277,60 @@ def test_misuse(offline, here, words, said):
     here(text="a\n")
     result = offline("-input", "text", *words)
     assert result.code == 2 and said in result.err
+
+
+def test_json_lines_keep_each_records_own_names_and_numbers(written):
+    rows = [{"id": "}, {", "n": 1}, {"n": 0.5, "id": TEXTS, "more": [{}, {}]}, {}, {"n": 2**70}]
+    assert repr(written("jsonl", [(None, row) for row in rows])) == repr(rows)
+    assert repr(written("jsonl", [(None, row) for row in rows[2:]])) == repr(rows[2:])
+
+
+def test_json_lines_with_types_have_those_columns_in_every_row(written):
+    records = [(None, {"b": "1"}), (None, {"c": 0, "a": "x"})]
+    rows = written("jsonl", records, output_columns="a string, b double, *")
+    assert repr(rows) == repr([{"a": None, "b": 1.0}, {"c": 0, "a": "x", "b": None}])
+    with pytest.raises(JobError, match="names d, which no row has"):
+        written("jsonl", records, output_columns="d,*")
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.decimals() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(JSON_VALUES)
+def test_json_is_strict_and_loses_no_digit(value):
+    def expected(part):
+        if isinstance(part, list):
+            return list(map(expected, part))
+        if isinstance(part, dict):
+            return {name: expected(cell) for name, cell in part.items()}
+        if type(part) not in (float, Decimal):
+            return part
+        number = Decimal(str(part))
+        return number if number.is_finite() else "NaN" if number.is_nan() else str(number)
+
+    read = json.loads(to_json(value), parse_float=Decimal, parse_constant=pytest.fail)
+    assert read == expected(value)
+
+
+@pytest.mark.parametrize("name", ["csv", "jsonl"])
+def test_text_holds_any_mix_of_numbers(written, name):
+    rows = written(name, [("a", 2**63 + 1)], [("b", 0.5)])
+    assert [str(row["value"]) for row in rows] == ["9223372036854775809", "0.5"]
+
+
+@pytest.mark.parametrize("reducers", [[], ["-numReduceTasks", 1], ["-numReduceTasks", 3]])
+def test_with_no_code_a_job_converts(cli, here, reducers):
+    rows = [f"k{n},{n}" for n in range(30, 0, -1)]
+    files = {"in/1": rows[:5], "in/2": rows[5:]}  # Hadoop would read the larger one first.
+    folder = here({name: "\n".join(["key,value", *part, ""]) for name, part in files.items()})
+    flags = ["-input", "in", "-inputformat", "csv", "-outputformat", "csv", "-combinesplits", 0]
+    result = cli(*flags, *reducers, "-output", "out")
+    assert result.code == 0 and ("reduce" in result.err) == bool(reducers)
+    parts = [part.read_text().split() for part in sorted(folder.glob("out/part-*"))]
+    assert len(parts) == (reducers[1] if reducers else 2)
+    assert all(part[0] == "key,value" and len(part) > 1 for part in parts)
+    assert [row for part in parts for row in part[1:]] == rows
