@@ -1,0 +1,48 @@
+"""Walking Arrow's nested types, and carrying a type to a process that has yet to import pyarrow."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import pyarrow as pa
+from pyarrow import types
+
+
+def is_any_list(kind: pa.DataType) -> bool:
+    """Tell whether a type is one of Arrow's kinds of list. A map is not."""
+    return hasattr(kind, "value_field") and not types.is_map(kind)
+
+
+def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
+    """Yield the types inside a type that hold no others, in the order of Parquet's columns."""
+    if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):
+        kind = kind.storage_type
+    if not types.is_nested(kind):
+        yield kind
+    for index in range(kind.num_fields):
+        yield from leaves(kind.field(index).type)
+
+
+def with_leaves(field: pa.Field, change: Callable[[pa.Field], pa.DataType]) -> pa.DataType:
+    """Return a field's type with each leaf changed, and with nulls allowed wherever they can be."""
+    kind = field.type
+    if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):
+        kind = kind.storage_type
+    if types.is_struct(kind):
+        return pa.struct([(each.name, with_leaves(each, change)) for each in kind])
+    if types.is_map(kind):
+        return pa.map_(with_leaves(kind.key_field, change), with_leaves(kind.item_field, change))
+    if types.is_fixed_size_list(kind):
+        return pa.list_(with_leaves(kind.value_field, change), kind.list_size)
+    if is_any_list(kind):
+        make_list = pa.list_ if types.is_list(kind) else pa.large_list
+        return make_list(with_leaves(kind.value_field, change))
+    return change(field)
+
+
+def to_bytes(kind: pa.DataType) -> bytes:
+    return bytes(pa.schema([("", kind)]).serialize())
+
+
+@lru_cache(4096)
+def from_bytes(data: bytes) -> pa.DataType:
+    return pa.ipc.read_schema(pa.py_buffer(data)).field(0).type
