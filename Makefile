@@ -53,7 +53,7 @@ test-hosts: .venv/dev .venv-oldest/installed
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/io/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
-	  tests/sandbox/test_file_system.py tests/spark/io/test_sql_input.py tests/bad_records \
+	  tests/sandbox/test_file_system.py tests/formats/columnar tests/bad_records \
 	  tests/checkpoint/test_checkpoint.py tests/spark/io/test_commit.py \
 	  tests/spark/io/test_input.py::test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once \
 	  -k 'not stopped_job and not full_disk and not mrjob and not notebook'
@@ -100,5 +100,5 @@ OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
 .PRECIOUS: build/python-%/installed
 build/python-%/installed: pyproject.toml
 	micromamba create -q -y -p $(CURDIR)/$(@D) -c conda-forge python=$* pip
-	$(@D)/bin/pip install -q -e '.[plot,bench]' pytest hypothesis chispa pandas pyarrow venv-pack
+	$(@D)/bin/pip install -q -e '.[plot,bench]' pytest hypothesis chispa pandas venv-pack
 	touch $@

@@ -5,15 +5,16 @@ a megabyte of records at a time, as a column of keys and a column of values.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, AnyStr, NamedTuple
+from typing import Any, AnyStr, BinaryIO, NamedTuple, cast
 
 from sparkmr.hadoop.lines import Line
 from sparkmr.hadoop.record_text import decode, encode
 from sparkmr.hadoop.splits import Split
 from sparkmr.hadoop.writables import FROM_JAVA_TEXT
+from sparkmr.served_files import Address, ServedFile
 
 _OFFSETS = "offset"
 _BYTES = "BytesWritable"
@@ -94,7 +95,20 @@ class RawBlock:
     data: bytes
 
 
-def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock]:
+@dataclass
+class FileBlock:
+    """A split whose format reads for itself, from any place in the split's file."""
+
+    split: Split
+    open: Callable[[], BinaryIO]
+
+
+def served(split: Split, address: Address) -> FileBlock:
+    """Return the block for a file that the JVM offers."""
+    return FileBlock(split, lambda: cast(BinaryIO, ServedFile(address)))
+
+
+def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock | FileBlock]:
     """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column."""
     messages = iter(messages)
     for header in messages:
@@ -105,6 +119,8 @@ def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock]:
         split = Split(uri, start, length, rank)
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
+        elif value_kind == "served":
+            yield served(split, Address.parse(decode(values.data)))
         else:
             yield TextBlock(split, keys, values, skipped, bool(lacks_line_end), bool(had_bom))
 

@@ -4,11 +4,12 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from sparkmr.bridge_blocks import for_subfolder
+from sparkmr.core.format import Format
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.sink import Sink
@@ -18,6 +19,7 @@ from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
+from sparkmr.shipping.packages import Package
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 
@@ -79,6 +81,12 @@ class KeyFolders(Output):
         blocks = _BlocksByFolder(task)  # The task's sinks write to the same parts.
         yield partial(_FolderSink, task, self, blocks, on_close=lambda: None)
         blocks.send()
+
+    def packages(self) -> tuple[Package, ...]:
+        return self.inner.packages()
+
+    def with_input(self, input_format: Format) -> Output:
+        return replace(self, inner=self.inner.with_input(input_format))
 
     def deliver(self, delivery: Delivery) -> None:
         delivery.subfolders_of = _folders_of

@@ -1,9 +1,11 @@
 """Read local files into blocks with no JVM, for -preview."""
 
+import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO
 
-from sparkmr.bridge_blocks import RawBlock
+from sparkmr.bridge_blocks import FileBlock, RawBlock
 from sparkmr.errors import JobError
 from sparkmr.hadoop import codecs
 from sparkmr.hadoop.paths import file_uri
@@ -22,3 +24,24 @@ def read_file(path: str) -> Iterator[RawBlock]:
                 yield RawBlock(split, chunk)
     except (OSError, EOFError, zlib.error) as error:
         raise JobError(f"cannot read {path}: {error}", file=path) from None
+
+
+def open_file(path: str) -> Iterator[FileBlock]:
+    """Yield a file as one split, for a format that reads what it needs."""
+    yield FileBlock(Split(file_uri(path), length=os.path.getsize(path)), lambda: open(path, "rb"))  # noqa: SIM115
+
+
+class FilesOnDisk:
+    """The ListedFiles of core/format.py, for local files."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.uris = list(dict.fromkeys(map(file_uri, paths)))
+
+    def open(self, uri: str) -> BinaryIO:
+        return open(uri.removeprefix("file:"), "rb")
+
+    def first_existing(self, uris: Sequence[str]) -> str | None:
+        return next((uri for uri in uris if os.path.exists(uri.removeprefix("file:"))), None)
+
+    def names_in(self, folder_uri: str) -> Iterable[str]:
+        return os.listdir(folder_uri.removeprefix("file:"))

@@ -2,22 +2,27 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from operator import length_hint
 from types import NoneType
 from typing import Any
+from uuid import UUID
 
 from sparkmr.errors import JobError, short_repr
 from sparkmr.hadoop.java_values import Boolean
 from sparkmr.hadoop.record_text import decode, to_text
 from sparkmr.hadoop.writables import ArrayWritable, unbox
+from sparkmr.nano_datetime import NanoDatetime, nanosecond_of
 
 _SIZE_OF_A_CELL = 48
-_SMALL_TYPES = {NoneType, bool, int, float, Decimal, date, datetime}
+_TIMES = {date, time, datetime, NanoDatetime, timedelta}
+_SMALL_TYPES = {NoneType, bool, int, float, Decimal, UUID, *_TIMES}
 _SIMPLE_TYPES = _SMALL_TYPES | {str, bytes}
 _TEXT_TYPE = {str}
+# These stay what they are as a dict's keys, for a column that is a map. Others become text.
+_KEY_TYPES = _SIMPLE_TYPES - {NoneType, bool, float}
 _NOT_NUMBERS = {"inf": '"Infinity"', "-inf": '"-Infinity"'}
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -30,16 +35,13 @@ def plain(value: Any) -> tuple[Any, int]:
     if kind is str or kind is bytes:
         return value, _SIZE_OF_A_CELL + len(value)
     # Most containers hold only simple values, and need no call for each of those.
-    if kind is dict and are_simple(value.values()) and _TEXT_TYPE.issuperset(map(type, value)):
-        return value.copy(), 2 * size_of_simple(value.values())
-    if (kind is list or kind is tuple) and are_simple(value):
-        return list(value), size_of_simple(value)
+    if (kind is list or kind is tuple) and _are_simple(value):
+        return list(value), _size_of_simple(value)
     if isinstance(value, Mapping):
-        cells, size = plain(list(value.values()))
-        by_name = dict(zip(map(to_text, value), cells))
-        if len(by_name) < len(value):
-            raise JobError(f"two of a dict's keys are the same as text: {short_repr(value)}")
-        return by_name, 2 * size
+        by_name, size = plain_row(value)
+        if _KEY_TYPES.issuperset(map(type, value)):
+            return dict(zip(value, by_name.values())), size
+        return by_name, size
     if isinstance(value, list | tuple | ArrayWritable):
         items = []
         size = _SIZE_OF_A_CELL
@@ -50,12 +52,24 @@ def plain(value: Any) -> tuple[Any, int]:
     return plain(_simpler(value))
 
 
-def are_simple(values: Iterable[Any]) -> bool:
+def plain_row(cells: Mapping[Any, Any]) -> tuple[dict[str, Any], int]:
+    """Return a dict as `plain` does, but with each of its keys as text."""
+    values = cells.values()
+    if _are_simple(values) and _TEXT_TYPE.issuperset(map(type, cells)):
+        return dict(cells), 2 * _size_of_simple(values)
+    plain_values, size = plain(list(values))
+    by_name = dict(zip(map(to_text, cells), plain_values))
+    if len(by_name) < len(cells):
+        raise JobError(f"two of a dict's keys are the same as text: {short_repr(cells)}")
+    return by_name, 2 * size
+
+
+def _are_simple(values: Iterable[Any]) -> bool:
     """Tell whether all of the values are plain already, and none of them holds others."""
     return _SIMPLE_TYPES.issuperset(map(type, values))
 
 
-def size_of_simple(values: Collection[Any]) -> int:
+def _size_of_simple(values: Collection[Any]) -> int:
     """Return about the size of simple values, in bytes. `length_hint` is 0 for a number."""
     return _SIZE_OF_A_CELL * (len(values) + 1) + sum(map(length_hint, values))
 
@@ -66,10 +80,13 @@ def _simpler(value: Any) -> Any:
         return unboxed
     if type(value).__name__ in ("NAType", "NaTType"):  # These are the nulls of pandas.
         return None
-    if hasattr(value, "to_pydatetime"):
-        return value.to_pydatetime()
+    if isinstance(value, datetime) and hasattr(value, "to_pydatetime"):
+        return NanoDatetime.of(value.to_pydatetime(warn=False), nanosecond_of(value))
     if str(getattr(value, "dtype", "")) == "datetime64[ns]":  # Its `tolist` gives mere numbers.
-        value = value.astype("datetime64[us]")
+        moment = value.astype("datetime64[us]").tolist()
+        if value.ndim or moment is None:
+            return list(value) if value.ndim else None
+        return NanoDatetime.of(moment, int(value.astype("int64")) % 1000)
     if hasattr(value, "tolist") and type(listed := value.tolist()) is not type(value):
         return listed
     if isinstance(value, set | frozenset):

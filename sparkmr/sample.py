@@ -2,16 +2,18 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from sparkmr.core.blocks import Block, PairBlock, Unparsed
+from sparkmr.core.format import Format
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
-from sparkmr.local_files import read_file
+from sparkmr.local_files import FilesOnDisk, open_file, read_file
+from sparkmr.plan.input_plan import LocalFiles
 from sparkmr.plan.job_plan import Plan
 from sparkmr.simulate import Partition
 from sparkmr.tracebacks import in_phase
@@ -30,6 +32,8 @@ class Sample(NamedTuple):
     records: Partition
     input_files: int
     """How many files the whole input has."""
+    input_format: Format
+    """The input's format, which has looked into the files if it needs to."""
     title: str = "input"
     """Where the records come from."""
 
@@ -46,8 +50,16 @@ def local_sample(plan: Plan) -> Sample:
     """Read the sample with no JVM. The plan says whether that can be done."""
     assert plan.input and plan.input.local_files is not None
     inputs = plan.input.local_files
-    blocks = [[read_file(file) for file in each] for each in inputs]
-    return Sample(first_records(plan, blocks), sum(map(len, inputs)))
+    input_format = local_format(plan, inputs)
+    read: Callable[[str], File] = open_file if plan.input.access.reads_at_random else read_file
+    blocks = [list(map(read, each)) for each in inputs]
+    records = first_records(plan.with_input_format(input_format), blocks)
+    return Sample(records, sum(map(len, inputs)), input_format)
+
+
+def local_format(plan: Plan, inputs: LocalFiles) -> Format:
+    """Return the input's format, once it has looked into these files if it needs to."""
+    return plan.steps[0].input.format.with_files(FilesOnDisk(chain(*inputs)))
 
 
 def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sparkmr.bridge_blocks import RawBlock
-from sparkmr.core.blocks import Block, from_step
+from sparkmr.core.blocks import Block, Records, from_step
 from sparkmr.core.in_process import Call, run_stages
 from sparkmr.core.pairs import PairOutput
 from sparkmr.core.results import ResultsByTask, total_counters
@@ -106,6 +105,6 @@ def pairs_of(partitions: Iterable[Partition]) -> list[Pair]:
     pairs: list[Pair] = []
     for partition in partitions:
         for block in partition:
-            assert not isinstance(block, RawBlock)
+            assert isinstance(block, Records)
             pairs += block.pairs()
     return pairs

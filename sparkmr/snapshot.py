@@ -19,10 +19,11 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.record_text import refuse_iterator
 from sparkmr.hadoop.writables import NullWritable, Writable
+from sparkmr.nano_datetime import NanoDatetime
 from sparkmr.stock import TextDecimal
 
 _NUMBERS = {int, float, bool, Decimal, TextDecimal, Fraction, Double, Float, Boolean}
-_TIMES = {datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
+_TIMES = {datetime.date, datetime.datetime, datetime.time, datetime.timedelta, NanoDatetime}
 _SMALL_TYPES = _NUMBERS | _TIMES | {NoneType}
 _STRING_TYPES = {str, bytes, Bytes}
 IMMUTABLE_TYPES = _SMALL_TYPES | _STRING_TYPES

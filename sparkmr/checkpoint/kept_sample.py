@@ -16,7 +16,7 @@ from sparkmr.local_files import read_file
 from sparkmr.plan.input_plan import LocalFiles
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
-from sparkmr.sample import File, Sample, first_records
+from sparkmr.sample import File, Sample, first_records, local_format
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import distribute
 from sparkmr.spark.remote_sample import take_lazily
@@ -55,7 +55,7 @@ def _read_here(
     for index, name in enumerate(kept.parts):
         chunks = (block.data for block in read_file(str(folder / name)))
         parts.append(stored.from_kept_step(stored.from_frames(checkpoint, kept, index, chunks)))
-    return kept, Sample(first_records(plan, [parts]), len(files))
+    return kept, Sample(first_records(plan, [parts]), len(files), local_format(plan, inputs))
 
 
 def _read_with_spark(
@@ -68,7 +68,8 @@ def _read_with_spark(
         parts: list[File] = []
         for index in range(len(folder.latest.parts)):
             parts.append(stored.from_kept_step(take_lazily(partial(folder.blocks, index))))
-        return folder.latest, Sample(first_records(plan, [parts]), started.input.listing.file_count)
+        records, job_input = first_records(plan, [parts]), started.input
+        return folder.latest, Sample(records, job_input.listing.file_count, job_input.format)
 
 
 def _describe(file: str) -> InputFile:

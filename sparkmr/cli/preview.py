@@ -52,6 +52,7 @@ def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
         with contextlib.redirect_stdout(sys.stderr):  # Unpickling a checkpoint runs user code.
             sample = _read_sample(plan, bundle, scratch)
         plan = plan.with_properties({FILE_COUNT: sample.input_files})
+        plan = plan.with_input_format(sample.input_format)
         partitions = [sample.records]
         _print_table(sample.title, partitions, max_rows)
         for step_plan in plan.steps_to_run:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from sparkmr.bridge_blocks import RawBlock, TextBlock
+from sparkmr.bridge_blocks import FileBlock, RawBlock, TextBlock
 from sparkmr.errors import JobError, cut_off, short_repr
 from sparkmr.hadoop.splits import Split
 
@@ -58,7 +58,7 @@ class PairBlock:
 
 
 Records = TextBlock | PairBlock
-Block = Records | RawBlock
+Block = Records | RawBlock | FileBlock
 
 
 def from_step(

@@ -3,15 +3,16 @@
 The planner chooses one Format for a step. A task calls it once for each split.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, BinaryIO, ClassVar, Literal, Protocol, Self
 
 from sparkmr.core.blocks import Block, PairBlock, Records
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.paths import Subfolders
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import Warnings
+from sparkmr.shipping.packages import Package
 
 Consumer = Literal["python", "command", "hadoop"]
 """What gets a format's records: the user's Python, a mapper command, or only Hadoop's own rules."""
@@ -33,8 +34,22 @@ class FileAccess:
     has_own_splits: bool = False
     """Whether the class makes splits by rules of its own, which may not be ranges of a file."""
     task_for_each_split: bool = False
-    own_reader: Callable[..., Any] | None = None
-    """Makes what cuts and reads the listed files in place of that class: an `OwnReader`."""
+    reads_at_random: bool = False
+    """Whether each split is one FileBlock, from which the format reads what it needs."""
+
+
+class ListedFiles(Protocol):
+    """An input's files, for a format that `reads_at_random` to look into before the tasks run."""
+
+    @property
+    def uris(self) -> Sequence[str]:
+        """The files, in the input's order."""
+
+    def open(self, uri: str) -> BinaryIO: ...
+
+    def first_existing(self, uris: Sequence[str]) -> str | None: ...
+
+    def names_in(self, folder_uri: str) -> Iterable[str]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +74,14 @@ class Format:
     def file_access(self) -> FileAccess:
         """Return how the files are listed, cut and read."""
         return FileAccess()
+
+    def packages(self) -> tuple[Package, ...]:
+        """Return the installed packages that it imports, which a cluster's nodes may lack."""
+        return ()
+
+    def with_files(self, files: ListedFiles) -> Self:
+        """Return the format with what it must know of all the files, such as their columns."""
+        return self
 
     def records(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> Iterator[Records]:
         """Return one split's blocks as records. By default the blocks hold records already.

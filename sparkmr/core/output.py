@@ -8,8 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from sparkmr.core.results import ResultsByTask, TaskResult
+from sparkmr.shipping.packages import Package
 
 if TYPE_CHECKING:
+    from sparkmr.core.format import Format
     from sparkmr.core.sink import Sink
     from sparkmr.core.task import Task
 
@@ -60,6 +62,14 @@ class Output(ABC):
     def map_sinks(self, task: "Task") -> AbstractContextManager[Callable[[], "Sink"]]:
         """Provide the function that makes a map task's sinks: one for each state of the map."""
         return nullcontext(partial(self.sink, task))
+
+    def packages(self) -> tuple[Package, ...]:
+        """Return the installed packages that it imports, which a cluster's nodes may lack."""
+        return ()
+
+    def with_input(self, input_format: "Format") -> "Output":
+        """Return the output with what it takes over from the job's input, such as column types."""
+        return self
 
     def deliver(self, delivery: Delivery) -> None:
         """Have Spark compute the blocks, and send them where they belong."""

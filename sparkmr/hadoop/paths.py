@@ -9,8 +9,8 @@ from typing import Literal
 
 from sparkmr.errors import UsageError
 
-Subfolders = Literal["refuse", "ignore", "read"]
-"""What to do with a folder inside an input folder."""
+Subfolders = Literal["refuse", "ignore", "read", "partitions"]
+"""What to do with a folder inside an input folder. `partitions` reads _NAME=VALUE too."""
 
 _SCHEME = re.compile(r"file:|[A-Za-z][A-Za-z0-9+.-]*:/")
 _SCHEME_AND_HOST = re.compile(r"[^/]*(//[^/]*)?")
@@ -101,9 +101,11 @@ def temporary_name() -> str:
     return f".sparkmr-{uuid.uuid4().hex[:12]}"
 
 
-def is_hidden(path: str) -> bool:
-    """Tell whether Hadoop skips a file or folder of this name."""
-    return os.path.basename(absolute_path(path)).startswith(("_", "."))
+def is_hidden(path: str, subfolders: Subfolders | None = None) -> bool:
+    """Tell whether a local file or folder is skipped for its name."""
+    name = os.path.basename(absolute_path(path))
+    is_partition = subfolders == "partitions" and "=" in name and os.path.isdir(path)
+    return name.startswith(".") or (name.startswith("_") and not is_partition)
 
 
 def is_job_marker(path: str) -> bool:
@@ -112,7 +114,10 @@ def is_job_marker(path: str) -> bool:
 
 
 def expand_inputs(
-    inputs: Sequence[str], default_fs: str | None, hidden: list[str] | None = None
+    inputs: Sequence[str],
+    default_fs: str | None,
+    hidden: list[str] | None = None,
+    subfolders: Subfolders | None = None,
 ) -> list[str]:
     """Return a URI for each local file or folder that the inputs match, in the order given.
 
@@ -129,7 +134,7 @@ def expand_inputs(
             if local_pattern is None:
                 uris.append(pattern)
             else:
-                uris.extend(file_uri(path) for path in _glob_visible(local_pattern, hidden))
+                uris.extend(map(file_uri, _glob_visible(local_pattern, hidden, subfolders)))
     return uris
 
 
@@ -154,9 +159,9 @@ def list_files(paths: Iterable[str], subfolders: Subfolders) -> Iterator[str]:
             )
         for name in sorted(os.listdir(path)):
             inner = os.path.join(path, name)
-            if is_hidden(inner):
+            if is_hidden(inner, subfolders):
                 continue
-            if subfolders == "read" or not os.path.isdir(inner):
+            if subfolders in ("read", "partitions") or not os.path.isdir(inner):
                 yield from list_files([inner], subfolders)
             elif subfolders == "refuse":
                 raise nested_folder_error(inner)
@@ -204,7 +209,9 @@ def _python_globs(pattern: str) -> Iterator[str]:
         yield re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), pattern)
 
 
-def _glob_visible(pattern: str, hidden: list[str] | None) -> list[str]:
+def _glob_visible(
+    pattern: str, hidden: list[str] | None, subfolders: Subfolders | None
+) -> list[str]:
     """Return the paths that match and are not hidden. Raise UsageError if there are none."""
     matches = set()
     if os.path.exists(pattern):
@@ -212,7 +219,7 @@ def _glob_visible(pattern: str, hidden: list[str] | None) -> list[str]:
     else:
         for python_glob in _python_globs(pattern):
             matches.update(glob.glob(python_glob, include_hidden=True))
-    if visible := sorted(path for path in matches if not is_hidden(path)):
+    if visible := sorted(path for path in matches if not is_hidden(path, subfolders)):
         if hidden is not None:
             hidden += map(file_uri, sorted(matches.difference(visible)))
         return visible

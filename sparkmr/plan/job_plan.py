@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from sparkmr.core.format import Format
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.paths import temporary_name
@@ -60,6 +61,13 @@ class Plan:
             replace(step_plan, properties=step_plan.properties.updated(properties))
             for step_plan in self.steps
         ]
+        return replace(self, steps=tuple(steps))
+
+    def with_input_format(self, input_format: Format) -> "Plan":
+        """Return the plan with the format that has looked into the input's files."""
+        steps = list(self.steps)
+        steps[0] = replace(steps[0], input=replace(steps[0].input, format=input_format))
+        steps[-1] = replace(steps[-1], output=steps[-1].output.with_input(input_format))
         return replace(self, steps=tuple(steps))
 
     def without_code(self) -> "Plan":

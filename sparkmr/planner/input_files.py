@@ -37,6 +37,7 @@ def plan_input(
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
 
     is_readable_here = files is not None and not any(map(codecs.needs_jvm, chain(*files)))
+    is_readable_here &= not (access.reads_at_random and any(map(is_pipe, given)))
     if access.needs_jvm or not is_readable_here or not settings.is_given(table.PREVIEW):
         files = None
     hadoop_properties = {
@@ -78,7 +79,7 @@ def _local_files(
         if is_pipe(path):
             files.append((pipe_path(path),))
             continue
-        for uri in paths.expand_inputs([path], default_fs):
+        for uri in paths.expand_inputs([path], default_fs, subfolders=subfolders):
             if uri.startswith("file:"):
                 listed = paths.list_files([uri.removeprefix("file:")], subfolders)
                 files.append(tuple(sorted(listed)))

@@ -98,7 +98,8 @@ def _refuse_other_formats_flags(input_format: Format, settings: Settings) -> Non
     for setting in (table.SEPARATOR, table.SKIP_FIRST, table.SKIP_LAST):
         if settings.is_given(setting) and not isinstance(input_format, Csv):
             raise UsageError(f"-{setting.flag} needs -inputformat csv or tsv")
-    if settings.get(table.ENCODING) and input_format.file_access().needs_jvm:
+    decodes = isinstance(input_format, LineFormat) and not input_format.file_access().needs_jvm
+    if settings.get(table.ENCODING) and not decodes:
         raise UsageError(f"-encoding decodes text and CSV, not {input_format.name}")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sparkmr import masters
 from sparkmr.checkpoint.checkpointed_steps import RESUME_ADVICE, CheckpointedSteps
@@ -74,6 +75,8 @@ def make_plan(
     first_format = Pairs() if source == "pairs" else choose_input_format(settings, input_format)
     output = choose_output(settings, is_for_caller=source != "files", collects=collects)
     output = output_of_conversion(steps, first_format, output)
+    packages = dict.fromkeys([*first_format.packages(), *output.packages()])
+    manifest = replace(manifest, packages=tuple(packages))
     step_plans = _plan_steps(
         steps, settings, _task_properties(settings, manifest), key_rules, first_format, output
     )

@@ -52,8 +52,11 @@ def plan_output(
     format_class = (
         TEXT_FORMAT_CLASS if isinstance(output, TableOutput) else output_format_class(settings)
     )
+    is_binary_table = isinstance(output, TableOutput) and not output.is_text
+    if is_binary_table:
+        format_class = "sparkmr.BytesOutputFormat"
     key_class, value_class = _writable_classes(last_step)
-    is_lazy = settings[table.LAZY_OUTPUT] or by_key
+    is_lazy = settings[table.LAZY_OUTPUT] or by_key or is_binary_table
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME], is_streaming)
     java_classes = {format_class: "-outputformat"}
     properties = {

@@ -54,7 +54,11 @@ def _table(settings: Settings) -> TableOutput | None:
     columns = settings.get(table.OUTPUT_COLUMNS)
     if table_class := _TABLES.get(name):
         named, has_star = split_off_star(columns or "")
-        return table_class(name=name, rules=RowRules(parse_columns(named), has_star))
+        output = table_class(name=name, rules=RowRules(parse_columns(named), has_star))
+        if isinstance(output, ColumnarOutput):
+            setting = table.PARQUET_CODEC if name == "parquet" else table.ORC_CODEC
+            return output.with_codec(settings[setting])
+        return output
     if columns:
         raise UsageError("-outputColumns needs -outputformat jsonl, csv, parquet or orc")
     return None

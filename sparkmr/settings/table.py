@@ -242,6 +242,8 @@ OVERWRITE = Setting(BOOLEAN, flag="overwrite", takes="nothing", default="false")
 PARTITION_OVERWRITE_MODE = Setting(
     TEXT, name="spark.sql.sources.partitionOverwriteMode", default="static"
 )
+PARQUET_CODEC = Setting(TEXT, name="spark.sql.parquet.compression.codec", default="snappy")
+ORC_CODEC = Setting(TEXT, name="spark.sql.orc.compression.codec", default="zstd")
 OUTPUT_FORMAT = Setting(
     CLASS_NAME,
     flag="outputformat",

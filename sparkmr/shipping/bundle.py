@@ -27,6 +27,8 @@ class Bundle:
     scripts: Mapping[str, str] = field(default_factory=dict)
     """Where to find a script that a command names by a path outside the working folder."""
     module_paths: tuple[str, ...] = ()
+    package_archive: str | None = None
+    """In a driver that spark-submit started, the submitter's copies of the job's packages."""
 
     # These are set only where tasks run on the user's own machine.
     launch_folder: str | None = None

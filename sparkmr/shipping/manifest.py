@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sparkmr.shipping.packages import Package
+
 Kind = Literal["files", "archives", "libjars"]
 """The flag that ships such a thing."""
 
@@ -35,3 +37,5 @@ class Manifest:
     """The job's inputs, which need not be in a working folder even if they lie beside it."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """Variables that the flags add to this machine's environment."""
+    packages: tuple[Package, ...] = ()
+    """The installed packages that the job's formats import."""

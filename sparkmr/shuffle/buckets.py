@@ -9,7 +9,6 @@ fragments under keys of their own, and an empty piece keeps its position in the 
     (bucket, map task, piece, fragment)  -> a Piece with part of that piece's pickle
 """
 
-import datetime
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -32,7 +31,8 @@ Buckets = Iterable[tuple[BucketKey, list[Piece]]]
 """One partition of what `reduceByKey` or `combineByKey` gives."""
 
 _FRAGMENT_SIZE = 64 << 10
-_PLAIN_TYPES = IMMUTABLE_TYPES - {datetime.datetime, datetime.time}  # A tzinfo may be the user's.
+# A tzinfo may be the user's.
+_PLAIN_TYPES = {kind for kind in IMMUTABLE_TYPES if not hasattr(kind, "tzinfo")}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import tempfile
 import uuid
 import weakref
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
@@ -15,12 +16,14 @@ import pyspark
 from pyspark import SparkContext, SparkFiles
 
 from sparkmr import masters
-from sparkmr.shipping import tars
+from sparkmr.shipping import packages, tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
+from sparkmr.shipping.packages import Package
 from sparkmr.spark import internals
 from sparkmr.spark.context import QUICK_DAEMON
 from sparkmr.spark.launch import cache, janino
+from sparkmr.spark.worker.shipped_packages import problem_in_worker
 
 # Each is compiled after those that it uses.
 _BRIDGE_FILES = (
@@ -31,18 +34,20 @@ _BRIDGE_FILES = (
     "Protections",
     "Confs",
     "SplitFacts",
+    "FileServer",
+    "PartitionedFiles",
     "Sources",
     "BlockReader",
     "InputSplits",
+    "BytesOutputFormat",
     "BlockWriter",
     "Commit",
     "SideFile",
-    "RowBlocks",
-    "ScanSplits",
 )
 
 # A caller's context may run many jobs, and gets each of these only once.
 _has_sparkmr: weakref.WeakSet[SparkContext] = weakref.WeakSet()
+_has_packages: weakref.WeakSet[SparkContext] = weakref.WeakSet()
 _has_bridge: weakref.WeakSet[SparkContext] = weakref.WeakSet()
 
 
@@ -67,6 +72,27 @@ def ship_python(sc: SparkContext, bundle: Bundle) -> Bundle:
         tars.pack(bundle.root, file)
     sc.addArchive(path)
     return replace(bundle, root=name)
+
+
+def ship_packages(sc: SparkContext, needed: Sequence[Package], archive: str | None) -> None:
+    """Ask an executor whether it has the packages, and if not, send them. Call `ship_python` first.
+
+    `archive` has the submitter's copies, unless this process is the submitter.
+    """
+    if not needed or masters.on_this_machine(sc.master):
+        return
+    ask_an_executor = sc.parallelize([needed], 1).map(problem_in_worker)
+    (problem,) = ask_an_executor.collect()
+    if problem and sc not in _has_packages:
+        if archive is None:
+            archive = os.path.join(context_folder(), packages.ARCHIVE)
+            with open(archive, "wb") as file:
+                packages.pack(needed, file)
+        sc.addArchive(archive)
+        _has_packages.add(sc)
+        (problem,) = ask_an_executor.collect()
+    if problem:
+        raise packages.unusable("an executor's", problem)
 
 
 def ship_jars(sc: SparkContext, bundle: Bundle) -> None:

@@ -85,6 +85,8 @@ class Execution:
         """Compute the output, and show the progress meanwhile."""
         started = self._started
         bundle = interruptibly(lambda: distribute.ship_python(started.sc, started.bundle))
+        needed = self._plan.manifest.packages
+        interruptibly(lambda: distribute.ship_packages(started.sc, needed, bundle.package_archive))
         with ExitStack() as at_end:
             builder = RddBuilder(
                 pickled_steps=self._code.steps,

@@ -124,11 +124,6 @@ def to_java_bytes(rdd: Any) -> Any:
     return rdd._jrdd
 
 
-def java_rows(frame: Any) -> tuple[Any, Any]:
-    """Return a DataFrame as a JavaRDD of Spark SQL's internal rows, and their Java schema."""
-    return frame._jdf.queryExecution().toRdd().toJavaRDD(), frame._jdf.schema()
-
-
 def partition_bytes(rdd: RDD[bytes], partitions: int) -> RDD[bytes]:
     """Shuffle blocks, as `RDD.partitionBy` does inside.
 

@@ -48,6 +48,7 @@ def run(
             input_files = list(dict.fromkeys(split.uri for split in listing.splits))
             folder.destination.check(listing.input_uris, input_files)
             folder.check_format()
+            plan = plan.with_input_format(started.input.format)
             plan = complete_plan(plan, listing, folder.destination.uri)
             log_advice(plan, listing)
             execution = plan.pipeline.execution_class()(started, plan, code, folder, show_progress)

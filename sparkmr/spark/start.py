@@ -13,6 +13,7 @@ from sparkmr.hadoop import paths
 from sparkmr.piped_input import save_pipes
 from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.job_plan import Plan
+from sparkmr.shipping import packages
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
 from sparkmr.spark import distribute
@@ -39,6 +40,8 @@ def start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[StartedJob]:
     """Start the job for the block. Whatever this starts or makes, it also stops or deletes."""
     plan = save_pipes(plan, scratch)
     assert plan.input
+    if not plan.manifest.tasks_are_local:
+        packages.require_here(plan.manifest.packages, bundle.package_archive, scratch)
     with contextlib.ExitStack() as stack:
         sc = interruptibly(lambda: stack.enter_context(spark_context(plan.spark, scratch)))
         distribute.ship_jars(sc, bundle)  # A jar may bring the file system of the remote files.

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow
 import pytest
 
 from tests.cluster.minicluster import write_xml
@@ -310,3 +312,46 @@ def test_a_standalone_master(hosts):
         for daemon in daemons:
             os.killpg(daemon.pid, signal.SIGKILL)
             daemon.wait()
+
+
+TO_PARQUET = ["-input", "books", *WORDS, "-outputformat", "parquet"]
+WHOSE_PYARROW = ["-inputformat", "parquet", "-setup", "import pyarrow", "-reduce", "sum"]
+WHOSE_PYARROW += ["-map", "yield pyarrow.__file__, value['value']"]
+
+
+@pytest.fixture
+def on_the_nodes(hosts):
+    """The place of pyarrow in the nodes' own Python, where there is none before or after."""
+    (site_packages,) = hosts.root.glob("python/lib/python*/site-packages")
+    yield site_packages / "pyarrow"
+    shutil.rmtree(site_packages / "pyarrow", ignore_errors=True)
+
+
+def test_nodes_get_our_pyarrow_unless_they_have_their_own(hosts, on_the_nodes):
+    written = hosts.run(*MODES["cluster"], "--", *TO_PARQUET, "-output", "counted-words")
+    assert written.code == 0, written.err
+    job = ["sparkmr", "-master", "yarn", "-input", "counted-words", *WHOSE_PYARROW]
+    (line,) = hosts.run(*job).lines
+    place, words = line.split("\t")
+    assert "sparkmr-packages" in place
+    assert int(words) == sum(len(book.read_text().split()) for book in SAMPLES.glob("books/*"))
+
+    shutil.copytree(Path(pyarrow.__file__).parent, on_the_nodes)
+    (line,) = hosts.run(*job).lines
+    assert line.startswith(f"{SITE}/python/") and line.endswith(f"\t{words}")
+
+
+def test_a_pyarrow_that_does_not_fit_the_nodes_fails_before_any_task(hosts, here, on_the_nodes):
+    for_another_python = shutil.ignore_patterns("*.so*")
+    shutil.copytree(Path(pyarrow.__file__).parent, "ours/pyarrow", ignore=for_another_python)
+    env = hosts.env | {"PYTHONPATH": os.path.abspath("ours")}
+    result = hosts.run(*MODES["cluster"], "--", *TO_PARQUET, "-output", "unfit", env=env)
+    assert result.code != 0 and "cannot import pyarrow" in result.err
+    assert "--archives" in result.err
+
+    on_the_nodes.mkdir()
+    (on_the_nodes / "__init__.py").write_text("__version__ = '9.0.0'")
+    driver = f"-Dspark.pyspark.driver.python={sys.executable}"
+    result = hosts.run(*CLIENT, *TO_PARQUET, "-output", "unfit", driver)
+    assert "an executor's Python" in result.err and "older than 21" in result.err
+    assert "map:" not in result.err and hosts.hidden_on_hdfs() == []

@@ -52,13 +52,18 @@ def test_a_proxy_user_in_cluster_mode(hosts, same_as_here):
     assert hosts.hidden_on_hdfs() == []
 
 
-def test_a_local_run_reads_and_writes_the_secured_hdfs(hosts, here):
+def test_parquet_on_the_secured_hdfs_from_a_local_run_and_from_the_cluster(hosts, here):
     here()
     flags = ["-input", "books", *WORDS, "-outputformat", "parquet", "-output", "table"]
     result = hosts.run("sparkmr", *flags, "-checkpoint", "kept")
     assert result.code == 0, result.err
     flags = ["-input", "table", "-inputformat", "parquet", "-map", "yield tuple(value.values())"]
     assert "and\t10" in hosts.run("sparkmr", *flags).lines
+
+    launcher = [*MODES["cluster"], "--num-executors", 1, "--"]
+    result = hosts.run(*launcher, *flags, "-output", "from-table")
+    assert result.code == 0, result.err
+    assert "and\t10" in hosts.fs("-cat", "from-table/part-*").lines
 
 
 @pytest.mark.parametrize(

@@ -53,11 +53,6 @@ def test_bytes_go_to_the_partition_that_precedes_them(sc):
     assert shuffled.glom().collect() == [[b"2"], [b"1"], [b"0"], []]
 
 
-def test_a_dataframes_internal_rows(spark):
-    rows, schema = internals.java_rows(spark.sql("SELECT DATE '1970-01-03' AS day"))
-    assert (rows.first().getInt(0), schema.simpleString()) == (2, "struct<day:date>")
-
-
 def test_a_lambda_is_pickled_by_value():
     assert pickle.loads(internals.pickle_by_value(lambda: 42))() == 42
 

@@ -1,1 +1,5 @@
-"""Parquet and ORC. The planner chooses from columnar_format.py, and Spark SQL does the work."""
+"""Parquet and ORC, which pyarrow reads and writes.
+
+The planner chooses from columnar_format.py, which imports pyarrow only once there is work for it.
+reading.py turns a split into rows, and writing.py turns the job's rows into files.
+"""

@@ -1,10 +1,7 @@
-"""The columns that folders such as day=2024-01-31 add to the rows of the files in them.
-
-Spark finds these too, but only under one root, and it leaves out files that lie elsewhere.
-"""
+"""The columns that folders such as day=2024-01-31 add to the rows of the files in them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date
 from itertools import takewhile
 from typing import Any
@@ -15,20 +12,26 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # With a leading zero, it i
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def folder_cells(files: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Return each file's cells. A column holds whole numbers or dates if all its values are such.
+Parser = Callable[[str], Any]
 
-    >>> folder_cells(["/a/n=1/zip=01/x", "/a/n=2/y"])
-    {'/a/n=1/zip=01/x': {'n': 1, 'zip': '01'}, '/a/n=2/y': {'n': 2, 'zip': None}}
+
+def folder_columns(files: Iterable[str]) -> dict[str, Parser]:
+    """Return how each column is read. It holds whole numbers or dates if all its values are such.
+
+    >>> folder_columns(["/a/n=1/zip=01/x", "/a/n=2/y"])
+    {'n': <class 'int'>, 'zip': <class 'str'>}
     """
-    texts = {file: _texts(file) for file in files}
-    cells: dict[str, dict[str, Any]] = {file: {} for file in texts}
-    for name in dict.fromkeys(name for each in texts.values() for name in each):
-        column = {file: each.get(name, _NULL) for file, each in texts.items()}
-        parse = _parser(set(column.values()) - {_NULL})
-        for file, text in column.items():
-            cells[file][name] = None if text == _NULL else parse(text)
-    return cells
+    texts: dict[str, set[str]] = {}
+    for file in files:
+        for name, text in _texts(file).items():
+            texts.setdefault(name, set()).add(text)
+    return {name: _parser(of_column - {_NULL}) for name, of_column in texts.items()}
+
+
+def folder_cells(file: str, columns: Mapping[str, Parser]) -> dict[str, Any]:
+    """Return the cells that a file's folders give. A null is left out."""
+    texts = _texts(file).items()
+    return {name: columns[name](text) for name, text in texts if name in columns and text != _NULL}
 
 
 def _texts(file: str) -> dict[str, str]:
@@ -39,7 +42,7 @@ def _texts(file: str) -> dict[str, str]:
     return {unquote(name): unquote(text) for name, text in pairs}
 
 
-def _parser(texts: Collection[str]) -> Callable[[str], Any]:
+def _parser(texts: Collection[str]) -> Parser:
     if all(map(_WHOLE_NUMBER.fullmatch, texts)):
         return int
     return date.fromisoformat if all(map(_is_date, texts)) else str

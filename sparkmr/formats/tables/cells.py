@@ -13,6 +13,7 @@ from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.tables.columns import (
     MOST_COLUMNS,
     MOST_DIGITS,
+    NANOSECONDS,
     NULL,
     STRING,
     ColumnType,
@@ -20,6 +21,8 @@ from sparkmr.formats.tables.columns import (
     widen,
 )
 from sparkmr.hadoop.java_values import to_32_bits
+from sparkmr.hadoop.record_text import to_text
+from sparkmr.nano_datetime import NanoDatetime, nanosecond_of
 from sparkmr.plain_values import as_text
 
 Columns = dict[str, list[Any]]
@@ -44,21 +47,22 @@ def _type_of_alike(kind: type, cells: list[Any]) -> ColumnType:
     if kind is Decimal:
         places = [-cell.as_tuple().exponent for cell in cells if cell.is_finite()]
         return ColumnType("decimal", scale=min(max([0, *places]), MOST_DIGITS))
-    if kind is datetime:
+    if kind is datetime or kind is NanoDatetime:
         names = {"timestamp" if cell.tzinfo else "timestamp_ntz" for cell in cells}
-        return reduce(widen, map(ColumnType, sorted(names)))
+        scale = NANOSECONDS if kind is NanoDatetime and any(map(nanosecond_of, cells)) else 0
+        return reduce(widen, [ColumnType(name, scale=scale) for name in sorted(names)])
     if kind is list:
         return ColumnType("array", parts={"item": type_of(list(chain.from_iterable(cells)))})
     if kind is dict:
         return _struct_type(cells)
-    return NULL if kind is NoneType else ColumnType(_TYPE_NAMES[kind])
+    return NULL if kind is NoneType else ColumnType(_TYPE_NAMES.get(kind, "string"))
 
 
 def _struct_type(dicts: list[dict[str, Any]]) -> ColumnType:
     fields: dict[str, list[Any]] = {}
     for each in dicts:
         for name, cell in each.items():
-            fields.setdefault(name, []).append(cell)
+            fields.setdefault(to_text(name), []).append(cell)
     if len(fields) > MOST_COLUMNS:
         any_dict = ColumnType("struct")
         return ColumnType("mixed", parts={"first": any_dict, "second": any_dict})
@@ -67,6 +71,8 @@ def _struct_type(dicts: list[dict[str, Any]]) -> ColumnType:
 
 def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
     """Return a column's cells as values of its type. Raise JobError for one that is not."""
+    if kind.as_in_input:  # Every task has found that the cells fit.
+        return cells
     convert = _converter(kind)
     fitted = []
     try:
@@ -97,15 +103,18 @@ def _converter(kind: ColumnType) -> Callable[[Any], Any]:
     if kind.name == "struct":
         fields = {name: _converter(part) for name, part in kind.parts.items()}
         return lambda cells: {
-            name: None if cell is None else fields[name](cell) for name, cell in cells.items()
+            name: None if cell is None else fields[name](cell)
+            for name, cell in zip(map(to_text, cells), cells.values())
         }
+    if kind.name.startswith("timestamp") and kind.scale != NANOSECONDS:
+        return lambda cell: _in_microseconds(_CONVERTERS[kind.name](cell))
     return _CONVERTERS[(STRING if kind == NULL else kind).name]
 
 
 def _string(cell: Any) -> str:
     text = cell if type(cell) is str else as_text(cell)
     if not text.isascii():
-        text.encode()  # It may hold bytes that were not UTF-8, which the JVM would garble.
+        text.encode()  # It may hold bytes that were not UTF-8, which no table can hold.
     return text
 
 
@@ -169,12 +178,19 @@ def _date(cell: Any) -> date:
 
 
 def _timestamp(cell: Any) -> datetime:
-    moment = cell if type(cell) is datetime else datetime.fromisoformat(cell)
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    moment = cell if isinstance(cell, datetime) else datetime.fromisoformat(cell)
+    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return NanoDatetime.of(in_utc, nanosecond_of(moment)) if nanosecond_of(moment) else in_utc
+
+
+def _in_microseconds(moment: datetime) -> datetime:
+    if nanosecond_of(moment):
+        raise ValueError
+    return moment
 
 
 def _timestamp_with_no_zone(cell: Any) -> datetime:
-    moment = cell if type(cell) is datetime else datetime.fromisoformat(cell)
+    moment = cell if isinstance(cell, datetime) else datetime.fromisoformat(cell)
     if moment.tzinfo:
         raise ValueError
     return moment

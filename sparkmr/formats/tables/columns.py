@@ -8,6 +8,8 @@ from sparkmr.errors import JobError, UsageError
 
 MOST_COLUMNS = 2_000
 MOST_DIGITS = 38
+NANOSECONDS = 9
+"""The scale of a timestamp that needs more than microseconds."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class ColumnType:
     """For a decimal, how many of its `digits` follow the point."""
     parts: Mapping[str, "ColumnType"] = field(default_factory=dict)
     """A struct's fields, an array's `item`, or the `first` and `second` types that are mixed."""
+    as_in_input: bytes | None = None
+    """The type that the column had in the input, in Arrow's own form, if the column keeps it."""
 
     def __str__(self) -> str:
         return f"decimal({self.digits},{self.scale})" if self.name == "decimal" else self.name
@@ -102,7 +106,7 @@ def widen(one: ColumnType, other: ColumnType) -> ColumnType:
         add_columns(parts, other.parts)
         # Such dicts are data, as counts of words are, and their names cannot be a schema.
         if len(parts) <= MOST_COLUMNS:
-            return ColumnType(one.name, parts=parts)
+            return ColumnType(one.name, scale=max(one.scale, other.scale), parts=parts)
     return ColumnType("mixed", parts={"first": one, "second": other})
 
 

@@ -2,18 +2,17 @@
 
 import pickle
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 from sparkmr.core.output import Delivery
 from sparkmr.core.results import TaskResult
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
-from sparkmr.errors import JobError
 from sparkmr.formats.tables.cells import Columns, fit, type_of
 from sparkmr.formats.tables.columns import (
-    MOST_COLUMNS,
     NULL,
     ColumnType,
     Schema,
@@ -35,7 +34,7 @@ class OneSchemaOutput(TableOutput):
         """Write the blocks of columns, which Spark has kept, as rows of this schema."""
 
     def sink(self, task: Task) -> Writer:
-        return _ColumnWriter(task, self.rules)
+        return ColumnWriter(task, self.rules)
 
     def deliver(self, delivery: Delivery) -> None:
         delivery.compute()
@@ -47,7 +46,7 @@ class OneSchemaOutput(TableOutput):
     def describe(self) -> list[str]:
         return [f"{self.name}, once all the rows are there to give their schema"]
 
-    def schema(self, results: Iterable[TaskResult]) -> Schema:
+    def schema(self, results: Collection[TaskResult]) -> Schema:
         """Return the job's one schema, or raise JobError if its rows have none."""
         found: Schema = {}
         for result in results:
@@ -61,12 +60,10 @@ class OneSchemaOutput(TableOutput):
             schema[name] = kind or found.get(name, NULL)
         if schema.keys() == declared.keys():
             schema = {name: schema[name] for name in declared}
-        if not self.is_text:
-            _refuse_mixed(schema, self.name)
         return schema or {"key": NULL, "value": NULL}
 
 
-class _ColumnWriter(RowWriter):
+class ColumnWriter(RowWriter):
     """Makes pickles of (number of rows, Columns), and adds their types to the task's findings."""
 
     def _pack(self, items: list[Row]) -> bytes:
@@ -78,25 +75,15 @@ class _ColumnWriter(RowWriter):
             cells = [row.get(name) for row in items]
             declared = self._rules.columns.get(name)
             columns[name] = fit(name, cells, declared) if declared else cells
-            add_columns(schema, {name: declared or type_of(cells)})
+            add_columns(schema, {name: declared or self._type_of(name, cells)})
         return self.task.pickle_records((len(items), columns))
+
+    def _type_of(self, name: str, cells: list[Any]) -> ColumnType:
+        """Return the type of some cells of a column that -outputColumns gives none."""
+        return type_of(cells)
 
 
 def read_columns(block: bytes, names: Sequence[str]) -> Columns:
     """Return a block's cells under each of these names, in their order."""
     count, columns = pickle.loads(block)
     return {name: columns.get(name) or [None] * count for name in names}
-
-
-def _refuse_mixed(columns: Mapping[str, ColumnType], format_name: str, path: str = "") -> None:
-    for name, kind in columns.items():
-        if kind.name == "mixed":
-            first, second = kind.parts.values()
-            holds = f"both {first} and {second}"
-            if first.name == second.name:
-                holds = f"dicts with more than {MOST_COLUMNS:,} different names"
-            raise JobError(
-                f"the column {path}{name} holds {holds}, and {format_name} needs one type",
-                hint="emit one kind of value there, or give the column a type with -outputColumns",
-            )
-        _refuse_mixed(kind.parts, format_name, f"{path}{name}.")

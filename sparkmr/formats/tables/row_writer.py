@@ -9,7 +9,7 @@ from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
-from sparkmr.plain_values import plain
+from sparkmr.plain_values import plain, plain_row
 from sparkmr.step import Write
 
 _Shape = Literal["dict", "none", "cell"] | int
@@ -46,7 +46,7 @@ class RowWriter(Writer):
             if drops_key:
                 key = ()
             if type(value) is dict and (key is None or drops_key):  # This is the commonest row.
-                row, size = plain(value)
+                row, size = plain_row(value)
                 if rules.columns:
                     _refuse_unnamed_cells(row, rules)
                 self._add(row, size)
@@ -56,9 +56,12 @@ class RowWriter(Writer):
             names = names_for(_shape(key), _shape(value))
             row, size = {}, 0
             for part, part_names in ((key, names.of_key), (value, names.of_value)):
-                cells, part_size = plain(part if isinstance(part, tuple | Mapping) else (part,))
+                if isinstance(part, Mapping):
+                    named, part_size = plain_row(part)
+                else:
+                    cells, part_size = plain(part if isinstance(part, tuple) else (part,))
+                    named = dict(zip(part_names, cells))
                 size += part_size
-                named = cells if type(cells) is dict else dict(zip(part_names, cells))
                 if not row.keys().isdisjoint(named):
                     raise _named_twice(row, named)
                 row |= named

@@ -1,10 +1,11 @@
 """List a job's input through Hadoop's own InputFormat, and read it as an RDD of blocks."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from math import ceil
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
@@ -20,22 +21,11 @@ from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.listing import Listing
 from sparkmr.spark import executors, internals
 from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.io.served_input import ServedFiles
 from sparkmr.spark.io.split_text import describe_tasks, parse_split
 from sparkmr.spark.java_errors import root_cause
 
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
-
-
-class OwnReader(Protocol):
-    """Cuts and reads a format's files, where no InputFormat of Hadoop's does.
-
-    It is made from the SparkContext, the whole files, the size of a split, and Hadoop's properties.
-    """
-
-    splits: list[Split]
-
-    def blocks(self, map_tasks: list[list[Split]]) -> RDD[Any]:
-        """Return the blocks of these splits, with a partition for each task."""
 
 
 class ListedInput:
@@ -54,10 +44,11 @@ class ListedInput:
         self._first_step = first_step
         file_systems.require_class(plan.access.java_class, "-inputformat")
         hidden: list[str] = []
-        uris = paths.expand_inputs(plan.paths, file_systems.default_uri, hidden)
+        uris = paths.expand_inputs(
+            plan.paths, file_systems.default_uri, hidden, plan.access.subfolders
+        )
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
-        self._own_reader: OwnReader | None = None
         try:
             self._java_splits = _JavaSplits(sc, conf, uris)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
@@ -65,12 +56,7 @@ class ListedInput:
             total_size = sum(file.length for file in files)
             cores = executors.total_cores(sc, total_size)
             size = self._split_size(files, total_size, cores)
-            if files and (make_reader := plan.access.own_reader):
-                files = splits.in_input_order(files, matches)
-                self._own_reader = make_reader(sc, files, size, file_systems.properties)
-                ordered = self._own_reader.splits
-            else:
-                ordered = splits.in_input_order(self._make_splits(files, size), matches)
+            ordered = splits.in_input_order(self._make_splits(files, size), matches)
         except Py4JJavaError as error:
             raise _listing_error(error, plan.paths) from error
 
@@ -81,6 +67,11 @@ class ListedInput:
         if not masters.on_this_machine(sc.master):
             map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
+        self.format = first_step.input.format
+        """The input's format, which has looked into the files if it needs to."""
+        if plan.access.reads_at_random:
+            with self.served_files() as served:
+                self.format = self.format.with_files(served)
         self.listing = Listing(
             input_uris=uris,
             hidden_uris=sorted({*hidden, *hidden_in_folders}),
@@ -96,12 +87,14 @@ class ListedInput:
         The tasks are those of the listing, unless others are given.
         """
         map_tasks = map_tasks or self.listing.map_tasks
-        if self._own_reader:
-            return self._own_reader.blocks(map_tasks)
         # No split gives one idle map task, unless that task would write a part file.
         if not map_tasks and self._first_step.reducers:
             map_tasks = [[]]
         return self._java_splits.read(map_tasks)
+
+    def served_files(self) -> contextlib.closing[ServedFiles]:
+        """Let this process read the files, for the length of a `with` block."""
+        return contextlib.closing(ServedFiles(self._file_systems, self.file_uris()))
 
     def splits_by_input_and_file(self) -> list[list[list[Split]]]:
         return splits.by_input_and_file(self._ordered, self._matches)

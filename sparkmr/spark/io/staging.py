@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator
 from typing import IO
 
 from py4j.protocol import Py4JError, Py4JJavaError
@@ -18,14 +18,14 @@ from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems
 
 _SIDE_FILES = "_side_files"
-_OTHER_WRITER = "_other_writer"
 # Tasks write in these. Spark ends a job without waiting for the attempts that it no longer needs,
 # so one of those may make its folder again at any time.
-_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/", f"{_OTHER_WRITER}/")
+_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/")
 # These check only that the folder is new, and would ask Kerberos for a token on the way.
 _FORMATS_WITH_NOTHING_TO_CHECK = (
     "org.apache.hadoop.mapred.TextOutputFormat",
     "org.apache.hadoop.mapred.SequenceFileOutputFormat",
+    "sparkmr.BytesOutputFormat",
 )
 
 
@@ -96,28 +96,6 @@ class OutputFolder:
             internals.java_context(blocks.context), internals.to_java_bytes(blocks), self._conf
         )
         job_files.check_committed(report.split("\0")[:-1], self._committed())
-
-    def write_by_other_means(
-        self,
-        write: Callable[[str, Mapping[str, str]], None],
-        final_name: Callable[[str], str | None],
-        expected: Iterable[str],
-    ) -> None:
-        """Let a writer that is no OutputFormat fill a work folder, and move its files in.
-
-        `write` gets that folder's URI and Hadoop's properties. A file with no `final_name` is
-        dropped. Raise JobError unless the `expected` names are among the files.
-        """
-        written_uri = f"{self.staging_uri}/{_OTHER_WRITER}"
-        write(written_uri, self._file_systems.properties)
-        for written in self._file_systems.contents(written_uri):
-            if name := final_name(written):
-                self._move_in(f"{written_uri}/{written}", name)
-        self._file_systems.delete(written_uri)
-        committed = self._committed()
-        for name in expected:
-            if name not in committed:
-                raise job_files.part_missing(name)
 
     def subfolders(self) -> set[str]:
         """Return the names of the folders that lie directly in the hidden folder."""

@@ -87,6 +87,7 @@ public class BlockReader implements FlatMapFunction {
     final Column keys = new Column(true), values = new Column(false);
     Object format, split;
     Sources.Source source;
+    FileServer server;
     int rank;
     final CompressionCodecFactory codecs;
     final boolean raw;
@@ -118,6 +119,10 @@ public class BlockReader implements FlatMapFunction {
       split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
       ((Writable) split).readFields(splits);
       if (format == null) format = format(conf);
+      if (format instanceof PartitionedFiles) {
+        source = new Sources.ServedSource(serve(((FileSplit) split).getPath()));
+        return true;
+      }
       for (Object piece : SplitFacts.piecesOf(split)) checkEnd((FileSplit) piece);
       if (format instanceof InputFormat) {
         source = openOld((InputFormat) format, (InputSplit) split);
@@ -130,6 +135,15 @@ public class BlockReader implements FlatMapFunction {
       source = new Sources.NewSource(reader);
       reader.initialize(own, context);
       return true;
+    }
+
+    /** Offers a file to Python until the task ends, and returns the file's address. */
+    String serve(Path file) throws IOException {
+      if (server == null) {
+        server = new FileServer(conf);
+        TaskContext.get().addTaskCompletionListener(server);
+      }
+      return server.add(file.toString());
     }
 
     /** Fails if a file is cut off where its reader would not notice. Its first split checks it. */
@@ -178,12 +192,13 @@ public class BlockReader implements FlatMapFunction {
         if (!more) break;
         keys.add(source.key);
         values.add(source.value);
-        if (!raw && Math.max(keys.lastSize, values.lastSize) > limit) {
+        if (!raw && server == null && Math.max(keys.lastSize, values.lastSize) > limit) {
           throw new IllegalStateException("record over " + limit + " bytes");
         }
       }
       if (!more) checkComplete();
       if (raw) values.kind = "raw";
+      if (server != null) values.kind = "served";
       String kinds = keys.send(messages) + " " + values.send(messages);
       String header = rank + " " + SplitFacts.rangeOf(split) + " " + source.skipped
           + " " + (source.lacksLineEnd ? 1 : 0) + " " + (source.hadBom ? 1 : 0)

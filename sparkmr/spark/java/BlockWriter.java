@@ -40,6 +40,10 @@ public class BlockWriter implements java.io.Closeable {
       writeFrames(block);
       return;
     }
+    if (format instanceof BytesOutputFormat) {
+      oldApiWriter.write(null, block);
+      return;
+    }
     // To TextOutputFormat, many lines are one key. It adds the last newline itself.
     Text lines = new Text();
     lines.set(block, 0, block.length - 1);

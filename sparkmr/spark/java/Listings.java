@@ -87,30 +87,32 @@ public class Listings {
    * there or in the folders, come after a minus.
    */
   public static String inputs(Configuration conf, String patterns) throws IOException {
-    boolean recursive = conf.getBoolean("mapreduce.input.fileinputformat.input.dir.recursive", false);
     StringBuilder text = new StringBuilder();
     for (String pattern : patterns.split("\0")) {
       FileSystem fs = new Path(pattern).getFileSystem(conf);
       FileStatus[] matches = fs.globStatus(new Path(pattern), new Everything());
       if (matches == null) continue;
       for (FileStatus match : matches) {
-        text.append((isHidden(match) ? "-" : "+") + match.getPath() + "\0");
-        if (match.isDirectory() && !isHidden(match)) addHidden(fs, match.getPath(), recursive, text);
+        text.append((isHidden(match, conf) ? "-" : "+") + match.getPath() + "\0");
+        if (match.isDirectory() && !isHidden(match, conf)) addHidden(fs, match.getPath(), conf, text);
       }
     }
     return text.toString();
   }
 
-  static void addHidden(FileSystem fs, Path folder, boolean recursive, StringBuilder text)
+  static void addHidden(FileSystem fs, Path folder, Configuration conf, StringBuilder text)
       throws IOException {
+    boolean recursive = conf.getBoolean("mapreduce.input.fileinputformat.input.dir.recursive", false);
     for (FileStatus status : fs.listStatus(folder)) {
-      if (isHidden(status)) text.append("-" + status.getPath() + "\0");
-      else if (recursive && status.isDirectory()) addHidden(fs, status.getPath(), recursive, text);
+      if (isHidden(status, conf)) text.append("-" + status.getPath() + "\0");
+      else if (recursive && status.isDirectory()) addHidden(fs, status.getPath(), conf, text);
     }
   }
 
-  static boolean isHidden(FileStatus status) {
+  static boolean isHidden(FileStatus status, Configuration conf) {
     String name = status.getPath().getName();
-    return name.startsWith("_") || name.startsWith(".");
+    boolean isPartition = status.isDirectory() && name.contains("=")
+        && conf.getBoolean("sparkmr.input.partitions", false);
+    return (name.startsWith("_") && !isPartition) || name.startsWith(".");
   }
 }

@@ -59,6 +59,21 @@ public class Sources {
     }
   }
 
+  /** One record, which says where FileServer offers the split's file. */
+  static class ServedSource extends Source {
+    boolean isSent;
+
+    ServedSource(String address) {
+      value = new Text(address);
+    }
+
+    boolean next() {
+      boolean isFirst = !isSent;
+      isSent = true;
+      return isFirst;
+    }
+  }
+
   /** Any RecordReader of the old API, org.apache.hadoop.mapred. */
   static class OldSource extends Source {
     final RecordReader reader;

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sparkmr.plan.job_plan import Plan
-from sparkmr.shipping import tars
+from sparkmr.shipping import packages, tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 
@@ -48,6 +48,9 @@ class Request:
             archive.writestr("request.pickle", pickle.dumps(self, _PICKLE_PROTOCOL))
             with archive.open("bundle.tar.gz", "w", force_zip64=True) as file:
                 tars.pack(self.bundle.root, file)
+            if self.plan.manifest.packages:
+                with archive.open(packages.ARCHIVE, "w", force_zip64=True) as file:
+                    packages.pack(self.plan.manifest.packages, file)
         return path
 
     @staticmethod
@@ -58,7 +61,11 @@ class Request:
             root = os.path.join(folder, "bundle")
             with archive.open("bundle.tar.gz") as file, tarfile.open(fileobj=file) as tar:
                 tars.extract(tar, root)
-        return replace(request, bundle=replace(request.bundle, root=root))
+            package_archive = None
+            if request.plan.manifest.packages:
+                package_archive = archive.extract(packages.ARCHIVE, folder)
+        bundle = replace(request.bundle, root=root, package_archive=package_archive)
+        return replace(request, bundle=bundle)
 
     @property
     def report_file(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sparkmr.errors import SparkmrError
+from sparkmr.spark.worker.shipped_packages import offer_shipped_packages
 from sparkmr.tracebacks import as_job_error
 
 PartitionFunction = Callable[[int, Iterable[Any]], Iterator[Any]]
@@ -38,6 +39,7 @@ def reporting_errors(function: PartitionFunction, phase: str) -> PartitionFuncti
     """Return a function for `mapPartitionsWithIndex` whose errors reach the driver whole."""
 
     def run_or_fail(index: int, blocks: Iterable[Any]) -> Iterator[Any]:
+        offer_shipped_packages()
         try:
             yield from function(index, blocks)
         except Exception as error:

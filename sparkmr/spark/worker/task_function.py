@@ -22,6 +22,7 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import internals
 from sparkmr.spark.worker.failures import TaskFailed
 from sparkmr.spark.worker.pickling import PickledStep
+from sparkmr.spark.worker.shipped_packages import offer_shipped_packages
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
 
@@ -49,6 +50,7 @@ class WorkerFunction:
 
     def __call__(self, index: int, items: Iterable[Any]) -> Iterator[bytes]:
         bundle = self._find_bundle()
+        offer_shipped_packages()
         try:
             if self.shared_folder and not os.path.isdir(self.shared_folder):
                 raise disk_not_shared(

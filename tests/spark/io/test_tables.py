@@ -249,7 +249,7 @@ def test_what_pandas_writes_is_read(cli, here):
     times = pandas.to_datetime(["1970-01-02"]).as_unit("ns")
     pandas.DataFrame({"at": times, "kind": pandas.Categorical(["a"])}).to_parquet("in.parquet")
     result = cli("-input", "in.parquet", "-inputformat", "parquet", "-outputformat", "jsonl")
-    assert result.lines == ['{"at": 86400000000000, "kind": "a"}']
+    assert result.lines == ['{"at": "1970-01-02T00:00:00", "kind": "a"}']
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -1,0 +1,120 @@
+"""Plain Python values as an Arrow array. pyarrow alone would change some values with no error."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, timedelta
+from functools import partial
+from types import NoneType
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import types
+
+from sparkmr.errors import JobError
+from sparkmr.formats.columnar.arrow_types import from_bytes, is_any_list, leaves
+from sparkmr.formats.columnar.to_python import EPOCH, NAIVE_EPOCH
+from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.columns import NANOSECONDS, ColumnType
+from sparkmr.nano_datetime import nanosecond_of
+
+DOES_NOT_FIT = (pa.ArrowException, ValueError, TypeError, OverflowError, AttributeError)
+
+_SIMPLE_TYPES = {
+    "null": pa.string(),  # ORC has no type for nothing but nulls.
+    "string": pa.string(),
+    "long": pa.int64(),
+    "int": pa.int32(),
+    "double": pa.float64(),
+    "float": pa.float32(),
+    "boolean": pa.bool_(),
+    "binary": pa.binary(),
+    "date": pa.date32(),
+}
+# pyarrow takes cells of these classes exactly, or raises an error.
+_EXACT_CLASSES = {
+    "string": str,
+    "long": int,
+    "int": int,
+    "double": float,
+    "boolean": bool,
+    "binary": bytes,
+    "date": date,
+}
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def arrow_type(kind: ColumnType) -> pa.DataType:
+    """Return the type that a column is written as."""
+    if kind.as_in_input:
+        return from_bytes(kind.as_in_input)
+    match kind.name:
+        case "decimal":
+            return pa.decimal128(kind.digits, kind.scale)
+        case "timestamp" | "timestamp_ntz":
+            unit = "ns" if kind.scale == NANOSECONDS else "us"
+            return pa.timestamp(unit, "UTC" if kind.name == "timestamp" else None)
+        case "array":
+            return pa.list_(arrow_type(kind.parts["item"]))
+        case "struct" if kind.parts:
+            return pa.struct([(name, arrow_type(part)) for name, part in kind.parts.items()])
+        case "struct":  # Neither format has a struct with no fields, but a map may be empty.
+            return pa.map_(pa.string(), pa.string())
+    return _SIMPLE_TYPES[kind.name]
+
+
+def column_to_arrow(name: str, cells: list[Any], kind: ColumnType) -> pa.Array:
+    """Return a column's cells as an array. Raise JobError for a cell that does not fit."""
+    if not kind.as_in_input and set(map(type, cells)) <= {_EXACT_CLASSES.get(kind.name), NoneType}:
+        with contextlib.suppress(*DOES_NOT_FIT):  # `fit` will name the cell.
+            return pa.array(cells, arrow_type(kind))
+    try:
+        return to_arrow(fit(name, cells, kind), arrow_type(kind))
+    except DOES_NOT_FIT as error:
+        raise JobError(f"a value does not fit the column {name}: {error}") from None
+
+
+def to_arrow(cells: list[Any], kind: pa.DataType) -> pa.Array:
+    """Return an array of this type. Its values may differ from the cells, unless those fit."""
+    if any(map(_has_nanoseconds, leaves(kind))):
+        cells = list(map(_counting_nanoseconds(kind), cells))
+    return pa.array(cells, kind)
+
+
+def _has_nanoseconds(kind: pa.DataType) -> bool:
+    return bool(types.is_timestamp(kind) and kind.unit == "ns")
+
+
+def _counting_nanoseconds(kind: pa.DataType) -> Callable[[Any], Any]:
+    """Return what replaces the times in a cell by numbers. pyarrow knows no NanoDatetime."""
+    convert: Callable[[Any], Any]
+    if _has_nanoseconds(kind):
+        convert = _nanoseconds
+    elif types.is_struct(kind):
+        convert = partial(
+            _in_struct, {each.name: _counting_nanoseconds(each.type) for each in kind}
+        )
+    elif types.is_map(kind):
+        of_pair = _counting_nanoseconds(kind.key_type), _counting_nanoseconds(kind.item_type)
+        convert = partial(_in_map, *of_pair)
+    elif is_any_list(kind):
+        convert = partial(_in_list, _counting_nanoseconds(kind.value_type))
+    else:
+        return lambda cell: cell
+    return lambda cell: None if cell is None else convert(cell)
+
+
+def _nanoseconds(moment: datetime) -> int:
+    microseconds = (moment - (EPOCH if moment.tzinfo else NAIVE_EPOCH)) // _MICROSECOND
+    return microseconds * 1000 + nanosecond_of(moment)
+
+
+def _in_struct(converters: Mapping[str, Callable[[Any], Any]], cell: Any) -> Any:
+    return {name: convert(cell.get(name)) for name, convert in converters.items()}
+
+
+def _in_map(of_key: Callable[[Any], Any], of_item: Callable[[Any], Any], cell: Any) -> Any:
+    return [(of_key(key), of_item(item)) for key, item in cell.items()]
+
+
+def _in_list(of_item: Callable[[Any], Any], cell: Any) -> Any:
+    return list(map(of_item, cell))

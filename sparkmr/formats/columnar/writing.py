@@ -1,0 +1,104 @@
+"""Turn one part's blocks of columns into the bytes of a Parquet or ORC file."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import orc
+
+from sparkmr.core.blocks import BLOCK_SIZE
+from sparkmr.errors import JobError
+from sparkmr.formats.columnar.orc_limits import refuse_what_readers_misread
+from sparkmr.formats.columnar.to_arrow import arrow_type, column_to_arrow
+from sparkmr.formats.tables.columns import MOST_COLUMNS, ColumnType, Schema
+from sparkmr.formats.tables.one_schema import read_columns
+
+# A row group is held in memory, and is the least that one of a reader's tasks can take.
+_BYTES_IN_A_ROW_GROUP = 64 << 20
+_ROWS_IN_A_ROW_GROUP = 1 << 19
+
+
+def write_part(
+    name: str, codec: str, schema: Schema, index: int, blocks: Iterable[bytes]
+) -> Iterator[bytes]:
+    """Yield a part's bytes. With no rows, only the first part is written, to give the schema."""
+    arrow_schema = pa.schema([(column, arrow_type(kind)) for column, kind in schema.items()])
+    tables = _row_groups(_batch(block, schema, arrow_schema) for block in blocks)
+    table = next(tables, None)
+    if table is None and index > 0:
+        return
+
+    written = _Outbox()
+    if name == "parquet":
+        writer = pq.ParquetWriter(written, arrow_schema, compression=codec)
+    else:
+        writer = orc.ORCWriter(written, compression=codec)
+    with writer:
+        table = arrow_schema.empty_table() if table is None else table
+        while table is not None:
+            if name == "orc":
+                refuse_what_readers_misread(table)
+            writer.write(table)
+            yield from written.take()
+            table = next(tables, None)
+    yield from written.take()
+
+
+def _batch(block: bytes, schema: Schema, arrow_schema: pa.Schema) -> pa.Table:
+    columns = read_columns(block, list(schema))
+    arrays = [column_to_arrow(name, columns[name], kind) for name, kind in schema.items()]
+    return pa.Table.from_arrays(arrays, schema=arrow_schema)
+
+
+def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    held: list[pa.Table] = []
+    size = rows = 0
+    for batch in batches:
+        held.append(batch)
+        size, rows = size + batch.nbytes, rows + batch.num_rows
+        if size >= _BYTES_IN_A_ROW_GROUP or rows >= _ROWS_IN_A_ROW_GROUP:
+            yield pa.concat_tables(held)
+            held, size, rows = [], 0, 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+class _Outbox(io.RawIOBase):
+    """The file that pyarrow writes to. Its bytes are taken away as they come."""
+
+    def __init__(self) -> None:
+        self._waiting = bytearray()
+        self._size = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._waiting += data
+        self._size += len(data)
+        return len(data)
+
+    def tell(self) -> int:
+        return self._size
+
+    def take(self) -> Iterator[bytes]:
+        waiting, self._waiting = self._waiting, bytearray()
+        for start in range(0, len(waiting), BLOCK_SIZE):
+            yield bytes(waiting[start : start + BLOCK_SIZE])
+
+
+def refuse_mixed(columns: Mapping[str, ColumnType], format_name: str, path: str = "") -> None:
+    """Raise JobError for a column, or a part of one, whose cells no one type holds."""
+    for name, kind in columns.items():
+        if kind.name == "mixed":
+            first, second = kind.parts.values()
+            holds = f"both {first} and {second}"
+            if first.name == second.name:
+                holds = f"dicts with more than {MOST_COLUMNS:,} different names"
+            raise JobError(
+                f"the column {path}{name} holds {holds}, and {format_name} needs one type",
+                hint="emit one kind of value there, or give the column a type with -outputColumns",
+            )
+        refuse_mixed(kind.parts, format_name, f"{path}{name}.")
