@@ -19,10 +19,11 @@ from sparkmr.nano_datetime import NanoDatetime, nanosecond_of
 _SIZE_OF_A_CELL = 48
 _TIMES = {date, time, datetime, NanoDatetime, timedelta}
 _SMALL_TYPES = {NoneType, bool, int, float, Decimal, UUID, *_TIMES}
-_SIMPLE_TYPES = _SMALL_TYPES | {str, bytes}
+SIMPLE_TYPES = _SMALL_TYPES | {str, bytes}
+"""Values of these types are plain already, and hold no others."""
 _TEXT_TYPE = {str}
 # These stay what they are as a dict's keys, for a column that is a map. Others become text.
-_KEY_TYPES = _SIMPLE_TYPES - {NoneType, bool, float}
+_KEY_TYPES = SIMPLE_TYPES - {NoneType, bool, float}
 _NOT_NUMBERS = {"inf": '"Infinity"', "-inf": '"-Infinity"'}
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -66,7 +67,7 @@ def plain_row(cells: Mapping[Any, Any]) -> tuple[dict[str, Any], int]:
 
 def _are_simple(values: Iterable[Any]) -> bool:
     """Tell whether all of the values are plain already, and none of them holds others."""
-    return _SIMPLE_TYPES.issuperset(map(type, values))
+    return SIMPLE_TYPES.issuperset(map(type, values))
 
 
 def _size_of_simple(values: Collection[Any]) -> int:

@@ -21,9 +21,8 @@ from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, shorten
 from sparkmr.formats.java import FrameOutput
-from sparkmr.formats.tables.cells import fit_all
 from sparkmr.formats.tables.columns import Schema
-from sparkmr.formats.tables.one_schema import OneSchemaOutput, read_columns
+from sparkmr.formats.tables.one_schema import OneSchemaOutput
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.record_text import decode
@@ -92,13 +91,10 @@ def _rows(
     if by_key:
         folder, block = split_subfolder(block)
         folder_cell = [f"{folder}/"]
-    if table:
-        columns = read_columns(block, list(schema))
-        if not table.is_text:
-            columns = fit_all(columns, schema)
-    else:
-        columns = {"line": decode(block).split("\n")[:-1]}
-    for cells in zip(*columns.values()):
+    if table is None:
+        yield from ([*folder_cell, repr(line)] for line in decode(block).split("\n")[:-1])
+        return
+    for cells in zip(*table.cells_in(block, schema).values()):
         yield [*folder_cell, *map(repr, cells)]
 
 

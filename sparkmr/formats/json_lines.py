@@ -107,18 +107,18 @@ class JsonLinesOutput(TableOutput):
 
 
 class _JsonWriter(RowWriter):
-    def _pack(self, items: list[Row]) -> bytes:
+    def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
         if self._rules.columns:
-            self._report_names(items)
+            self._report_names(names)
         if any(self._rules.columns.values()):
-            items = self._with_declared_types(items)
+            rows = self._with_declared_types(rows)
         # Backslashes are JSON's own escape for a surrogate.
-        return _json_lines(items).encode(errors="backslashreplace")
+        return _json_lines(rows).encode(errors="backslashreplace")
 
-    def _report_names(self, rows: list[Row]) -> None:
+    def _report_names(self, names: list[str]) -> None:
         """Report the names of -outputColumns that the rows have, and some others for an error."""
         reported = self.task.findings.setdefault(_NAMES, {})
-        for name in dict.fromkeys(chain.from_iterable(rows)):
+        for name in names:
             if name in self._rules.columns or len(reported) < _NAMES_REPORTED:
                 reported[name] = None
 

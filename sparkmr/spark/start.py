@@ -1,7 +1,7 @@
 """What a run and a preview both start with: Spark, the job's jars, and the input's listing."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +16,7 @@ from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping import packages
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather_remote
+from sparkmr.shipping.packages import Package
 from sparkmr.spark import distribute
 from sparkmr.spark.context import spark_context
 from sparkmr.spark.interrupts import interruptibly
@@ -40,10 +41,13 @@ def start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[StartedJob]:
     """Start the job for the block. Whatever this starts or makes, it also stops or deletes."""
     plan = save_pipes(plan, scratch)
     assert plan.input
-    if not plan.manifest.tasks_are_local:
+    if not plan.manifest.tasks_are_local:  # This is sooner than waiting for the cluster.
         packages.require_here(plan.manifest.packages, bundle.package_archive, scratch)
     with contextlib.ExitStack() as stack:
-        sc = interruptibly(lambda: stack.enter_context(spark_context(plan.spark, scratch)))
+        sc = interruptibly(
+            lambda: stack.enter_context(spark_context(plan.spark, scratch)),
+            while_waiting=partial(_import_early, plan.manifest.packages),
+        )
         distribute.ship_jars(sc, bundle)  # A jar may bring the file system of the remote files.
         file_systems = FileSystems(sc, plan.spark.hadoop_properties)
         bundle = gather_remote(plan.manifest, bundle, partial(_download, file_systems))
@@ -68,6 +72,11 @@ def secrets_hidden(plan: Plan) -> Iterator[None]:
     except SparkmrError as error:
         error.hide(plan.properties.hide_secrets)
         raise
+
+
+def _import_early(needed: Sequence[Package]) -> None:
+    """Import the job's packages while Java starts, when this process has nothing else to do."""
+    packages.find_problem(needed)
 
 
 def _download(file_systems: FileSystems, uri: str, path: str) -> None:

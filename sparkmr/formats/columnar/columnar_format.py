@@ -14,6 +14,7 @@ from sparkmr.core.writer import Writer
 from sparkmr.errors import UsageError
 from sparkmr.formats.columnar.table_logs import refuse_table_with_log
 from sparkmr.formats.columnar.table_shape import TableShape
+from sparkmr.formats.tables.cells import Columns
 from sparkmr.formats.tables.columns import Schema
 from sparkmr.formats.tables.one_schema import OneSchemaOutput
 from sparkmr.hadoop.splits import Split
@@ -111,6 +112,11 @@ class ColumnarOutput(OneSchemaOutput):
         schema = with_kept_types(super().schema(results), self.input_types, results)
         refuse_mixed(schema, self.name)
         return schema
+
+    def cells_in(self, block: bytes, schema: Schema) -> Columns:
+        from sparkmr.formats.columnar.writing import cells_as_written
+
+        return cells_as_written(self.name, block, schema)
 
     def write(self, delivery: Delivery, schema: Schema) -> None:
         delivery.write(partial(_write_part, self.name, self.codec, schema))

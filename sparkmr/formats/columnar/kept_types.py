@@ -13,7 +13,7 @@ from pyarrow import types
 from sparkmr.core.results import TaskResult
 from sparkmr.core.task import Task
 from sparkmr.formats.columnar.arrow_types import from_bytes, leaves, to_bytes, with_leaves
-from sparkmr.formats.columnar.to_arrow import DOES_NOT_FIT, arrow_type, to_arrow
+from sparkmr.formats.columnar.to_arrow import DOES_NOT_FIT, arrow_type, simple_array, to_arrow
 from sparkmr.formats.columnar.to_python import to_python
 from sparkmr.formats.tables.columns import NULL, ColumnType, Schema
 from sparkmr.formats.tables.one_schema import ColumnWriter
@@ -53,6 +53,10 @@ class TypeKeepingWriter(ColumnWriter):
             is_possible = not self._is_orc or all(map(_is_in_orc, leaves(kind)))
             fits[name] = is_possible and (_is_as_found(kind, found) or _holds_exactly(kind, cells))
         return found
+
+    def _packed(self, cells: list[Any], kind: ColumnType) -> Any:
+        array = simple_array(cells, kind)  # An array is pickled much sooner than its cells are.
+        return cells if array is None else array
 
 
 def with_kept_types(

@@ -1,6 +1,5 @@
 """Plain Python values as an Arrow array. pyarrow alone would change some values with no error."""
 
-import contextlib
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -62,11 +61,22 @@ def arrow_type(kind: ColumnType) -> pa.DataType:
     return _SIMPLE_TYPES[kind.name]
 
 
-def column_to_arrow(name: str, cells: list[Any], kind: ColumnType) -> pa.Array:
-    """Return a column's cells as an array. Raise JobError for a cell that does not fit."""
-    if not kind.as_in_input and set(map(type, cells)) <= {_EXACT_CLASSES.get(kind.name), NoneType}:
-        with contextlib.suppress(*DOES_NOT_FIT):  # `fit` will name the cell.
-            return pa.array(cells, arrow_type(kind))
+def simple_array(cells: list[Any], kind: ColumnType) -> pa.Array | None:
+    """Return the cells as an array if each is of this simple type already, or else None."""
+    if kind.as_in_input or not set(map(type, cells)) <= {_EXACT_CLASSES.get(kind.name), NoneType}:
+        return None
+    try:
+        return pa.array(cells, arrow_type(kind))
+    except DOES_NOT_FIT:
+        return None
+
+
+def column_to_arrow(name: str, cells: list[Any] | pa.Array, kind: ColumnType) -> pa.Array:
+    """Return a column's cells as an array of its type. Raise JobError for one that does not fit."""
+    if not isinstance(cells, list):
+        if cells.type == arrow_type(kind):
+            return cells
+        cells = cells.to_pylist()
     try:
         return to_arrow(fit(name, cells, kind), arrow_type(kind))
     except DOES_NOT_FIT as error:

@@ -12,6 +12,8 @@ from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.errors import JobError
 from sparkmr.formats.columnar.orc_limits import refuse_what_readers_misread
 from sparkmr.formats.columnar.to_arrow import arrow_type, column_to_arrow
+from sparkmr.formats.columnar.to_python import to_python
+from sparkmr.formats.tables.cells import Columns
 from sparkmr.formats.tables.columns import MOST_COLUMNS, ColumnType, Schema
 from sparkmr.formats.tables.one_schema import read_columns
 
@@ -25,7 +27,7 @@ def write_part(
 ) -> Iterator[bytes]:
     """Yield a part's bytes. With no rows, only the first part is written, to give the schema."""
     arrow_schema = pa.schema([(column, arrow_type(kind)) for column, kind in schema.items()])
-    tables = _row_groups(_batch(block, schema, arrow_schema) for block in blocks)
+    tables = _row_groups(_batch(name, block, schema) for block in blocks)
     table = next(tables, None)
     if table is None and index > 0:
         return
@@ -38,18 +40,26 @@ def write_part(
     with writer:
         table = arrow_schema.empty_table() if table is None else table
         while table is not None:
-            if name == "orc":
-                refuse_what_readers_misread(table)
             writer.write(table)
             yield from written.take()
             table = next(tables, None)
     yield from written.take()
 
 
-def _batch(block: bytes, schema: Schema, arrow_schema: pa.Schema) -> pa.Table:
+def cells_as_written(name: str, block: bytes, schema: Schema) -> Columns:
+    """Return what a reader would get for a block's rows."""
+    batch = _batch(name, block, schema)
+    return {column: to_python(batch.column(column).combine_chunks()) for column in schema}
+
+
+def _batch(name: str, block: bytes, schema: Schema) -> pa.Table:
     columns = read_columns(block, list(schema))
-    arrays = [column_to_arrow(name, columns[name], kind) for name, kind in schema.items()]
-    return pa.Table.from_arrays(arrays, schema=arrow_schema)
+    batch = pa.table(
+        {column: column_to_arrow(column, columns[column], schema[column]) for column in schema}
+    )
+    if name == "orc":
+        refuse_what_readers_misread(batch)
+    return batch
 
 
 def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

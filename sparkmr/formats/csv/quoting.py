@@ -18,8 +18,6 @@ from sparkmr.formats.csv.header import trim
 
 BOM = "\ufeff"
 
-TOTAL_WORD = re.compile("total|sum", re.IGNORECASE)
-"""Text that has none of these holds no row of totals."""
 
 OTHER_SEPARATOR = re.compile(r"[;|\t]")
 """In a header, or in a file of one column, these would be taken for the file's separator."""
@@ -30,6 +28,12 @@ _TOTAL = re.compile(
 _LETTER = re.compile(r"[^\W\d_]")
 _NEEDS_QUOTES = re.compile(rf'[,"\r\n]|^{BOM}')
 _LIKE_COMMENT_PROSE_OR_LABEL = re.compile(r"^#|^ |:$")
+
+
+def has_total_word(text: str) -> bool:
+    """Tell whether a text has a word that every row of totals has."""
+    folded = text.casefold()
+    return "total" in folded or "sum" in folded
 
 
 def total_label(cells: Sequence[str]) -> str | None:

@@ -11,8 +11,8 @@ from sparkmr.formats.csv.header import looks_like_data, trim
 from sparkmr.formats.csv.quoting import (
     BOM,
     OTHER_SEPARATOR,
-    TOTAL_WORD,
     has_room_for_mark,
+    has_total_word,
     header_line,
     needs_mark,
     row_line,
@@ -84,19 +84,19 @@ def _csv_lines(columns: Columns, rows: Iterable[Sequence[Any]]) -> str:
 
     # A few searches of whole columns spare most blocks a look at each row.
     all_text = "".join([cell for cells in columns.values() for cell in cells if type(cell) is str])
-    has_total_word = TOTAL_WORD.search(all_text) is not None
+    may_have_total = has_total_word(all_text)
     first_column = next(iter(columns.values()))
     has_suspect = None in first_column or not suspects.isdisjoint(
         map(str.strip, map(str, first_column))
     )
-    if not (has_total_word or has_suspect or BOM in all_text or len(columns) == 1):
+    if not (may_have_total or has_suspect or BOM in all_text or len(columns) == 1):
         writer.writerows(rows)
         return text.getvalue()
 
     for row in rows:
         first = "" if row[0] is None else str(row[0])
         needs_quotes = first.startswith(BOM) or (len(row) == 1 and OTHER_SEPARATOR.search(first))
-        may_be_total = has_total_word and TOTAL_WORD.search(str(row))
+        may_be_total = may_have_total and has_total_word(str(row))
         if needs_quotes or may_be_total or first.strip() in suspects:
             cells = _as_texts(row)
             text.write(row_line(cells, marked=needs_mark(cells, header)) + "\r\n")

@@ -17,7 +17,6 @@ from sparkmr.formats.tables.columns import (
     NULL,
     STRING,
     ColumnType,
-    Schema,
     widen,
 )
 from sparkmr.hadoop.java_values import to_32_bits
@@ -84,11 +83,6 @@ def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
             hint="emit None for a missing value. -outputColumns can give the column another type",
         ) from None
     return fitted
-
-
-def fit_all(columns: Columns, schema: Schema) -> Columns:
-    """Return a block's columns as values of the schema's types."""
-    return {name: fit(name, columns[name], kind) for name, kind in schema.items()}
 
 
 def _converter(kind: ColumnType) -> Callable[[Any], Any]:

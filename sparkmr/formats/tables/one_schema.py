@@ -4,7 +4,7 @@ import pickle
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import repeat
 from typing import Any
 
 from sparkmr.core.output import Delivery
@@ -40,6 +40,10 @@ class OneSchemaOutput(TableOutput):
         delivery.compute()
         self.write(delivery, self.schema(delivery.results.values()))
 
+    def cells_in(self, block: bytes, schema: Schema) -> Columns:
+        """Return a block's cells as they will be written, for -preview."""
+        return read_columns(block, list(schema))
+
     def stage_names(self) -> list[str]:
         return ["write"]
 
@@ -66,24 +70,31 @@ class OneSchemaOutput(TableOutput):
 class ColumnWriter(RowWriter):
     """Makes pickles of (number of rows, Columns), and adds their types to the task's findings."""
 
-    def _pack(self, items: list[Row]) -> bytes:
+    def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
         schema = self.task.findings.setdefault(_SCHEMA, {})
-        names = dict.fromkeys(chain.from_iterable(items))
-        check_width(len(names.keys() | schema.keys()))
+        check_width(len(schema.keys() | names))
         columns: Columns = {}
         for name in names:
-            cells = [row.get(name) for row in items]
-            declared = self._rules.columns.get(name)
-            columns[name] = fit(name, cells, declared) if declared else cells
-            add_columns(schema, {name: declared or self._type_of(name, cells)})
-        return self.task.pickle_records((len(items), columns))
+            cells = list(map(dict.get, rows, repeat(name)))
+            kind = self._rules.columns.get(name)
+            if kind:
+                cells = fit(name, cells, kind)
+            else:
+                kind = self._type_of(name, cells)
+            add_columns(schema, {name: kind})
+            columns[name] = self._packed(cells, kind)
+        return self.task.pickle_records((len(rows), columns))
 
     def _type_of(self, name: str, cells: list[Any]) -> ColumnType:
         """Return the type of some cells of a column that -outputColumns gives none."""
         return type_of(cells)
 
+    def _packed(self, cells: list[Any], kind: ColumnType) -> Any:
+        """Return the cells in the form in which they wait for the job's schema."""
+        return cells
+
 
 def read_columns(block: bytes, names: Sequence[str]) -> Columns:
     """Return a block's cells under each of these names, in their order."""
     count, columns = pickle.loads(block)
-    return {name: columns.get(name) or [None] * count for name in names}
+    return {name: columns[name] if name in columns else [None] * count for name in names}

@@ -1,7 +1,10 @@
 """The sink for a table. It makes each record a row: the key's cells, and then the value's."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cache, partial
+from itertools import chain
+from operator import length_hint
 from typing import Any, Literal, NamedTuple
 
 from sparkmr.core.task import Task
@@ -9,12 +12,14 @@ from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
-from sparkmr.plain_values import plain, plain_row
+from sparkmr.plain_values import SIMPLE_TYPES, plain, plain_row
 from sparkmr.step import Write
 
 _Shape = Literal["dict", "none", "cell"] | int
 """What a key or a value is. A number is the length of a tuple."""
 
+
+_SIZE_OF_A_CELL = 64  # Besides its text, whose length `length_hint` gives.
 
 Row = dict[str, Any]
 
@@ -41,26 +46,32 @@ class RowWriter(Writer):
         rules = self._rules
         names_for = cache(partial(_name_cells, list(rules.columns)))
         drops_key = rules.drops_key
+        rows, are_simple = self._items, SIMPLE_TYPES.issuperset
+        checks_names = bool(rules.columns) and not rules.takes_other_columns
 
         def write(key: Any, value: Any) -> None:
+            # The commonest row is a dict of simple cells. It is written out here to spare calls.
+            if type(value) is dict and (key is None or drops_key) and not checks_names:
+                cells = value.values()
+                if are_simple(map(type, cells)):
+                    rows.append(value.copy())
+                    self._free -= _SIZE_OF_A_CELL * (len(cells) + 1) + sum(map(length_hint, cells))
+                    if self._free < 0:
+                        self.flush()
+                    return
+
             if drops_key:
                 key = ()
-            if type(value) is dict and (key is None or drops_key):  # This is the commonest row.
-                row, size = plain_row(value)
-                if rules.columns:
-                    _refuse_unnamed_cells(row, rules)
-                self._add(row, size)
-                return
-
             key, value = unbox(key), unbox(value)
             names = names_for(_shape(key), _shape(value))
-            row, size = {}, 0
+            row: Row = {}
+            size = 0
             for part, part_names in ((key, names.of_key), (value, names.of_value)):
                 if isinstance(part, Mapping):
                     named, part_size = plain_row(part)
                 else:
-                    cells, part_size = plain(part if isinstance(part, tuple) else (part,))
-                    named = dict(zip(part_names, cells))
+                    items, part_size = plain(part if isinstance(part, tuple) else (part,))
+                    named = dict(zip(part_names, items))
                 size += part_size
                 if not row.keys().isdisjoint(named):
                     raise _named_twice(row, named)
@@ -70,6 +81,24 @@ class RowWriter(Writer):
             self._add(row, size)
 
         return write
+
+    @abstractmethod
+    def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
+        """Return the rows as one block. `names` are those that any of the rows has, in order."""
+
+    def _pack(self, items: list[Any]) -> bytes:
+        names = _names_in(items)
+        if not all(type(name) is str for name in names):  # `write` has not looked at every key.
+            items = [plain_row(row)[0] for row in items]
+            names = _names_in(items)
+        return self.pack_rows(items, names)
+
+
+def _names_in(rows: list[Row]) -> list[str]:
+    first = rows[0]
+    if len(set().union(*rows)) == len(first):  # This is the quickest way to see no other name.
+        return list(first)
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 class _Names(NamedTuple):
