@@ -90,11 +90,12 @@ $(BIN)/python:
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/installed
 
-# The oldest PySpark that pyproject.toml allows.
+# The oldest PySpark and pyarrow that pyproject.toml allows.
 OLDEST := $(shell sed -n 's/.*"pyspark>=\([0-9.]*\).*/\1/p' pyproject.toml)
+OLDEST_ARROW := $(shell sed -n 's/.*"pyarrow>=\([0-9.]*\).*/\1/p' pyproject.toml)
 .venv-oldest/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pytest hypothesis chispa numpy -e .
+	.venv-oldest/bin/pip install -q pyspark==$(OLDEST) pyarrow==$(OLDEST_ARROW) pytest hypothesis chispa numpy pandas duckdb -e .
 	touch $@
 
 .PRECIOUS: build/python-%/installed

@@ -1,11 +1,20 @@
+import contextlib
 import json
+import os
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from sparkmr import Job, Step
+from sparkmr.served_files import Address, ServedFile
+from sparkmr.shipping.gather import gather
+from sparkmr.shipping.manifest import Manifest
+from sparkmr.spark import distribute, internals
+from sparkmr.spark.io.file_systems import FileSystems
 
 SHOW = ["-map", "yield repr(key), repr(value)", "-numReduceTasks", 0]
 FORMATS = ["parquet", "orc"]
@@ -116,3 +125,71 @@ def test_the_wrong_format_is_named(cli, spark, here, name):
 def test_an_empty_folder_gives_no_rows(cli, here):
     (here() / "in").mkdir()
     assert cli("-input", "in", "-inputformat", "parquet").lines == []
+
+
+def test_each_value_is_what_its_own_file_holds(cli, here):
+    (folder := here() / "in").mkdir()
+    pq.write_table(pa.table({"n": [1], "note": [None]}), folder / "1")
+    pq.write_table(pa.table({"note": ["late"], "n": ["one"]}), folder / "2")
+    rows = rows_of(cli("-input", "in", "-inputformat", "parquet", *SHOW))
+    assert repr(rows) == repr([{"n": 1, "note": None}, {"n": "one", "note": "late"}])
+
+
+@pytest.mark.parametrize("preview", [[], ["-preview", 1]])
+@pytest.mark.parametrize("given", ["in", "in/_day=*"])
+def test_a_partitions_name_may_start_with_an_underscore(cli, here, preview, given):
+    (folder := here({"in/_other/x": ""}) / "in/_day=1").mkdir()
+    pq.write_table(pa.table({"n": [7]}), folder / "part")
+    result = cli("-input", given, "-inputformat", "parquet", *SHOW, *preview)
+    assert "{'n': 7, '_day': 1}" in result.out and "_day" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("log", "said"),
+    [
+        ("_delta_log/0.json", "a Delta table"),
+        (".hoodie/hoodie.properties", "a Hudi table"),
+        ("_spark_metadata/0", "a streaming sink"),
+        ("metadata/v1.metadata.json", "an Iceberg table"),
+    ],
+)
+def test_a_table_with_a_log_is_refused_by_name(cli, here, log, said):
+    (folder := here({f"table/{log}": "{}"}) / "table/data/day=1").mkdir(parents=True)
+    pq.write_table(pa.table({"n": [7]}), folder / "part.parquet")
+    for words in (["table"], ["table/data/day=1"], ["table/*/*/*.parquet", "-preview", 1]):
+        result = cli("-inputformat", "parquet", "-input", *words)
+        assert result.code == 2 and said in result.err
+
+
+def test_only_the_wanted_columns_are_read(cli, here):
+    path = here() / "in"
+    pq.write_table(pa.table({"ruined": ["x" * 99] * 9, "n": range(9)}), path, compression="none")
+    chunk = pq.read_metadata(path).row_group(0).column(0)
+    with open(path, "r+b") as file:
+        file.seek(4)
+        file.write(b"\xff" * chunk.total_compressed_size)
+    flags = ["-input", "in", "-inputformat", "parquet", *SHOW]
+    assert len(cli(*flags, "-inputColumns", "n").lines) == 9
+    result = cli(*flags)
+    assert result.code == 1 and "cannot read the input as parquet" in result.err
+
+
+def test_a_pipe_is_read_and_previewed(process, tmp_path):
+    pq.write_table(pa.table({"n": [7]}), tmp_path / "in")
+    flags = ["-input", "-", "-inputformat", "parquet", "-outputformat", "jsonl"]
+    data = (tmp_path / "in").read_bytes()
+    assert process(*flags, input=data).lines == ['{"n": 7}']
+    assert "  None  {'n': 7}" in process(*flags, "-preview", 1, input=data).lines
+
+
+def test_the_jvm_serves_only_a_client_that_has_the_secret(sc, here):
+    here(text="0123456789")
+    distribute.ship_jars(sc, gather(Manifest(), "."))
+    server = internals.jvm().sparkmr.FileServer(FileSystems(sc, {}).job_conf({}))
+    address = Address.parse(server.add(f"file:{here()}/text"))
+    with contextlib.closing(server), ServedFile(address) as file:
+        assert (file.seek(-3, os.SEEK_END), file.read(9)) == (7, b"789")
+        with pytest.raises(ConnectionError):
+            ServedFile(address._replace(secret="x" * len(address.secret)))
+        with pytest.raises(OSError, match="IndexOutOfBounds"):
+            ServedFile(address._replace(number=1))
