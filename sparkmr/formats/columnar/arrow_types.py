@@ -24,19 +24,27 @@ def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
 
 def with_leaves(field: pa.Field, change: Callable[[pa.Field], pa.DataType]) -> pa.DataType:
     """Return a field's type with each leaf changed, and with nulls allowed wherever they can be."""
+    return with_leaf_fields(field, lambda leaf: pa.field(leaf.name, change(leaf))).type
+
+
+def with_leaf_fields(field: pa.Field, change: Callable[[pa.Field], pa.Field]) -> pa.Field:
+    """Do as `with_leaves` does, for a change that may also give a leaf metadata."""
     kind = field.type
     if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):
         kind = kind.storage_type
     if types.is_struct(kind):
-        return pa.struct([(each.name, with_leaves(each, change)) for each in kind])
-    if types.is_map(kind):
-        return pa.map_(with_leaves(kind.key_field, change), with_leaves(kind.item_field, change))
-    if types.is_fixed_size_list(kind):
-        return pa.list_(with_leaves(kind.value_field, change), kind.list_size)
-    if is_any_list(kind):
+        kind = pa.struct([with_leaf_fields(each, change) for each in kind])
+    elif types.is_map(kind):
+        key = with_leaf_fields(kind.key_field, change).with_nullable(False)
+        kind = pa.map_(key, with_leaf_fields(kind.item_field, change))
+    elif types.is_fixed_size_list(kind):
+        kind = pa.list_(with_leaf_fields(kind.value_field, change), kind.list_size)
+    elif is_any_list(kind):
         make_list = pa.list_ if types.is_list(kind) else pa.large_list
-        return make_list(with_leaves(kind.value_field, change))
-    return change(field)
+        kind = make_list(with_leaf_fields(kind.value_field, change))
+    else:
+        return change(field)
+    return pa.field(field.name, kind)
 
 
 def to_bytes(kind: pa.DataType) -> bytes:

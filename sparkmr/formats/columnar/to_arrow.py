@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from functools import partial
+from operator import attrgetter
 from types import NoneType
 from typing import Any
 
@@ -85,8 +86,8 @@ def column_to_arrow(name: str, cells: list[Any] | pa.Array, kind: ColumnType) ->
 
 def to_arrow(cells: list[Any], kind: pa.DataType) -> pa.Array:
     """Return an array of this type. Its values may differ from the cells, unless those fit."""
-    if any(map(_has_nanoseconds, leaves(kind))):
-        cells = list(map(_counting_nanoseconds(kind), cells))
+    if any(_has_nanoseconds(leaf) or leaf == pa.uuid() for leaf in leaves(kind)):
+        cells = list(map(_as_stored(kind), cells))
     return pa.array(cells, kind)
 
 
@@ -94,20 +95,20 @@ def _has_nanoseconds(kind: pa.DataType) -> bool:
     return bool(types.is_timestamp(kind) and kind.unit == "ns")
 
 
-def _counting_nanoseconds(kind: pa.DataType) -> Callable[[Any], Any]:
-    """Return what replaces the times in a cell by numbers. pyarrow knows no NanoDatetime."""
+def _as_stored(kind: pa.DataType) -> Callable[[Any], Any]:
+    """Return what makes a cell's NanoDatetimes numbers, and its UUIDs bytes, for pyarrow."""
     convert: Callable[[Any], Any]
     if _has_nanoseconds(kind):
         convert = _nanoseconds
+    elif kind == pa.uuid():
+        convert = attrgetter("bytes")
     elif types.is_struct(kind):
-        convert = partial(
-            _in_struct, {each.name: _counting_nanoseconds(each.type) for each in kind}
-        )
+        convert = partial(_in_struct, {each.name: _as_stored(each.type) for each in kind})
     elif types.is_map(kind):
-        of_pair = _counting_nanoseconds(kind.key_type), _counting_nanoseconds(kind.item_type)
+        of_pair = _as_stored(kind.key_type), _as_stored(kind.item_type)
         convert = partial(_in_map, *of_pair)
     elif is_any_list(kind):
-        convert = partial(_in_list, _counting_nanoseconds(kind.value_type))
+        convert = partial(_in_list, _as_stored(kind.value_type))
     else:
         return lambda cell: cell
     return lambda cell: None if cell is None else convert(cell)

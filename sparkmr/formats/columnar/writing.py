@@ -10,7 +10,7 @@ from pyarrow import orc
 
 from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.errors import JobError
-from sparkmr.formats.columnar.orc_limits import refuse_what_readers_misread
+from sparkmr.formats.columnar.orc_readers import marked_for_spark, refuse_what_readers_misread
 from sparkmr.formats.columnar.to_arrow import arrow_type, column_to_arrow
 from sparkmr.formats.columnar.to_python import to_python
 from sparkmr.formats.tables.cells import Columns
@@ -40,7 +40,7 @@ def write_part(
     with writer:
         table = arrow_schema.empty_table() if table is None else table
         while table is not None:
-            writer.write(table)
+            writer.write(marked_for_spark(table) if name == "orc" else table)
             yield from written.take()
             table = next(tables, None)
     yield from written.take()

@@ -182,17 +182,19 @@ def test_a_column_whose_values_no_longer_fit_gets_their_type(sc, here):
 def test_other_tools_read_the_values_that_were_written(spark, here, name):
     folder = here(text="x\n")
     row = {"n": 2**62 + 1, "x": 0.1, "cost": Decimal("1.50"), "day": date(1900, 1, 1), "all": ["é"]}
-    job = Job(Step(map=lambda *_: [(None, row | {"at": NOON.replace(tzinfo=UTC)})], reducers=0))
+    at = NOON.replace(tzinfo=UTC)
+    job = Job(Step(map=lambda *_: [(None, row | {"at": at, "ats": [{"at": at}]})], reducers=0))
     job.run("text", "out", output_format=name)
     (part,) = folder.glob("out/part-*")
 
     frame = spark.read.load(f"file:{part}", name)
-    assert frame.drop("at").first().asDict() == row
-    assert frame.selectExpr("unix_micros(at)").first()[0] == NOON_IN_NANOSECONDS // 1000
-    (in_pandas,) = getattr(pandas, f"read_{name}")(part).to_dict("records")
+    assert frame.drop("at", "ats").first().asDict() == row
+    microseconds = frame.selectExpr("unix_micros(at)", "unix_micros(ats[0].at)").first()
+    assert set(microseconds) == {NOON_IN_NANOSECONDS // 1000}
+    (in_pandas,) = getattr(pandas, f"read_{name}")(part).drop(columns="ats").to_dict("records")
     assert in_pandas | {"all": list(in_pandas["all"])} == row | {"at": NOON.replace(tzinfo=UTC)}
     if name == "parquet":
-        query = f"SELECT * EXCLUDE ('at'), epoch_ns(\"at\") FROM '{part}'"
+        query = f"SELECT * EXCLUDE ('at', ats), epoch_ns(\"at\") FROM '{part}'"
         assert duckdb.sql(query).fetchall() == [(*row.values(), NOON_IN_NANOSECONDS)]
 
 

@@ -1,4 +1,4 @@
-"""Refuse the dates and times that Spark or pyarrow would not read back from pyarrow's ORC."""
+"""What Spark and pyarrow need in order to read pyarrow's ORC back as it was written."""
 
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -7,13 +7,24 @@ import pyarrow as pa
 from pyarrow import types
 
 from sparkmr.errors import JobError
-from sparkmr.formats.columnar.arrow_types import is_any_list
+from sparkmr.formats.columnar.arrow_types import is_any_list, with_leaf_fields
 from sparkmr.formats.columnar.to_python import to_python
 from sparkmr.nano_datetime import nanosecond_of
 
 _FIRST_DAY = date(1582, 10, 15)  # Spark takes earlier days for the Julian calendar's.
 _FIRST_YEAR = 1900  # Spark shifts earlier times by the local mean time of its own zone.
 _LAST_YEAR = 2261  # pyarrow, and so pandas, reads nanoseconds, which end soon after.
+
+
+def marked_for_spark(table: pa.Table) -> pa.Table:
+    """Return the table with Spark's own mark on each instant. Spark 3.5 needs that to read it."""
+
+    def mark(leaf: pa.Field) -> pa.Field:
+        is_instant = types.is_timestamp(leaf.type) and leaf.type.tz
+        return leaf.with_metadata({"spark.sql.catalyst.type": "timestamp"}) if is_instant else leaf
+
+    fields = [with_leaf_fields(field, mark) for field in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
 
 
 def refuse_what_readers_misread(table: pa.Table) -> None:
