@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -19,6 +20,11 @@ def test_one_file_carries_the_plan_the_bundle_and_sparkmr(here, tmp_path):
     assert (tmp_path / "elsewhere/bundle" / received.bundle.files["side"]).read_text() == "shipped"
     program = f"import sys; sys.path.insert(0, {file!r}); import sparkmr; print(sparkmr.__file__)"
     assert subprocess.check_output([sys.executable, "-ISc", program], text=True).startswith(file)
+
+    # YARN names the zip by a relative path, and a task then enters its own folder.
+    program = f"import os, sys; sys.path.insert(0, {os.path.relpath(file)!r}); import sparkmr\n"
+    program += "os.chdir('/dev'); import sparkmr.shuffle.input_order, sparkmr.checkpoint.stored"
+    subprocess.run([sys.executable, "-ISc", program], check=True)
 
 
 def test_a_message_is_found_after_an_unfinished_line_and_only_by_its_own_run():
