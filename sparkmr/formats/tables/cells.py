@@ -1,6 +1,7 @@
 """A table's cells: the type of a column, and fitting cells to a type."""
 
 import math
+import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from decimal import Context, Decimal, Inexact, InvalidOperation
@@ -172,9 +173,17 @@ def _date(cell: Any) -> date:
 
 
 def _timestamp(cell: Any) -> datetime:
-    moment = cell if isinstance(cell, datetime) else datetime.fromisoformat(cell)
+    moment = cell if isinstance(cell, datetime) else _time_in_text(cell)
     in_utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return NanoDatetime.of(in_utc, nanosecond_of(moment)) if nanosecond_of(moment) else in_utc
+
+
+def _time_in_text(text: str) -> datetime:
+    """Return the time that text spells. `fromisoformat` alone would drop digits past the sixth."""
+    moment = datetime.fromisoformat(text)
+    if more_digits := re.search(r"[.,]\d{6}(\d*[1-9])", text):
+        return NanoDatetime.of(moment, int(more_digits[1].ljust(3, "0")))
+    return moment
 
 
 def _in_microseconds(moment: datetime) -> datetime:
@@ -184,7 +193,7 @@ def _in_microseconds(moment: datetime) -> datetime:
 
 
 def _timestamp_with_no_zone(cell: Any) -> datetime:
-    moment = cell if isinstance(cell, datetime) else datetime.fromisoformat(cell)
+    moment = cell if isinstance(cell, datetime) else _time_in_text(cell)
     if moment.tzinfo:
         raise ValueError
     return moment

@@ -22,6 +22,7 @@ from sparkmr.hadoop.writables import IntWritable, Text
 from sparkmr.plain_values import to_json
 
 FORMATS = ["jsonl", "csv", "parquet", "orc"]
+NINE_DIGITS = "2024-01-01T00:00:00.000000001"
 TEXTS = ['a,"b"', "two\r\nlines\n", "\r", " é\u2028\0 ", "\\n", "null", "1"]
 
 
@@ -128,6 +129,8 @@ def test_records_that_are_no_table(heading, records, names, said):
         ("date", ["2024-02-29"], date(2024, 2, 29), ["2023-02-29", datetime(2024, 1, 1), 1]),
         ("timestamp", ["2024-01-01T01:00+01:00"], datetime(2024, 1, 1, tzinfo=UTC), [0]),
         ("timestamp_ntz", ["2024-01-01"], datetime(2024, 1, 1), ["2024-01-01T00:00Z"]),
+        ("timestamp_ntz", ["2024-01-01T00:00:00.000000000"], datetime(2024, 1, 1), [NINE_DIGITS]),
+        ("timestamp", [], None, [NINE_DIGITS]),
         ("string", [[1], b"[1]"], "[1]", ["\udcff"]),
         ("binary", ["\udcff"], b"\xff", [1]),
     ],
