@@ -23,7 +23,7 @@ SIMPLE_TYPES = _SMALL_TYPES | {str, bytes}
 """Values of these types are plain already, and hold no others."""
 _TEXT_TYPE = {str}
 # These stay what they are as a dict's keys, for a column that is a map. Others become text.
-_KEY_TYPES = SIMPLE_TYPES - {NoneType, bool, float}
+_KEY_TYPES = SIMPLE_TYPES - {NoneType, bool}
 _NOT_NUMBERS = {"inf": '"Infinity"', "-inf": '"-Infinity"'}
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -75,6 +75,10 @@ class Format:
         """Return how the files are listed, cut and read."""
         return FileAccess()
 
+    def column_names(self) -> tuple[str, ...]:
+        """Return the names in every row, if `with_files` has found those."""
+        return ()
+
     def packages(self) -> tuple[Package, ...]:
         """Return the installed packages that it imports, which a cluster's nodes may lack."""
         return ()

@@ -59,6 +59,9 @@ class Columnar(Format):
             reads_at_random=True,
         )
 
+    def column_names(self) -> tuple[str, ...]:
+        return self.shape.columns
+
     def with_files(self, files: ListedFiles) -> Self:
         from sparkmr.formats.columnar.reading import find_shape
 
@@ -96,9 +99,10 @@ class ColumnarOutput(OneSchemaOutput):
         return replace(self, codec=codec)
 
     def with_input(self, input_format: Format) -> Self:
+        output = super().with_input(input_format)
         if not isinstance(input_format, Columnar):
-            return self
-        return replace(self, input_types=input_format.shape.types)
+            return output
+        return replace(output, input_types=input_format.shape.types)
 
     def sink(self, task: Task) -> Writer:
         from sparkmr.formats.columnar.kept_types import TypeKeepingWriter
@@ -109,7 +113,7 @@ class ColumnarOutput(OneSchemaOutput):
         from sparkmr.formats.columnar.kept_types import with_kept_types
         from sparkmr.formats.columnar.writing import refuse_mixed
 
-        schema = with_kept_types(super().schema(results), self.input_types, results)
+        schema = with_kept_types(super().schema(results), self.name, self.input_types, results)
         refuse_mixed(schema, self.name)
         return schema
 

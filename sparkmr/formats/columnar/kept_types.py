@@ -5,6 +5,7 @@ int32 a long.
 """
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -33,6 +34,18 @@ _IN_ORC = (
     types.is_date32,
     types.is_timestamp,
 )
+_NEAREST_IN_ORC = {
+    "null": pa.string(),
+    "large_string": pa.string(),
+    "string_view": pa.string(),
+    "large_binary": pa.binary(),
+    "binary_view": pa.binary(),
+    "halffloat": pa.float32(),
+    "uint8": pa.int16(),
+    "uint16": pa.int32(),
+    "uint32": pa.int64(),
+    "uint64": pa.int64(),
+}
 
 
 class TypeKeepingWriter(ColumnWriter):
@@ -43,15 +56,16 @@ class TypeKeepingWriter(ColumnWriter):
     ) -> None:
         super().__init__(task, rules)
         self._input_types = input_types
-        self._is_orc = format_name == "orc"
+        self._format_name = format_name
 
     def _type_of(self, name: str, cells: list[Any]) -> ColumnType:
         found = super()._type_of(name, cells)
         fits = self.task.findings.setdefault(_FITS, {})
         if name in self._input_types and fits.get(name, True):
-            kind = _type_to_keep(self._input_types[name])
-            is_possible = not self._is_orc or all(map(_is_in_orc, leaves(kind)))
-            fits[name] = is_possible and (_is_as_found(kind, found) or _holds_exactly(kind, cells))
+            kind = _type_to_keep(self._input_types[name], self._format_name)
+            fits[name] = kind is not None and (
+                _is_as_found(kind, found) or _holds_exactly(kind, cells)
+            )
         return found
 
     def _packed(self, cells: list[Any], kind: ColumnType) -> Any:
@@ -60,33 +74,42 @@ class TypeKeepingWriter(ColumnWriter):
 
 
 def with_kept_types(
-    schema: Schema, input_types: Mapping[str, bytes], results: Collection[TaskResult]
+    schema: Schema,
+    format_name: str,
+    input_types: Mapping[str, bytes],
+    results: Collection[TaskResult],
 ) -> Schema:
     """Return the schema with the input's type for each column that fitted it in every task."""
     kept = dict(schema)
     for name in schema.keys() & input_types.keys():
         of_each_task = (result.findings.get(_FITS, {}).get(name) for result in results)
-        verdicts = set(of_each_task) - {None}
-        kind = _type_to_keep(input_types[name])
-        if verdicts == {True} and (schema[name] == NULL or not _is_as_found(kind, schema[name])):
+        verdicts = set(of_each_task)
+        kind = _type_to_keep(input_types[name], format_name)
+        if kind is None or False in verdicts:
+            continue
+        if schema[name] == NULL or (True in verdicts and not _is_as_found(kind, schema[name])):
             kept[name] = ColumnType(str(kind), as_in_input=to_bytes(kind))
     return kept
 
 
-def _type_to_keep(input_type: bytes) -> pa.DataType:
-    """Return the type without what cells cannot tell: a dictionary's order, or pandas' types."""
+@lru_cache(4096)
+def _type_to_keep(input_type: bytes, format_name: str) -> pa.DataType | None:
+    """Return the nearest type that the output's format has, or None if it has none.
+
+    It lacks what the cells cannot tell: a dictionary's order, and pandas' own types.
+    """
 
     def of_leaf(leaf: pa.Field) -> pa.DataType:
         kind = leaf.type
         if isinstance(kind, pa.BaseExtensionType) and not kind.extension_name.startswith("arrow."):
-            return kind.storage_type
-        return kind.value_type if types.is_dictionary(kind) else kind
+            kind = kind.storage_type
+        if types.is_dictionary(kind):
+            kind = kind.value_type
+        return _NEAREST_IN_ORC.get(str(kind), kind) if format_name == "orc" else kind
 
-    return with_leaves(pa.field("", from_bytes(input_type)), of_leaf)
-
-
-def _is_in_orc(kind: pa.DataType) -> bool:
-    return any(is_kind(kind) for is_kind in _IN_ORC)
+    kept = with_leaves(pa.field("", from_bytes(input_type)), of_leaf)
+    is_in_orc = all(any(is_kind(leaf) for is_kind in _IN_ORC) for leaf in leaves(kept))
+    return kept if format_name != "orc" or is_in_orc else None
 
 
 def _is_as_found(kind: pa.DataType, found: ColumnType) -> bool:

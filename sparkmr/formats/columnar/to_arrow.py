@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from sparkmr.errors import JobError
-from sparkmr.formats.columnar.arrow_types import from_bytes, is_any_list, leaves
+from sparkmr.formats.columnar.arrow_types import from_bytes, is_any_list
 from sparkmr.formats.columnar.to_python import EPOCH, NAIVE_EPOCH
 from sparkmr.formats.tables.cells import fit
 from sparkmr.formats.tables.columns import NANOSECONDS, ColumnType
@@ -86,9 +86,17 @@ def column_to_arrow(name: str, cells: list[Any] | pa.Array, kind: ColumnType) ->
 
 def to_arrow(cells: list[Any], kind: pa.DataType) -> pa.Array:
     """Return an array of this type. Its values may differ from the cells, unless those fit."""
-    if any(_has_nanoseconds(leaf) or leaf == pa.uuid() for leaf in leaves(kind)):
+    if _needs_help(kind):
         cells = list(map(_as_stored(kind), cells))
     return pa.array(cells, kind)
+
+
+def _needs_help(kind: pa.DataType) -> bool:
+    """Tell whether the type holds anything that pyarrow cannot make of our values as they are."""
+    if types.is_map(kind) and types.is_nested(kind.key_type):
+        return True
+    inner = (_needs_help(kind.field(index).type) for index in range(kind.num_fields))
+    return _has_nanoseconds(kind) or kind == pa.uuid() or any(inner)
 
 
 def _has_nanoseconds(kind: pa.DataType) -> bool:
@@ -124,7 +132,8 @@ def _in_struct(converters: Mapping[str, Callable[[Any], Any]], cell: Any) -> Any
 
 
 def _in_map(of_key: Callable[[Any], Any], of_item: Callable[[Any], Any], cell: Any) -> Any:
-    return [(of_key(key), of_item(item)) for key, item in cell.items()]
+    pairs = cell.items() if isinstance(cell, dict) else cell
+    return [(of_key(key), of_item(item)) for key, item in pairs]
 
 
 def _in_list(of_item: Callable[[Any], Any], cell: Any) -> Any:

@@ -3,10 +3,11 @@
 import pickle
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
+from sparkmr.core.format import Format
 from sparkmr.core.output import Delivery
 from sparkmr.core.results import TaskResult
 from sparkmr.core.task import Task
@@ -29,9 +30,17 @@ _SCHEMA = "schema"  # The name under which a task reports the columns of its row
 class OneSchemaOutput(TableOutput):
     """Tasks pack their rows as columns. A second stage writes those under the job's schema."""
 
+    columns_if_empty: tuple[str, ...] = ("key", "value")
+    """The schema of a job that writes no row, unless -outputColumns gives one."""
+
     @abstractmethod
     def write(self, delivery: Delivery, schema: Schema) -> None:
         """Write the blocks of columns, which Spark has kept, as rows of this schema."""
+
+    def with_input(self, input_format: Format) -> Self:
+        if self.rules.drops_key and (names := input_format.column_names()):
+            return replace(self, columns_if_empty=names)
+        return self
 
     def sink(self, task: Task) -> Writer:
         return ColumnWriter(task, self.rules)
@@ -64,7 +73,7 @@ class OneSchemaOutput(TableOutput):
             schema[name] = kind or found.get(name, NULL)
         if schema.keys() == declared.keys():
             schema = {name: schema[name] for name in declared}
-        return schema or {"key": NULL, "value": NULL}
+        return schema or dict.fromkeys(self.columns_if_empty, NULL)
 
 
 class ColumnWriter(RowWriter):

@@ -218,3 +218,20 @@ def test_the_codec_is_the_one_that_sparks_property_names(cli, here, name, codec)
         assert orc.ORCFile(part).compression == codec
     else:
         assert pq.read_metadata(part).row_group(0).column(0).compression == codec
+
+
+@pytest.mark.parametrize("name", ["parquet", "orc"])
+@pytest.mark.parametrize("rows", [2, 0])
+def test_a_conversion_keeps_maps_and_needs_no_row_for_its_columns(sc, here, name, rows):
+    maps = {
+        "floats": pa.array([[(1.5, 1)], [(2.5, 1)]], pa.map_(pa.float64(), pa.uint8())),
+        "large": pa.array([[("a", 1)], [("b", 1)]], pa.map_(pa.large_string(), pa.uint32())),
+        "lists": pa.array([[([1], "a")], []], pa.map_(pa.list_(pa.int8()), pa.string())),
+    }
+    table = pa.table(maps).slice(0, rows)
+    pq.write_table(table, here() / "in")
+    Job(Step(), input_format="parquet").run("in", "out", output_format=name)
+    (part,) = here().glob("out/part-*")
+    written = pq.read_table(part) if name == "parquet" else orc.read_table(part)
+    assert written.column_names == list(maps) and written.to_pylist() == table.to_pylist()
+    assert all(map(pa.types.is_map, written.schema.types))
