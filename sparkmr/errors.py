@@ -118,6 +118,10 @@ class JobError(SparkmrError):
     """The job ran and failed."""
 
 
+class WrongShape(JobError):
+    """The job emits what cannot be a record, or a row. No input record excuses that."""
+
+
 class PropertyNotSet(KeyError):
     """What `conf[name]` raises. If the user's code lets it pass, the error says to give -D."""
 

@@ -12,8 +12,7 @@ from functools import lru_cache
 from types import CodeType, NoneType, TracebackType
 
 from sparkmr.column_hints import nearest_column
-from sparkmr.core.code.functions import NotPairs
-from sparkmr.errors import PropertyNotSet, UsageError
+from sparkmr.errors import PropertyNotSet, UsageError, WrongShape
 
 _NEVER_THE_RECORDS = (
     # Mistakes in the code, or in how the job was started.
@@ -21,7 +20,7 @@ _NEVER_THE_RECORDS = (
     ImportError,
     NotImplementedError,
     re.error,
-    NotPairs,
+    WrongShape,
     PropertyNotSet,
     UsageError,
     BdbQuit,

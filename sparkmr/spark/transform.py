@@ -32,7 +32,7 @@ def as_pairs(source: Any) -> RDD[Any]:
 
 
 def transform(plan: Plan, pairs: RDD[Any]) -> RDD[tuple[Any, Any]]:
-    """Return the job's output pairs. Nothing runs yet, unless a total order needs its sample."""
+    """Return the job's output pairs. Nothing runs yet, unless one of the stages is a Gather."""
     sc = pairs.context
     executors.refuse_disk_encryption(sc)
     cores = executors.total_cores(sc)

@@ -52,6 +52,8 @@ def test_some_job_consults_every_setting(here, monkeypatch):
         [f"-Dmapred.output.key.comparator.class={library}.KeyFieldBasedComparator"],
         ["-inputreader", "StreamXmlRecordReader,begin=<a>,end=</a>"],
         ["-output", "out", "-Dmapred.output.compress=true", "-inputformat", "csv"],
+        ["-output", "out", "-outputformat", "parquet"],
+        ["-output", "out", "-outputformat", "orc"],
         ["-output", "out", "-jt", "localhost:8032", "-Dspark.submit.deployMode=cluster"],
     ]
     for words in jobs:

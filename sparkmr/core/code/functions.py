@@ -5,12 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from sparkmr.errors import JobError
+from sparkmr.errors import JobError, WrongShape
 from sparkmr.step import Context, Write
-
-
-class NotPairs(JobError):
-    """The user's code gave something other than (key, value) pairs, which no record excuses."""
 
 
 def build(kind: type, context: Context) -> Any:
@@ -47,7 +43,7 @@ def write_pairs(
         return
     for pair in pairs:
         if not isinstance(pair, tuple) or len(pair) != 2:
-            error = NotPairs(
+            error = WrongShape(
                 f"yielded {pair!r:.60}, which is not a (key, value) pair",
                 hint="to write one thing alone, use `yield value, None`",
             )
@@ -63,7 +59,7 @@ def write_pairs(
 def _write_returned(pairs: Any, write: Write) -> None:
     # A returned tuple is refused, since one pair of pairs could be taken for two records.
     if isinstance(pairs, (tuple, str)) and pairs:
-        raise NotPairs(
+        raise WrongShape(
             f"expected (key, value) pairs, not {pairs!r:.60}",
             hint="emit each record with `yield key, value`, or return a list of pairs",
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
-from sparkmr.errors import JobError, short_repr
+from sparkmr.errors import JobError, WrongShape, short_repr
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
 from sparkmr.plain_values import SIMPLE_TYPES, plain, plain_row
@@ -115,10 +115,10 @@ def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
     if rules.takes_other_columns or row.keys() <= rules.columns.keys():
         return
     others = ", ".join(name for name in row if name not in rules.columns)
-    raise JobError(
+    raise WrongShape(
         f"-outputColumns names some of a dict's cells, but not {others:.300}",
         hint="to write those too, name them, or end -outputColumns with ,*\n"
-        "To leave them out, emit a dict without them",
+        "To leave them out, emit a dict without them, or give -inputColumns",
     )
 
 
@@ -143,7 +143,7 @@ def _name_cells(given: list[str], key: _Shape, value: _Shape) -> _Names:
     count = len(of_key) + len(of_value)
     may_have_fewer = has_dict or "none" in (key, value)
     if count > len(given) or (count < len(given) and not may_have_fewer):
-        raise JobError(
+        raise WrongShape(
             f"-outputColumns has {len(given)} names, and the record has {count} cells to name",
             hint="it names the key's cells and then the value's, but for those of a dict",
         )
@@ -162,7 +162,7 @@ def _default_names(part: str, shape: _Shape) -> list[str]:
 
 def _named_twice(of_key: Mapping[str, Any], of_value: Mapping[str, Any]) -> JobError:
     name = next(name for name in of_value if name in of_key)
-    return JobError(
+    return WrongShape(
         f"the key and the value both have a cell named {short_repr(name)}",
         hint="give the key's cells their own names first, as in -outputColumns 'id, n double'",
     )

@@ -337,3 +337,10 @@ def test_with_no_code_a_job_converts(cli, here, reducers):
     assert len(parts) == (reducers[1] if reducers else 2)
     assert all(part[0] == "key,value" and len(part) > 1 for part in parts)
     assert [row for part in parts for row in part[1:]] == rows
+
+
+def test_a_record_that_is_no_row_is_not_offered_as_a_bad_record(cli, here):
+    here(text="a,b\n1,2\n")
+    flags = ["-input", "text", "-inputformat", "csv", "-outputformat", "csv"]
+    error = cli(*flags, "-outputColumns", "a").err
+    assert "but not b" in error and "line 2" in error and "-maxBadRecords" not in error
