@@ -5,6 +5,7 @@ sandbox stands in for such a Hadoop.
 """
 
 import os
+import re
 import shutil
 from importlib import resources
 from pathlib import Path
@@ -18,10 +19,26 @@ SANDBOX_JAR = "share/hadoop/hdfs/sparkmr-sandbox.jar"
 JOB_RUNNER_SERVICE = "META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider"
 """The file in that jar that names the sandbox's runner of Java jobs. Version 0.2.0 wrote none."""
 
+_PROPERTY_LINE = re.compile(r"^[ \t]*([^#!\s=:]+)[ \t]*[=:]?[ \t]*(.*?)\s*?$", re.MULTILINE)
+
 
 def conf_text(name: str) -> str:
     """Return the text of a file in our conf/, which may be inside a zip."""
     return resources.files("sparkmr").joinpath("conf").joinpath(name).read_text()
+
+
+def conf_properties(name: str) -> dict[str, str]:
+    """Return the properties in a file of our conf/."""
+    return parse_properties(conf_text(name))
+
+
+def parse_properties(text: str) -> dict[str, str]:
+    """Read Java's properties format, in which `=`, `:` or blanks stand between name and value.
+
+    >>> parse_properties("# why\\na=1\\nb   two words \\n")
+    {'a': '1', 'b': 'two words'}
+    """
+    return dict(_PROPERTY_LINE.findall(text))
 
 
 def hadoop_conf_dir() -> str | None:

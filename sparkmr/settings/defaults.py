@@ -1,23 +1,25 @@
 """The two weakest layers of settings: the site's defaults, and ours."""
 
-import re
 from pathlib import Path
 
 from sparkmr import masters
-from sparkmr.conf_files import conf_text, hadoop_conf_dir, spark_defaults_file
+from sparkmr.conf_files import (
+    conf_properties,
+    hadoop_conf_dir,
+    parse_properties,
+    spark_defaults_file,
+)
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties, read_xml
 from sparkmr.redaction import SENSITIVE_KEYS
 from sparkmr.settings import table
 
-_PROPERTY_LINE = re.compile(r"^[ \t]*([^#!\s=:]+)[ \t]*[=:]?[ \t]*(.*?)\s*?$", re.MULTILINE)
-
 
 def our_defaults(master: str) -> dict[str, str]:
     """Return the Spark properties in conf/ that suit this master."""
     if not masters.on_this_machine(master):
-        return _parse_properties(conf_text("yarn.properties"))
-    defaults = _parse_properties(conf_text("local.properties"))
+        return conf_properties("yarn.properties")
+    defaults = conf_properties("local.properties")
     if not masters.is_local(master):
         del defaults["spark.authenticate"]  # Separate executors cannot learn a generated secret.
     return defaults
@@ -31,7 +33,7 @@ def site_defaults(properties_file: str | None = None) -> dict[str, str]:
     defaults = hadoop_site_defaults()
     if file := properties_file or spark_defaults_file():
         try:
-            defaults |= _parse_properties(Path(file).read_text(errors="replace"))
+            defaults |= parse_properties(Path(file).read_text(errors="replace"))
         except OSError as error:
             raise UsageError(f"cannot read the properties in {file}: {error.strerror}") from None
     return {name: value for name, value in defaults.items() if name.startswith("spark.")}
@@ -45,12 +47,3 @@ def hadoop_site_defaults() -> dict[str, str]:
     core_site = Properties(table.NEW_NAMES).updated(read_xml(f"{folder}/core-site.xml"))
     names = ("fs.defaultFS", SENSITIVE_KEYS)
     return {f"spark.hadoop.{name}": core_site[name] for name in names if name in core_site}
-
-
-def _parse_properties(text: str) -> dict[str, str]:
-    """Read Java's properties format, in which `=`, `:` or blanks stand between name and value.
-
-    >>> _parse_properties("# why\\na=1\\nb   two words \\n")
-    {'a': '1', 'b': 'two words'}
-    """
-    return dict(_PROPERTY_LINE.findall(text))
