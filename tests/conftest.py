@@ -21,6 +21,7 @@ from sparkmr.settings.precedence import Settings
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.simulate import simulate
 from sparkmr.spark.launch import command_line
+from sparkmr.spark.launch.kept import lending
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -76,6 +77,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker("cluster")
         elif fixtures & {"spark", "process"}:
             item.add_marker("spark")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_the_tests():
+    """A start-up cache for each environment's tests, so that they leave the user's JVM alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(ROOT / "build/caches" / Path(sys.prefix).name))
+        yield
+        lending.stop()
 
 
 @pytest.fixture(scope="session")
@@ -171,7 +181,7 @@ def cli(spark, offline):
 
 @pytest.fixture
 def process():
-    """The command as a user runs it: a process with a JVM of its own."""
+    """The command as a user runs it: a process that uses the kept JVM, or starts one."""
 
     def invoke(*words, program=SPARKMR, input=b"", env=None):
         arguments = [*program, *map(str, words)]

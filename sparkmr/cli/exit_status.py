@@ -1,5 +1,6 @@
 """What every command does as a process: stop on signals, print its error, and give a status."""
 
+import gc
 import os
 import re
 import signal
@@ -30,7 +31,9 @@ def run_and_exit(action: Action) -> NoReturn:
     _give_preview_the_workers_hash_seed()
     _stop_on_signals()
     streams.replace_standard_streams()
-    sys.exit(exit_status(action))
+    status = exit_status(action)
+    gc.freeze()  # Otherwise Python spends 50 ms on collecting garbage as it exits.
+    sys.exit(status)
 
 
 def exit_status(action: Action) -> int:

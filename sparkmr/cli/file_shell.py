@@ -18,6 +18,7 @@ from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import scratch_folder
 from sparkmr.spark.launch.command_line import utf8_locale
 from sparkmr.spark.launch.hadoop_tools import file_shell_command
+from sparkmr.spark.launch.kept import shell as kept_shell
 
 # Hadoop takes these before the verb, each with one value.
 _GENERIC_FLAGS = ("-D", "-fs", "-conf", "-jt", "-files", "-libjars", "-archives", "-tokenCacheFile")
@@ -67,7 +68,11 @@ def file_shell(arguments: Sequence[str], report: Report) -> int:
     # Hadoop's own -get already writes a checksum file only if it is given -crc.
     extended = verb in ("-text", "-getmerge") or (is_local and verb not in _DOWNLOADS)
     with scratch_folder() as scratch:
-        status = _run(file_shell_command(arguments, scratch, extended=extended))
+        status = None
+        if in_sandbox and not generic_flags:  # Those flags can change the JVM for good.
+            status = kept_shell.run(arguments, scratch, extended=extended)
+        if status is None:
+            status = _run(file_shell_command(arguments, scratch, extended=extended))
     if is_idle and status == 0:
         report.note(f"nothing to do for {verb}: the sandbox's files have one owner and one copy")
     return status
@@ -75,7 +80,11 @@ def file_shell(arguments: Sequence[str], report: Report) -> int:
 
 def _run(command: list[str]) -> int:
     """Run the shell and pass its errors on, but say in our own words that a ticket is missing."""
-    with subprocess.Popen(command, env=os.environ | utf8_locale(), stderr=subprocess.PIPE) as shell:
+    # An argument may name one of the caller's descriptors, as `<(command)` does.
+    environment = os.environ | utf8_locale()
+    with subprocess.Popen(
+        command, env=environment, stderr=subprocess.PIPE, close_fds=False
+    ) as shell:
         assert shell.stderr
         lacks_ticket = False
         # A prompt has no line end, so this does not wait for one.

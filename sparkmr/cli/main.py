@@ -14,12 +14,12 @@ from sparkmr.cli.file_shell import file_shell
 from sparkmr.cli.flags import parse_flags
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
 from sparkmr.cli.report import Report
-from sparkmr.cli.run_job import run_job
 from sparkmr.conf_files import sandbox_home
 from sparkmr.errors import UsageError
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Flags
 from sparkmr.spark.launch.hadoop_tools import hadoop_version
+from sparkmr.spark.launch.kept import lending
 
 
 def main(
@@ -53,6 +53,9 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
         case ["sandbox", *arguments]:
             _make_sandbox(arguments, report)
             return 0
+        case ["stop", *arguments]:
+            _stop_kept_jvm(arguments, report)
+            return 0
         case ["browse", *arguments]:
             _browse(arguments, report)
             return 0
@@ -80,6 +83,9 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
         streams.require_open(sys.stdout)
         print(resources.files("sparkmr.cli").joinpath(page or "help.txt").read_text(), end="")
         return 0 if page else 2
+
+    from sparkmr.cli.run_job import run_job  # The other commands start sooner without this.
+
     run_job(flags, job_reference, submit_arguments, report)
     return 0
 
@@ -101,6 +107,17 @@ def _make_sandbox(words: list[str], report: Report) -> None:
         )
     activate = shlex.quote(str(create_sandbox(words[0]) / "activate"))
     report.note(f"the sandbox is ready. To use it in a terminal, run\n  . {activate}")
+
+
+def _stop_kept_jvm(words: list[str], report: Report) -> None:
+    if words:
+        raise UsageError("sparkmr stop ends the JVM that runs keep, and takes no arguments")
+    outcomes = {
+        "none": "no JVM was running",
+        "ended": "the JVM has ended",
+        "busy": "the JVM is busy, and will end when its job does",
+    }
+    report.note(outcomes[lending.stop()])
 
 
 def _browse(words: list[str], report: Report) -> None:

@@ -43,4 +43,6 @@ class SparkPlan:
     """Whether -jt is given and HADOOP_CONF_DIR is not. Spark insists on one, even if empty."""
     environment: Mapping[str, str]
     verbose: bool
+    keeps_jvm: bool
+    """Whether the job's settings let it use the JVM that is kept between local runs."""
     translations: tuple[Translation, ...]

@@ -7,6 +7,7 @@ from sparkmr import conf_files, masters
 from sparkmr.errors import UsageError, disk_encryption_refused, spark_connect_refused
 from sparkmr.plan.spark_plan import SparkPlan, Translation
 from sparkmr.planner.input_files import is_pipe
+from sparkmr.planner.jvm_reuse import keeps_jvm
 from sparkmr.planner.output_folder import output_path
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -63,6 +64,7 @@ def plan_spark(
         needs_conf_folder=master == "yarn" and _is_named_by_flags_alone(settings),
         environment=_environment(settings),
         verbose=settings[table.VERBOSE],
+        keeps_jvm=submit_options is None and keeps_jvm(settings, master, properties),
         translations=_translations(settings, default_properties),
     )
 

@@ -1,11 +1,8 @@
 """The SparkContext for one run: the caller's if there is one, or else a new one."""
 
 import contextlib
-import importlib.util
-import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
@@ -14,11 +11,10 @@ from sparkmr import masters
 from sparkmr.errors import UsageError
 from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.spark import executors, internals, java_errors
-from sparkmr.spark.launch import installation
-from sparkmr.spark.launch.gateway import own_jvm, with_environment
-from sparkmr.spark.worker import daemon
-
-QUICK_DAEMON = "sparkmr.spark.worker.daemon"
+from sparkmr.spark.launch import installation, workers
+from sparkmr.spark.launch.gateway import kept_jvm, own_jvm, with_environment
+from sparkmr.spark.launch.kept import lending
+from sparkmr.spark.worker import relay
 
 
 def running_spark_properties() -> dict[str, str]:
@@ -50,11 +46,13 @@ def _new_context(plan: SparkPlan, scratch: str) -> Iterator[SparkContext]:
         internals.connect()
         with java_errors.translated(), _start(plan, _conf(plan)) as sc:
             yield sc
-    else:
-        with own_jvm(plan, scratch), java_errors.translated():  # `own_jvm` stops the context.
+        return
+    with lending.borrow(for_job=True) if plan.keeps_jvm else contextlib.nullcontext() as loan:
+        jvm = kept_jvm(loan, plan, scratch) if loan else own_jvm(plan, scratch)
+        with jvm, java_errors.translated():  # Either one stops the context.
             conf = _conf(plan)
             if masters.is_local(plan.master):
-                _add_quick_start(conf, scratch)
+                _add_quick_start(conf, workers.RELAY if loan else workers.QUICK_DAEMON, scratch)
             yield _start(plan, conf)
 
 
@@ -68,32 +66,11 @@ def _conf(plan: SparkPlan) -> SparkConf:
     return conf
 
 
-def _add_quick_start(conf: SparkConf, scratch: str) -> None:
+def _add_quick_start(conf: SparkConf, daemon_module: str, scratch: str) -> None:
     """Let local workers import the packages where they are installed, by way of daemon.py."""
-    conf.setIfMissing("spark.python.daemon.module", QUICK_DAEMON)
+    conf.setIfMissing("spark.python.daemon.module", daemon_module)
     conf.setIfMissing("spark.local.dir", scratch)
-    path = os.pathsep.join(_worker_path())
-    conf.setExecutorEnv("PYTHONPATH", path)
-    conf.setExecutorEnv(daemon.PATH_VARIABLE, path)
-    # Without this, a csv.py in the launch folder would hide the standard library's.
-    conf.setExecutorEnv("PYTHONSAFEPATH", "1")
-
-
-def _worker_path() -> list[str]:
-    """Return PYTHONPATH's entries and the packages' folders, in the order that the driver has them.
-
-    A worker then imports the same copy of a package as the driver, where there are several.
-    """
-    own = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    wanted = [*map(os.path.abspath, own), *map(_installed_in, ("pyspark", "py4j", "sparkmr"))]
-    in_order = [entry for entry in map(os.path.abspath, sys.path) if entry in wanted]
-    return list(dict.fromkeys([*in_order, *wanted]))
-
-
-def _installed_in(package: str) -> str:
-    spec = importlib.util.find_spec(package)
-    assert spec and spec.origin
-    return str(Path(spec.origin).parent.parent)
+    conf.setExecutorEnv(pairs=[*workers.variables().items(), (relay.FOLDER_VARIABLE, scratch)])
 
 
 def _start(plan: SparkPlan, conf: SparkConf) -> SparkContext:

@@ -9,10 +9,8 @@ import weakref
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 
-import pyspark
 from pyspark import SparkContext, SparkFiles
 
 from sparkmr import masters
@@ -21,29 +19,9 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 from sparkmr.shipping.packages import Package
 from sparkmr.spark import internals
-from sparkmr.spark.context import QUICK_DAEMON
-from sparkmr.spark.launch import cache, janino
+from sparkmr.spark.launch import bridge_jar
+from sparkmr.spark.launch.workers import QUICK_DAEMON, RELAY
 from sparkmr.spark.worker.shipped_packages import problem_in_worker
-
-# Each is compiled after those that it uses.
-_BRIDGE_FILES = (
-    "LocalDisk",
-    "Listings",
-    "Codecs",
-    "FileEnds",
-    "Protections",
-    "Confs",
-    "SplitFacts",
-    "FileServer",
-    "PartitionedFiles",
-    "Sources",
-    "BlockReader",
-    "InputSplits",
-    "BytesOutputFormat",
-    "BlockWriter",
-    "Commit",
-    "SideFile",
-)
 
 # A caller's context may run many jobs, and gets each of these only once.
 _has_sparkmr: weakref.WeakSet[SparkContext] = weakref.WeakSet()
@@ -97,8 +75,8 @@ def ship_packages(sc: SparkContext, needed: Sequence[Package], archive: str | No
 
 def ship_jars(sc: SparkContext, bundle: Bundle) -> None:
     """Put the bridge and the bundle's jars on the class path of the driver and the executors."""
-    if sc not in _has_bridge:
-        _add_jar(sc, _bridge_jar(sc))
+    if sc not in _has_bridge and _daemon_of(sc) != RELAY:  # The kept JVM has the bridge already.
+        _add_jar(sc, bridge_jar.write(internals.jvm(), context_folder()))
         _has_bridge.add(sc)
     for jar in map(Path, bundle.jars()):
         # A class loader outlives this job's bundle, and it knows a jar by its name alone.
@@ -110,9 +88,13 @@ def ship_jars(sc: SparkContext, bundle: Bundle) -> None:
             _add_jar(sc, lasting_copy)
 
 
+def _daemon_of(sc: SparkContext) -> str | None:
+    return sc.getConf().get("spark.python.daemon.module")
+
+
 def _ship_sparkmr(sc: SparkContext) -> None:
     # Workers that come from our own daemon have imported it already.
-    if sc.getConf().get("spark.python.daemon.module") != QUICK_DAEMON:
+    if _daemon_of(sc) not in (QUICK_DAEMON, RELAY):
         path = os.path.join(context_folder(), "sparkmr.zip")
         with zipfile.ZipFile(path, "w") as archive:
             add_sparkmr(archive)
@@ -128,26 +110,3 @@ def _add_jar(sc: SparkContext, jar: Path) -> None:
     internals.application_class_loader().addURL(url)
     if not masters.is_local(sc.master):
         internals.java_context(sc).addJar(jar.as_uri())
-
-
-def _bridge_jar(sc: SparkContext) -> Path:
-    """Return a jar of the classes in java/, from the cache if it has one."""
-    folder = resources.files("sparkmr.spark").joinpath("java")
-    sources = [folder.joinpath(f"{name}.java").read_text() for name in _BRIDGE_FILES]
-    jar = Path(context_folder(), "sparkmr-bridge.jar")
-    cached = cache.file_for(".jar", sources, pyspark.__version__, sc.version)
-    if cached and _copy_if_intact(cached, jar):
-        return jar
-    janino.compile_jar(internals.jvm(), sources, jar)
-    if cached:
-        cache.store(jar, cached)
-    return jar
-
-
-def _copy_if_intact(source: Path, target: Path) -> bool:
-    try:
-        shutil.copyfile(source, target)
-        with zipfile.ZipFile(target) as archive:
-            return archive.testzip() is None
-    except (OSError, zipfile.BadZipFile):
-        return False

@@ -7,6 +7,7 @@ import contextlib
 import importlib
 import io
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
@@ -71,8 +72,28 @@ def connect(gateway: Any = None) -> None:
     SparkContext._ensure_initialized(gateway=gateway)
 
 
+def stop_without_waiting(sc: SparkContext) -> None:
+    """Stop a SparkContext, and let the thread that listens for accumulators end by itself.
+
+    `stop` alone waits up to a second for that thread.
+    """
+    if server := sc._accumulatorServer:
+        sc._accumulatorServer = None  # type: ignore[assignment]
+        # The JVM may hang up first, for which the server would print a traceback.
+        server.handle_error = lambda *_: None  # type: ignore[method-assign]
+    try:
+        sc.stop()
+    finally:
+        if server:
+            threading.Thread(target=server.shutdown, daemon=True).start()
+
+
 def disconnect() -> None:
-    """Make PySpark forget a JVM that has ended, so that the next SparkContext starts a new one."""
+    """Make PySpark forget its JVM, so that the next SparkContext needs a new connection."""
+    if gateway := SparkContext._gateway:
+        gateway.close()
+        # Otherwise Py4J would connect again, to report each object that Python lets go of.
+        gateway._gateway_client.is_connected = False
     SparkContext._gateway = None
     SparkContext._jvm = None
     SparkContext._active_spark_context = None

@@ -1,6 +1,8 @@
 package sparkmr;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.*;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.*;
@@ -8,26 +10,52 @@ import org.apache.hadoop.util.ToolRunner;
 
 /**
  * Hadoop's file shell, with the codecs that jobs have, and with no hidden files on local disk.
- * Janino compiles this as it starts, so it has no lambdas and no generics.
+ * Janino compiles this, so it has no lambdas and no generics.
  */
 public class FileShell {
   public static void main(String[] arguments) throws Exception {
-    Configuration conf = new Configuration();
+    System.exit(run(new Configuration(), arguments, true));
+  }
+
+  /** Runs in the kept JVM. NUL ends each argument, and `out` and `err` are named pipes. */
+  public static int runKept(String arguments, boolean extended, String folder, String out, String err)
+      throws Exception {
+    PrintStream usualOut = System.out, usualErr = System.err;
+    PrintStream newOut = new PrintStream(new FileOutputStream(out), true);
+    PrintStream newErr = new PrintStream(new FileOutputStream(err), true);
+    System.setProperty("user.dir", folder);  // Hadoop's local disk takes its working folder from this.
+    System.setOut(newOut);
+    System.setErr(newErr);
+    try {
+      String[] words = arguments.split("\0", -1);
+      return run(new AlwaysQuiet(), (String[]) Arrays.copyOf(words, words.length - 1), extended);
+    } finally {
+      System.setOut(usualOut);
+      System.setErr(usualErr);
+      newOut.close();
+      newErr.close();
+    }
+  }
+
+  static int run(Configuration conf, String[] arguments, boolean extended) throws Exception {
     conf.setClassLoader(FileShell.class.getClassLoader());
-    conf.set("fs.file.impl", PlainDisk.class.getName());
+    if (extended) conf.set("fs.file.impl", PlainDisk.class.getName());
     // Janino compiles the codecs only when this call is reached.
     if (Arrays.asList(arguments).contains("-text")) Codecs.register(conf);
     FsShell shell = new FsShell(conf);
-    int status;
     try {
-      status = ToolRunner.run(shell, arguments);
+      return ToolRunner.run(shell, arguments);
     } catch (Exception badGenericFlag) {
       System.err.println(badGenericFlag);
-      status = 1;
+      return 1;
     } finally {
       shell.close();
     }
-    System.exit(status);
+  }
+
+  /** The shell insists on each settings file that the JVM has heard of, unless it is quiet. */
+  public static class AlwaysQuiet extends Configuration {
+    public void setQuietMode(boolean ignored) {}
   }
 
   public static class PlainDisk extends LocalFileSystem {

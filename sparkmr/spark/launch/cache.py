@@ -1,58 +1,56 @@
-"""The start-up cache: the compiled bridge, and the JVM's class-data archive.
+"""The start-up cache: the compiled bridge, the class-data archive, and the kept JVM's address.
 
 Nothing depends on it. A file in it may be missing, stale or damaged, and the folder unwritable.
 """
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import shutil
-import subprocess
-import sys
-import threading
 from pathlib import Path
 
 from sparkmr.spark.launch.installation import describe_java, find_java, spark_home
 
-LOCK_NAME = "archive.lock"
-"""A file in the cache that is locked while the archive is being made."""
-
 _FILES_OF_EACH_KIND = 3
-_MAKER_VARIABLE = "SPARKMR_MAKES_ARCHIVE"
-_LOWEST_PRIORITY = 19
-_ROOM_FOR_ARCHIVE = 256 << 20  # It has about 90 MB, and is written in TMPDIR and then copied.
+_ROOM_FOR_ARCHIVE = 256 << 20  # It has about 90 MB.
+
+
+def folder() -> Path | None:
+    """Return the cache's folder.
+
+    The JVM runs what is in it, so there is no cache unless the folder is this user's alone.
+    """
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    path = Path(home, "sparkmr").absolute()
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        status = path.stat()
+    except OSError:
+        return None
+    return None if status.st_uid != os.getuid() or status.st_mode & 0o077 else path
+
+
+def digest(*identity: object) -> str:
+    """Return a short name that changes when `identity` does."""
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
 def file_for(suffix: str, *identity: object) -> Path | None:
-    """Return the cache's path for a file that depends on `identity`. The file need not exist.
-
-    The JVM runs what is in these files, so there is no cache unless it is this user's alone.
-    """
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sparkmr")
-    try:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-    except OSError:
-        return None
-    if status.st_uid != os.getuid() or status.st_mode & 0o077:
-        return None
-    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    return folder / (digest + suffix)
+    """Return the cache's path for a file that depends on `identity`. The file need not exist."""
+    cache = folder()
+    return cache and cache / (digest(*identity) + suffix)
 
 
 def store(source: Path, cached: Path) -> None:
-    """Put a file in the cache in one step, and keep only the newest few of its kind."""
+    """Put a file in the cache in one step."""
     partial = cached.with_suffix(f".{os.getpid()}.partial")
     with contextlib.suppress(OSError):
+        _make_room_for(cached)
         try:
             shutil.copyfile(source, partial)
             os.replace(partial, cached)
         finally:
             partial.unlink(missing_ok=True)
-        oldest_first = sorted(cached.parent.glob(f"*{cached.suffix}"), key=os.path.getmtime)
-        for file in oldest_first[:-_FILES_OF_EACH_KIND]:
-            file.unlink()
 
 
 def class_archive() -> Path | None:
@@ -67,35 +65,25 @@ def class_archive() -> Path | None:
     return file_for(".jsa", java_identity, jars, jars.stat().st_mtime)
 
 
-def is_archive_maker() -> bool:
-    """Tell whether this process is the one that `make_archive_in_background` starts."""
-    return _MAKER_VARIABLE in os.environ
+def options_to_read(archive: Path | None) -> list[str]:
+    """Return the options for a JVM that starts from the archive, or none if it does not exist."""
+    if not archive or not archive.exists():
+        return []
+    # With the second, the JVM ignores a damaged archive, by its checksum.
+    return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
 
 
-def make_archive_in_background(archive: Path) -> None:
-    """Start a tiny job whose JVM writes the archive, unless one is running. Nobody waits for it."""
-    with contextlib.suppress(OSError):
-        if shutil.disk_usage(archive.parent).free < _ROOM_FOR_ARCHIVE:
-            return
-    command = [sys.executable, "-P", "-m", "sparkmr", "-input", __file__]
-    command += ["-map", "yield key, 1", "-reduce", "sum"]
-    # It is told of no cluster, which also keeps HADOOP_CONF_DIR out of the archive's class path.
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("HADOOP_", "YARN_", "SPARK_", "PYSPARK_"))
-    }
-    with contextlib.suppress(OSError), open(archive.with_name(LOCK_NAME), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        maker = subprocess.Popen(
-            command,
-            env=environment | {"SPARK_HOME": str(spark_home()), _MAKER_VARIABLE: "1"},
-            cwd=archive.parent,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[lock.fileno()],
-            start_new_session=True,
-        )
-        os.setpriority(os.PRIO_PROCESS, maker.pid, _LOWEST_PRIORITY)
-        threading.Thread(target=maker.wait, daemon=True).start()  # So it leaves no zombie.
+def options_to_write(archive: Path | None) -> list[str]:
+    """Return the options for a JVM that writes the archive as it ends, if that is wanted."""
+    if not archive or archive.exists():
+        return []
+    _make_room_for(archive)
+    has_room = shutil.disk_usage(archive.parent).free >= _ROOM_FOR_ARCHIVE
+    return [f"-XX:ArchiveClassesAtExit={archive}"] if has_room else []
+
+
+def _make_room_for(new_file: Path) -> None:
+    """Delete all but the newest few files that have the new file's suffix."""
+    files = new_file.parent.glob(f"*{new_file.suffix}")
+    for file in sorted(files, key=os.path.getmtime, reverse=True)[_FILES_OF_EACH_KIND - 1 :]:
+        file.unlink()

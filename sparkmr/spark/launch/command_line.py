@@ -27,6 +27,9 @@ OPTIONS = {
 # The JVM only moves blocks, so the optimising compiler and a parallel collector would take more
 # of the cores than they give back.
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+# A small young generation keeps the resident size small.
+LOCAL_JVM = [*QUICK_START, "-Xms128m", "-Xmn64m", "-Xlog:disable"]
+GATEWAY_ONLY = "pyspark-shell"  # With this as its program, spark-submit only serves a gateway.
 LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
 
 _CLUSTER_ACCESS_OPTIONS = (
@@ -45,7 +48,6 @@ _CLUSTER_ACCESS_OPTIONS = (
 # Spark forks its Python workers. Unless this is YES, macOS may kill a forked process that is the
 # first to use one of Apple's frameworks, as urllib and matplotlib do. Other systems ignore it.
 _FORK_SAFETY = "OBJC_DISABLE_INITIALIZE_FORK_SAFETY"
-_SMALL_HEAP = ["-Xms128m", "-Xmn64m"]  # A small young generation keeps the resident size small.
 _JAVA_OPTION_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
     "JDK_JAVA_OPTIONS",
@@ -69,10 +71,7 @@ def environment(plan: SparkPlan, scratch: str, java_options: Sequence[str] = ())
     """Return the variables to add to this process's, for spark-submit."""
     variables = utf8_locale() | dict(plan.environment)
     if masters.on_this_machine(plan.master):
-        variables |= LOOPBACK
-        variables["PYSPARK_PYTHON"] = sys.executable
-        variables["PYSPARK_DRIVER_PYTHON"] = sys.executable
-        variables[_FORK_SAFETY] = os.environ.get(_FORK_SAFETY, "YES")
+        variables |= local_variables(plan)
         if "SPARK_LAUNCHER_OPTS" not in os.environ:
             variables["SPARK_LAUNCHER_OPTS"] = " ".join(unless_overridden(QUICK_START))
         # The heap is sized before any Java runs, and this is the weakest way to give its size.
@@ -86,6 +85,18 @@ def environment(plan: SparkPlan, scratch: str, java_options: Sequence[str] = ())
     layers = [ours, os.environ.get("SPARK_SUBMIT_OPTS")]
     variables["SPARK_SUBMIT_OPTS"] = " ".join(filter(None, layers))
     return variables
+
+
+def local_variables(plan: SparkPlan) -> dict[str, str]:
+    """Return the variables to add to this process's, for tasks that run on this machine."""
+    return {
+        **utf8_locale(),
+        **plan.environment,
+        **LOOPBACK,
+        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_DRIVER_PYTHON": sys.executable,
+        _FORK_SAFETY: os.environ.get(_FORK_SAFETY, "YES"),
+    }
 
 
 def starts_quickly(plan: SparkPlan) -> bool:
@@ -154,5 +165,5 @@ def _java_options(plan: SparkPlan, scratch: str) -> list[str]:
     if not plan.verbose:
         words.append(quiet_logging(scratch))
     if starts_quickly(plan):
-        words += [*QUICK_START, *_SMALL_HEAP, "-Xlog:disable"]
+        words += LOCAL_JVM
     return words

@@ -1,28 +1,24 @@
-"""A JVM of our own, for a run in which this process is the driver."""
+"""The JVM of a run in which this process is the driver: the kept JVM, or one of its own."""
 
 import contextlib
-import io
 import logging
 import os
 import shlex
-import subprocess
 import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from py4j.protocol import Py4JError
-
 from sparkmr import masters
+from sparkmr.errors import SparkmrError
 from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.spark import internals
-from sparkmr.spark.launch import cache, command_line, installation, properties_file
+from sparkmr.spark.launch import cache, command_line, installation, properties_file, workers
+from sparkmr.spark.launch.kept.lending import Loan
+from sparkmr.spark.launch.kept.process import Jvm
 
 logging.getLogger("py4j").addHandler(logging.NullHandler())
-
-_SHELL = "pyspark-shell"  # With this as its program, spark-submit only serves a gateway.
 
 
 @contextlib.contextmanager
@@ -30,26 +26,32 @@ def own_jvm(plan: SparkPlan, scratch: str) -> Iterator[None]:
     """Start a JVM and connect PySpark to it. At the end, stop its SparkContext and end it."""
     installation.check_java_for_spark()
     archive = cache.class_archive() if command_line.starts_quickly(plan) else None
-    new_archive = None
-    java_options = []
-    if archive and archive.exists():  # The JVM ignores a damaged one, by its checksum.
-        java_options = [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
-    elif archive and cache.is_archive_maker():
-        new_archive = Path(scratch, "classes.jsa")
-        java_options = [f"-XX:ArchiveClassesAtExit={new_archive}"]
-
     with contextlib.closing(_JvmOutput(plan)) as output:
-        gateway = _launch(plan, scratch, java_options, output)
+        gateway = _launch(plan, scratch, cache.options_to_read(archive), output)
         try:
-            internals.connect(gateway)
-            internals.delete_at_jvm_exit(scratch)
-            yield
-            if archive and new_archive:
-                _save_archive(gateway, new_archive, archive)
+            with _connected(gateway, scratch):
+                yield
         finally:
-            _shut_down(gateway, output)
-    if archive and not archive.exists() and not cache.is_archive_maker():
-        cache.make_archive_in_background(archive)
+            gateway.proc.kill()
+            gateway.proc.communicate()
+
+
+@contextlib.contextmanager
+def kept_jvm(loan: Loan, plan: SparkPlan, scratch: str) -> Iterator[None]:
+    """Connect PySpark to the kept JVM. At the end, stop the run's SparkContext and its workers."""
+    with (
+        contextlib.closing(_JvmOutput(plan, has_started=True)) as output,
+        workers.daemon_of_our_own(plan, scratch, stderr=output.write_end),
+        _connected(_attach(loan.jvm), scratch),
+    ):
+        # Hadoop's local disk takes its working folder from this.
+        internals.jvm().java.lang.System.setProperty("user.dir", os.getcwd())
+        try:
+            yield
+        except SparkmrError as error:
+            loan.is_fit_to_keep = "OutOfMemoryError" not in (error.detail or "")
+            raise
+        loan.is_fit_to_keep = True
 
 
 @contextlib.contextmanager
@@ -68,11 +70,10 @@ def with_environment(changes: Mapping[str, str]) -> Iterator[None]:
 class _JvmOutput:
     """A pipe for the JVM's output, which is mostly what tasks print. It goes to standard error."""
 
-    def __init__(self, plan: SparkPlan) -> None:
-        self.has_started = False
+    def __init__(self, plan: SparkPlan, has_started: bool = False) -> None:
+        self.has_started = has_started
         self.start_up_lines: deque[str] = deque(maxlen=12)
         """The last that it printed before it had started. They matter only if it never does."""
-        self.printing = threading.Lock()
         self._verbose = plan.verbose
         self._secrets = plan.secrets
         self._read_end, self.write_end = os.pipe()
@@ -91,7 +92,7 @@ class _JvmOutput:
                 if self._verbose or not self.has_started:  # Otherwise it is only what tasks print.
                     line = self._secrets.hide(line)
                 if self.has_started or self._verbose:
-                    with self.printing, contextlib.suppress(OSError, ValueError):
+                    with contextlib.suppress(OSError, ValueError):
                         sys.stderr.write(line)
                 elif not line.startswith("\t"):  # Java's stack frames start with a tab.
                     self.start_up_lines.append(line.rstrip())
@@ -107,11 +108,13 @@ def _launch(plan: SparkPlan, scratch: str, java_options: Sequence[str], output: 
     given = shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", ""))
     words = properties_file.options_with(
         plan.properties,
-        [word for word in given if word != _SHELL],
+        [word for word in given if word != command_line.GATEWAY_ONLY],
         properties_file.SparkSubmit(program, environment),
         scratch,
     )
-    variables["PYSPARK_SUBMIT_ARGS"] = shlex.join([*words, "--deploy-mode", "client", _SHELL])
+    variables["PYSPARK_SUBMIT_ARGS"] = shlex.join(
+        [*words, "--deploy-mode", "client", command_line.GATEWAY_ONLY]
+    )
 
     # In a session of its own, the JVM does not get Ctrl-C. We do, and stop it in good order.
     popen = {"stdout": output.write_end, "stderr": output.write_end, "start_new_session": True}
@@ -126,41 +129,28 @@ def _launch(plan: SparkPlan, scratch: str, java_options: Sequence[str], output: 
     return gateway
 
 
-def _save_archive(gateway: Any, new_archive: Path, archive: Path) -> None:
-    """End the JVM, which writes its archive as it exits, and put that in the cache."""
-    _stop_context()
-    with contextlib.suppress(Py4JError, OSError):
-        # `halt` skips the shutdown hooks, one of which would delete the archive's folder.
-        gateway.jvm.java.lang.Runtime.getRuntime().halt(0)
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        if gateway.proc.wait(timeout=120) == 0:
-            cache.store(new_archive, archive)
-    # If the archive could not be made or stored, as over a quota, this leaves an empty file. That
-    # is ignored as damaged, and keeps every later run from trying again.
-    with contextlib.suppress(OSError):
-        archive.touch()
+def _attach(jvm: Jvm) -> Any:
+    address = {"PYSPARK_GATEWAY_PORT": str(jvm.port), "PYSPARK_GATEWAY_SECRET": jvm.secret}
+    with with_environment(address):
+        return internals.launch_gateway({})
 
 
-def _shut_down(gateway: Any, output: _JvmOutput) -> None:
-    """Stop the SparkContext, and kill the JVM.
-
-    After Spark has stopped, `SparkContext.stop` waits up to a second for a thread that listens to
-    the JVM. Killing the JVM at that point ends the wait, though the thread then prints a traceback.
-    """
-    sc = internals.active_context()
-    stopping = threading.Thread(target=_stop_context, daemon=True)
-    stopping.start()
-    while sc and stopping.is_alive() and internals.java_context(sc) is not None:
-        stopping.join(timeout=0.005)
-    with output.printing, contextlib.redirect_stderr(io.StringIO()):
-        gateway.close()
-        gateway.proc.kill()
+@contextlib.contextmanager
+def _connected(gateway: Any, scratch: str) -> Iterator[None]:
+    """Have PySpark use a gateway for the block. At the end, stop any SparkContext on it."""
+    try:
+        internals.connect(gateway)
+        internals.delete_at_jvm_exit(scratch)
+        yield
+    finally:
+        # On a thread of its own, the call is not cut short by Ctrl-C.
+        stopping = threading.Thread(target=_stop_context, daemon=True)
+        stopping.start()
         stopping.join()
-    gateway.proc.communicate()
-    internals.disconnect()
+        internals.disconnect()
 
 
 def _stop_context() -> None:
     if sc := internals.active_context():
         with contextlib.suppress(OSError):  # The JVM may be gone already.
-            sc.stop()
+            internals.stop_without_waiting(sc)

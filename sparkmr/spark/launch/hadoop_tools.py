@@ -53,10 +53,9 @@ def file_shell_command(arguments: Sequence[str], scratch: str, *, extended: bool
 
 def _extended_shell(scratch: str) -> list[str]:
     """Write out our Java, and return the words with which Janino compiles and runs FileShell."""
-    spark = resources.files("sparkmr.spark")
     package = Path(scratch, "sparkmr")
     package.mkdir()
-    for source in [spark / "launch" / "FileShell.java", *(spark / "java").iterdir()]:
+    for source in resources.files("sparkmr.spark").joinpath("java").iterdir():
         if source.name.endswith(".java"):  # Janino compiles only those that are used.
             (package / source.name).write_bytes(source.read_bytes())
     return [_SOURCE_RUNNER, "-sourcepath", scratch, "sparkmr.FileShell"]

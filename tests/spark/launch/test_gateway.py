@@ -1,6 +1,5 @@
-"""Whole processes, each with a JVM of its own."""
+"""Whole processes. test_kept_jvm.py has what is particular to the JVM that they keep."""
 
-import fcntl
 import json
 import os
 import re
@@ -15,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from sparkmr.spark.launch import cache
+from sparkmr.spark.launch.kept import lending
 from tests.conftest import COPY, ROOT, SPARKMR
 
 SPLIT_SIZE = "spark.hadoop.mapreduce.input.fileinputformat.split.maxsize"
@@ -55,17 +55,26 @@ def listeners(pids):
 
 @linux
 @pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+    ("stop", "status", "reuse"),
+    [
+        (signal.SIGINT, 130, "-1"),
+        (signal.SIGTERM, 143, "1"),
+        (signal.SIGKILL, -9, "1"),
+        (signal.SIGKILL, -9, "-1"),
+    ],
 )
-def test_a_stopped_job_was_on_loopback_and_leaves_nothing(process, here, tmp_path, stop, status):
+def test_a_stopped_job_was_on_loopback_and_leaves_nothing(
+    process, here, tmp_path, stop, status, reuse
+):
     started, mark = tmp_path / "started", uuid.uuid4().hex
     (temporary := tmp_path / "tmp").mkdir()
     here(text="a\n")
     mapper = (
         f"sh -c 'test -e {started} && exec cat; trap \"\" HUP TERM; touch {started}; sleep 600'"
     )
-    words = ["-input", "text", "-output", "out", "-mapper", mapper, "-quiet"]
-    env = os.environ | {"MARK": mark, "TMPDIR": str(temporary)}
+    words = ["-input", "text", "-output", "out", "-mapper", mapper, "-jvmreuse", reuse, "-quiet"]
+    # The kept JVM gets this variable too, and so is found among the job's processes.
+    env = os.environ | {"LC_MARK": mark, "TMPDIR": str(temporary)}
     with subprocess.Popen([*SPARKMR, *words], env=env, stderr=subprocess.PIPE) as job:
         wait_for(started.exists)
         addresses = listeners(marked(mark))
@@ -165,41 +174,6 @@ def test_no_java_or_an_old_one(process, here, java, said):
     assert len(result.err.splitlines()) == 3
 
 
-def cache_is_idle(folder):
-    with open(folder / cache.LOCK_NAME, "a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True
-
-
-@linux
-def test_the_archive_is_made_after_the_first_run_and_used_with_a_hadoop_conf(process, here):
-    folder = here({"text": "a\n", "conf/core-site.xml": "<configuration/>"})
-    env = {"XDG_CACHE_HOME": str(folder / "cache"), "HADOOP_CONF_DIR": str(folder / "conf")}
-    mapped = "jvm = open(f'/proc/{os.getppid()}/stat').read().split()[3]\n"
-    mapped += "yield '/cache/sparkmr/' in open(f'/proc/{jvm}/maps').read(), None"
-    flags = ["-input", "text", "-map", mapped, "-quiet"]
-
-    first = process(*flags, env=env)
-    assert (first.lines, first.err) == (["False"], "")
-    assert not cache_is_idle(folder / "cache/sparkmr")
-    wait_for(lambda: cache_is_idle(folder / "cache/sparkmr"))
-    assert process(*flags, env=env).lines == ["True"]
-    assert cache_is_idle(folder / "cache/sparkmr")
-
-
-@unshared("-m")
-def test_no_archive_is_made_for_a_full_cache_disk(process, here):
-    folder = here({"text": "a\n", "cache/_": ""})
-    small = 'mount -t tmpfs -o size=2m none cache && "$@" && ls cache/sparkmr'
-    program = ["unshare", "-rm", "sh", "-c", small, "sh", *SPARKMR]
-    env = {"XDG_CACHE_HOME": str(folder / "cache")}
-    lines = process("-input", "text", *COPY, program=program, env=env).lines
-    assert lines[0] == "a" and cache.LOCK_NAME not in lines  # A maker would have held this lock.
-
-
 def test_pandas_is_not_imported(process, here):
     folder = here({"text": "a\n", "site/pandas.py": "import os; os.write(2, b'pandas!')"})
     flags = ["-input", "text", "-map", "yield 'pandas' in sys.modules, 1", "-reduce", "sum"]
@@ -210,10 +184,12 @@ def test_pandas_is_not_imported(process, here):
 def test_a_damaged_or_unusable_cache_is_harmless(process, here, tmp_path):
     here(text="a\n")
     assert process("-input", "text", *COPY).lines == ["a"]
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sparkmr")
+    usual = cache.folder()
     assert usual.stat().st_mode & 0o077 == 0
-    wait_for(lambda: cache_is_idle(usual))
-    copy = shutil.copytree(usual, tmp_path / "cache/sparkmr")
+    lending.stop()
+    copy = shutil.copytree(
+        usual, tmp_path / "cache/sparkmr", ignore=shutil.ignore_patterns("jvm-*")
+    )
     for file in copy.iterdir():
         with open(file, "r+b") as damaged:
             damaged.seek(file.stat().st_size // 2)
@@ -221,6 +197,7 @@ def test_a_damaged_or_unusable_cache_is_harmless(process, here, tmp_path):
     for home in (copy.parent, "text"):
         result = process("-input", "text", *COPY, "-quiet", env={"XDG_CACHE_HOME": str(home)})
         assert (result.lines, result.err) == (["a"], "")
+        assert process("stop", env={"XDG_CACHE_HOME": str(home)}).code == 0
 
 
 def test_spark_submit_on_separate_executors(process, here):
