@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import JobError
 from sparkmr.hadoop.writables import IntWritable, LongWritable, Text, Writable, unbox
-from sparkmr.snippets.rewrite import KEYS_COUNTED_AT_ONCE
 from sparkmr.step import Write
 
 # These check a value when it is set, so a box of the very class needs no conversion.
@@ -22,13 +21,10 @@ class RecordClasses(NamedTuple):
     """If it is false, `value` is only the class of `outValue`."""
 
 
-def converting(
-    write: Write, keys_to_count: list[str], classes: RecordClasses, flag_prefix: str
-) -> Write:
+def converting(write: Write, classes: RecordClasses, flag_prefix: str) -> Write:
     """Return a function that converts a record, and passes it on to a sink's `write`.
 
-    `keys_to_count` is the same sink's. `flag_prefix` is `-output` or `-mapOutput`, for the error
-    when something does not fit.
+    `flag_prefix` is `-output` or `-mapOutput`, for the error when something does not fit.
     """
     if classes.key is None and classes.value is None:
         return write
@@ -39,15 +35,11 @@ def converting(
     )
     key_box = key_class if key_class in _CHECKED_BOXES else None
     value_box = value_class if value_class in _CHECKED_BOXES else None
-    one = 1  # It is compared by identity, so that True and 1.0 keep their types.
 
     def convert_and_write(key: Any, value: Any) -> None:
         key = key.value if type(key) is key_box else convert_key(key)
         value = value.value if type(value) is value_box else convert_value(value)
-        if value is one and type(key) is str and 0 < len(keys_to_count) < KEYS_COUNTED_AT_ONCE:
-            keys_to_count.append(key)
-        else:
-            write(key, value)
+        write(key, value)
 
     return convert_and_write
 

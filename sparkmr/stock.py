@@ -34,6 +34,8 @@ class StockReducer:
     """Turns two partial results into one."""
     finish: Callable[[Any], Any]
     """Turns the partial result for all of a key's values into the result."""
+    in_arrow: tuple[str, str] | None = None
+    """The names of Arrow's functions for `summarise` and for `add`, if Arrow has such functions."""
     is_combiner: bool = False
     """Whether it can be the combiner of another reducer. A sum of sums is right; a mean is not."""
     takes_numbers: bool = True
@@ -193,10 +195,10 @@ def _greatest(values: list[Any]) -> Any:
 
 
 STOCK_REDUCERS = {
-    "sum": StockReducer(_exact_sum, _add_sums, _finish_sum, is_combiner=True),
-    "count": StockReducer(len, operator.add, int, takes_numbers=False),
-    "min": StockReducer(_least, min, _as_result, is_combiner=True),
-    "max": StockReducer(_greatest, max, _as_result, is_combiner=True),
+    "sum": StockReducer(_exact_sum, _add_sums, _finish_sum, ("sum", "sum"), is_combiner=True),
+    "count": StockReducer(len, operator.add, int, ("count", "sum"), takes_numbers=False),
+    "min": StockReducer(_least, min, _as_result, ("min", "min"), is_combiner=True),
+    "max": StockReducer(_greatest, max, _as_result, ("max", "max"), is_combiner=True),
     "mean": StockReducer(_sum_and_count, _add_sums_and_counts, _finish_mean),
 }
 STOCK_COMBINERS = [name for name, stock in STOCK_REDUCERS.items() if stock.is_combiner]

@@ -17,12 +17,6 @@ class Sink(ABC):
         self.task = task
         self.records_written = 0
         """How many records it was given. This is exact once it is closed."""
-        self.keys_to_count: list[str] = []
-        """Keys that were written with the value 1, and wait to be counted. Most sinks keep none.
-
-        `write` appends the first key, which shows that the sink is counting. Callers may then
-        append keys in place of calling `write`, up to `KEYS_COUNTED_AT_ONCE` of them.
-        """
 
     @abstractmethod
     def make_write(self) -> Write:
@@ -53,7 +47,7 @@ class Sink(ABC):
             write(decode(key), None if value is None else decode(value))
 
     def end_block(self) -> None:  # noqa: B027
-        """Count the `keys_to_count` now, and spill if they fill the buffer. They may be large."""
+        """Weigh any records that it has not weighed yet, since a block's keys may be large."""
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""

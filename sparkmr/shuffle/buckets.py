@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 
 from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
-from sparkmr.shuffle import keys
+from sparkmr.shuffle import in_bulk, keys
+from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.key_rules import KeyRules
-from sparkmr.shuffle.partials import Piece, add_piece
+from sparkmr.shuffle.partials import Piece, add_results
 from sparkmr.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
 from sparkmr.snapshot import IMMUTABLE_TYPES
 from sparkmr.stock import StockReducer
@@ -59,26 +60,23 @@ class BucketWriter:
         self._pieces_sent: dict[int, int] = defaultdict(int)
         self._share_used: dict[int, int] = defaultdict(int)
 
-    def send(self, records: RecordBatch) -> None:
+    def send(self, records: AnyRecords) -> None:
         """Send one piece of a combiner's output to each bucket that has any of its keys."""
         rules = self._rules
+        all_keys = list(records.keys)
         is_plain = (
             rules.stock is not None
-            and keys.holds_only(_PLAIN_TYPES, records.keys)
+            and isinstance(records, RecordBatch)  # Columns stay packed, for Arrow to add up.
+            and keys.holds_only(_PLAIN_TYPES, all_keys)
             and keys.holds_only(_PLAIN_TYPES, records.values or ())
         )
-        keys_of: dict[int, list[Any]] = defaultdict(list)
-        values_of: dict[int, list[Any]] = defaultdict(list)
         if rules.go_to_reducers and rules.keys.reducers > 1:
-            buckets = keys.partitions(rules.keys, records.keys, rules.count)
+            buckets = keys.partitions(rules.keys, all_keys, rules.count)
         else:
-            buckets = keys.spread(records.keys, rules.count)
-        for bucket, key, value in zip(buckets, records.keys, records.values or ()):
-            keys_of[bucket].append(key)
-            values_of[bucket].append(value)
-        for bucket in keys_of:
-            self._send_piece(bucket, RecordBatch(keys_of[bucket], values_of[bucket]), is_plain)
-        if sample := keys.sample_for_first_reducer(rules.keys, records.keys):
+            buckets = keys.spread(all_keys, rules.count)
+        for bucket, its_records in in_bulk.divide(records, buckets).items():
+            self._send_piece(bucket, its_records, is_plain)
+        if sample := keys.sample_for_first_reducer(rules.keys, all_keys):
             # The bucket after the last one goes to the first partition.
             self._send_piece(rules.count, RecordBatch(sample, sample), is_plain=False)
 
@@ -90,7 +88,7 @@ class BucketWriter:
         for bucket, sent in self._pieces_sent.items():
             self._put((bucket,), Piece((index, sent), (index + 1, 0), {}, size=0, is_plain=True))
 
-    def _send_piece(self, bucket: int, records: RecordBatch, is_plain: bool) -> None:
+    def _send_piece(self, bucket: int, records: AnyRecords, is_plain: bool) -> None:
         data = self._task.pickle_records((records.keys, records.values))
         index, number = self._task.index, self._pieces_sent[bucket]
         self._pieces_sent[bucket] += 1
@@ -114,7 +112,7 @@ class BucketWriter:
 class Bucket(NamedTuple):
     """The keys of one bucket, or of a part of one that is too large for the buffer."""
 
-    records: RecordBatch
+    records: AnyRecords
     """Each key with a stock reducer's one partial result, or with a list in the input's order."""
     size: int
 
@@ -124,7 +122,7 @@ def read_buckets(task: Task, rules: BucketRules, buckets: Buckets) -> Iterator[B
     with task.must_succeed("shuffle"):
         for bucket, pieces in _whole_buckets(task, buckets):
             if bucket == rules.count:
-                keys.check_kinds([key for piece in pieces for key, _ in piece.pairs()])
+                keys.check_kinds([key for piece in pieces for key in piece.load().keys])
                 continue
             for neighbours in _fit_in_buffer(pieces, task.plan.buffer_size):
                 size = sum(piece.size for piece in neighbours)
@@ -172,15 +170,19 @@ def _fit_in_buffer(pieces: Iterable[Piece], buffer_size: int) -> Iterator[list[P
     yield neighbours
 
 
-def _join(pieces: list[Piece], stock: StockReducer | None) -> RecordBatch:
-    if stock:
-        results: dict[Any, Any] = {}
-        for piece in pieces:
-            add_piece(results, piece, stock.add)
-        return RecordBatch(list(results), list(results.values()))
+def _join(pieces: list[Piece], stock: StockReducer | None) -> AnyRecords:
+    loaded = [piece.load() for piece in pieces if piece.records]
+    if not stock:
+        groups = defaultdict(list)
+        for records in loaded:
+            for key, value in zip(records.keys, records.values or ()):
+                groups[key].append(value)
+        return RecordBatch(list(groups), list(groups.values()), grouped=True)
 
-    groups = defaultdict(list)
-    for piece in pieces:
-        for key, value in piece.pairs():
-            groups[key].append(value)
-    return RecordBatch(list(groups), list(groups.values()), grouped=True)
+    columns = in_bulk.as_one_columns(loaded)
+    if columns and stock.in_arrow and (folded := in_bulk.fold(columns, stock.in_arrow[1])):
+        return folded
+    results: dict[Any, Any] = {}
+    for records in loaded:
+        add_results(results, records, stock.add)
+    return RecordBatch(list(results), list(results.values()))

@@ -9,7 +9,7 @@ from functools import partial
 from sparkmr.core.code.phases import UserCode, combine_groups
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
-from sparkmr.shuffle import object_runs
+from sparkmr.shuffle import in_bulk, object_runs
 from sparkmr.shuffle.buckets import BucketRules, Buckets, read_buckets
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 
@@ -27,7 +27,8 @@ def combine_task(rules: BucketRules, task: Task, buckets: Buckets) -> Iterator[b
             return
 
         combiner = code.combiner()
-        for records, _ in joined:
+        for bucket in joined:
+            records = in_bulk.as_objects(bucket.records)
             task.count(FRAMEWORK, "Combine input records", records.count_records())
             combine_groups(combiner, records.keys, records.values or ())
             yield from task.finished_blocks()

@@ -1,8 +1,11 @@
-"""A task's buffer for Python objects. It groups values by key, combines them, and spills."""
+"""A task's buffer for Python objects. It groups values by key, combines them, and spills.
 
-from collections import Counter
+A record takes one of two ways in. While all records are plain text and numbers of one kind, they
+are only appended to a PlainBatch, and are folded or grouped in bulk. From the first other record
+until the buffer is next emptied, each record is checked, copied and grouped as it is written.
+"""
+
 from collections.abc import Callable
-from itertools import islice, repeat
 from typing import Any
 
 from sparkmr.core.code.phases import Phase, combine_groups
@@ -10,12 +13,14 @@ from sparkmr.core.parts import Combiner
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
-from sparkmr.shuffle import keys
+from sparkmr.shuffle import in_bulk, keys
+from sparkmr.shuffle.columns import Column, Columns
+from sparkmr.shuffle.in_bulk import AnyRecords
+from sparkmr.shuffle.plain_batch import LONGEST_TEXT, PlainBatch
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.snapshot import snapshot
-from sparkmr.snippets.rewrite import KEYS_COUNTED_AT_ONCE
 from sparkmr.step import Write
-from sparkmr.stock import StockReducer, as_number
+from sparkmr.stock import StockReducer, TextDecimal, as_number
 from sparkmr.tracebacks import group_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
@@ -40,7 +45,7 @@ class ObjectBuffer(Sink):
         self,
         task: Task,
         combiner: Combiner | None,
-        spill: Callable[[RecordBatch], None],
+        spill: Callable[[AnyRecords], None],
         for_map: bool = True,
     ) -> None:
         """The buffer is `for_map`, or else for the output of a combine task's combiner."""
@@ -51,40 +56,46 @@ class ObjectBuffer(Sink):
         self._free = task.plan.buffer_size
         self._combining = False
         self._needs_numbers = combiner is not None and combiner.takes_numbers
-        # The records are in one of three forms. While each is a word with a 1, which is the
-        # commonest job there is, they are counted, a few at a time.
-        self._counting = for_map
-        self._counts: Counter[str] = Counter()
-        # Then a key's values are a list or, while all of them are 1, still only their number.
+        self._batch = PlainBatch(task.plan.buffer_size)
+        self._may_open_batch = True
         self._grouping = for_map
-        self._groups: dict[Any, Any] = {}
+        self._groups: dict[Any, list[Any]] = {}
         # Where keys do not repeat, grouping is wasted work, and records stay single.
         self._single_keys: list[Any] = []
         self._single_values: list[Any] = []
 
     def make_write(self) -> Write:
         # The common types are handled in line, because a call would double the time.
-        keys_to_count = self.keys_to_count
+        batch = self._batch
+        batch_keys, batch_values, most_in_lists = batch.keys, batch.values, batch.most_in_lists
         groups = self._groups
         needs_numbers = self._needs_numbers
-        one = 1  # It is compared by identity, so that True and 1.0 keep their types.
 
         def write(key: Any, value: Any) -> None:
-            if self._counting:
-                if value is one and type(key) is str:
-                    keys_to_count.append(key)
-                    if len(keys_to_count) > KEYS_COUNTED_AT_ONCE:
-                        self.end_block()
-                    return
-                self._stop_counting()
-
             kind = type(value)
-            if kind is int or (kind is float and value == value):  # That is not NaN.
+            if kind is str and needs_numbers and not self._combining:
+                value = as_number(value)  # It fails here, while the record is still known.
+                kind = type(value)
+            if (
+                kind is batch.value_kind
+                and type(key) is batch.key_kind
+                and (len(value) < LONGEST_TEXT if kind is str else value == value)  # No NaN.
+            ):
+                batch_keys.append(key)
+                batch_values.append(value)
+                if len(batch_keys) >= most_in_lists:
+                    self.end_block()
+                return
+            if self._may_open_batch and self._open_or_end_batch(key, value):
+                write(key, value)
+                return
+
+            if kind is int or (kind is float and value == value):
                 size = _NUMBER_SIZE
+            elif kind is TextDecimal:
+                size = _DECIMAL_SIZE
             elif needs_numbers and not self._combining:
-                # A value that is no number fails here, while its record is still known.
-                value = as_number(value if kind is str else snapshot(value)[0])
-                size = _NUMBER_SIZE if type(value) is int else _DECIMAL_SIZE
+                value, size = as_number(snapshot(value)[0]), _DECIMAL_SIZE
             elif kind is str:
                 size = _TEXT_SIZE + len(value)
             else:
@@ -107,15 +118,10 @@ class ObjectBuffer(Sink):
                 self._single_keys.append(key)
                 self._single_values.append(value)
             elif group is None:
-                groups[key] = 1 if value is one else [value]
+                groups[key] = [value]
                 size += _GROUP_SIZE
-            elif type(group) is list:
-                group.append(value)
-            elif value is one:
-                groups[key] = group + 1
-                size = _POINTER_SIZE
             else:
-                groups[key] = [*repeat(1, group), value]
+                group.append(value)
             self._free -= size
             if self._free < 0:
                 self._empty()
@@ -132,40 +138,79 @@ class ObjectBuffer(Sink):
         return as_number(value) if self._needs_numbers else value
 
     def end_block(self) -> None:
-        self._count_keys()
-        if self._free < 0:
-            self._empty()
+        if not self._batch.pack():
+            self._end_batch()
+        elif self._batch.is_full:
+            self._empty_batch()
 
     def close(self) -> None:
+        self._end_batch()
         self._empty(is_last=True)
 
-    def _count_keys(self) -> None:
-        known = len(self._counts)
-        self._counts.update(self.keys_to_count)
-        new_keys = list(islice(reversed(self._counts), len(self._counts) - known))
-        self._free -= _POINTER_SIZE * len(self.keys_to_count) + sum(map(len, new_keys))
-        self._free -= (_KEY_SIZE + _TEXT_SIZE + _GROUP_SIZE) * len(new_keys)
-        self.keys_to_count.clear()
+    def _open_or_end_batch(self, key: Any, value: Any) -> bool:
+        """Open the batch for a first record and return True, or end the batch for a misfit."""
+        is_refused = value is None and self._needs_numbers
+        if not self._batch.key_kind and not is_refused and self._batch.open_for(key, value):
+            return True
+        self._end_batch()
+        self._may_open_batch = False
+        return False
 
-    def _stop_counting(self) -> None:
-        """Turn the counts into groups."""
-        self._count_keys()
-        self._groups.update(self._counts)
-        self._counts.clear()
-        self._counting = False
+    def _end_batch(self) -> None:
+        """Move all of the batch's records on, so that later records come after them."""
+        unpackable = [] if self._batch.pack() else self._batch.take_unpacked()
+        self._empty_batch()
+        self._batch.close()
+        write = self.make_write()
+        for key, value in unpackable:
+            self._may_open_batch = False
+            write(key, value)
+
+    def _empty_batch(self) -> None:
+        """Spill the batch's packed records, or what Arrow folds them into, or else group them."""
+        if not (columns := self._batch.take_packed()):
+            return
+        stock = self._combiner.stock if self._combiner else None
+        with self.task.must_succeed("shuffle"):
+            if self._groups:  # These came first, and must not be overtaken.
+                self._group(columns)
+            elif not self._grouping or not (self._combiner or columns.keys.repeats()):
+                self._spill(self._counted(columns))
+            elif stock and stock.in_arrow and (results := in_bulk.fold(columns, stock.in_arrow[0])):
+                self._spill_results(self._counted(columns), results)
+            else:
+                self._group(columns)
+
+    def _group(self, columns: Columns) -> None:
+        """Add the records to the groups."""
+        groups = self._groups
+        key_size = _KEY_SIZE + _GROUP_SIZE + _size_of_each(columns.keys)
+        value_size = _size_of_each(columns.values)
+        for records in in_bulk.group(columns):
+            if not self._grouping:  # Emptying the buffer has shown that keys hardly repeat.
+                self._spill(self._counted(records))
+                continue
+            known = len(groups)
+            for key, values in zip(records.keys, records.values or ()):
+                if (group := groups.setdefault(key, values)) is not values:
+                    group += values
+            self._free -= key_size * (len(groups) - known) + value_size * records.count_records()
+            if self._free < 0:
+                self._empty()
 
     def _empty(self, is_last: bool = False) -> None:
-        """Empty the buffer."""
+        """Empty the buffer. The batch is empty already."""
+        self._batch.close()
+        self._may_open_batch = True
         with self.task.must_succeed("shuffle"):
-            self._stop_counting()
-            if self._combining:
-                self._spill(self._take_records())
-                return
             records = self._take_records()
+            if self._combining:
+                self._spill(records)
+                return
             if self._combiner and self._users_combiner:
                 self._combine(self._users_combiner, self._combiner.rounds, records, is_last)
             elif self._combiner and self._combiner.stock:
-                self._summarise(self._combiner.stock, records)
+                self._spill_results(records, _summarise(self._combiner.stock, records))
             else:
                 self._grouping = records.keys_repeat()
                 self._spill(records)
@@ -174,19 +219,6 @@ class ObjectBuffer(Sink):
             # does, and that part fits the processor's cache.
             if self._grouping and not records.keys_repeat():
                 self._free = self.task.plan.buffer_size // _SHRINK_FACTOR
-            self._counting = self._grouping
-
-    def _summarise(self, stock: StockReducer, records: RecordBatch) -> None:
-        """Spill one partial result for each key of the records."""
-        partial_results = []
-        for key, values in zip(records.keys, records.values or ()):
-            try:
-                partial_results.append(stock.summarise(values))
-            except Exception as error:
-                raise group_error(error, "combine", key, values)  # noqa: B904
-        self.task.count(FRAMEWORK, "Combine input records", records.count_records())
-        self.task.count(FRAMEWORK, "Combine output records", len(partial_results))
-        self._spill(RecordBatch(records.keys, partial_results))
 
     def _combine(self, combiner: Phase, rounds: int, records: RecordBatch, is_last: bool) -> None:
         """Spill the combiner's output for the records.
@@ -200,28 +232,61 @@ class ObjectBuffer(Sink):
             combine_groups(combiner, records.keys, records.values or ())
             if is_last and not rounds_left:
                 combiner.close()
+            self._end_batch()
+            self._may_open_batch = True
             records = self._take_records()
         self._spill(records)
         self._combining = False
         self._grouping = True
 
     def _take_records(self) -> RecordBatch:
-        """Return the buffered records, count them, and forget them."""
+        """Return the records that are not in the batch, count them, and forget them."""
         if self._grouping:
-            groups = [[1] * each if type(each) is int else each for each in self._groups.values()]
-            records = RecordBatch(list(self._groups), groups, grouped=True)
+            records = RecordBatch(list(self._groups), list(self._groups.values()), grouped=True)
             self._groups.clear()
         else:
             records = RecordBatch(self._single_keys, self._single_values)
             self._single_keys, self._single_values = [], []
         self._free = self.task.plan.buffer_size
-
-        if self._combining:
-            self.task.count(FRAMEWORK, "Combine output records", records.count_records())
-        else:
-            self.records_written += records.count_records()
+        self._counted(records)
         return records
 
-    def _spill(self, records: RecordBatch) -> None:
-        if records.keys:
+    def _counted(self, records: AnyRecords) -> AnyRecords:
+        """Count records that leave the buffer, and return them."""
+        if self._combining:
+            self.task.count(FRAMEWORK, "Combine output records", in_bulk.count_records(records))
+        else:
+            self.records_written += in_bulk.count_records(records)
+        return records
+
+    def _spill_results(self, records: AnyRecords, partial_results: AnyRecords) -> None:
+        """Spill what a stock reducer has made of some records."""
+        self.task.count(FRAMEWORK, "Combine input records", in_bulk.count_records(records))
+        self.task.count(FRAMEWORK, "Combine output records", in_bulk.count_records(partial_results))
+        self._spill(partial_results)
+
+    def _spill(self, records: AnyRecords) -> None:
+        if in_bulk.count_records(records):
             self._spill_to(records)
+
+
+def _summarise(stock: StockReducer, records: RecordBatch) -> RecordBatch:
+    """Return one partial result for each key of the records."""
+    partial_results = []
+    for key, values in zip(records.keys, records.values or ()):
+        try:
+            partial_results.append(stock.summarise(values))
+        except Exception as error:
+            raise group_error(error, "combine", key, values)  # noqa: B904
+    return RecordBatch(records.keys, partial_results)
+
+
+def _size_of_each(column: Column) -> int:
+    """Return about how many bytes an item of a Column takes as a Python object."""
+    if column.kind is str:
+        return _TEXT_SIZE + len(column.data) // column.count
+    # Python has one object for None, and one for each number that fits in a byte.
+    are_shared = (
+        column.data.count(0) >= len(column.data) - column.count and column.kind is not float
+    )
+    return _POINTER_SIZE if are_shared else _NUMBER_SIZE

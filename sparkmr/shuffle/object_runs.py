@@ -8,8 +8,10 @@ from typing import Any
 from sparkmr.core.parts import Group
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.shuffle import keys, object_reader, runs
+from sparkmr.shuffle import in_bulk, keys, object_reader, runs
 from sparkmr.shuffle.buckets import Bucket
+from sparkmr.shuffle.columns import Columns, is_for_arrow
+from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
@@ -35,11 +37,11 @@ class ObjectRuns(RunShuffle):
         return (item[0], None) if self.rules.sort_values else item
 
 
-def send(task: Task, rules: KeyRules, records: RecordBatch) -> None:
+def send(task: Task, rules: KeyRules, records: AnyRecords) -> None:
     """Put one sorted run for each reducer in the task's outbox."""
     for block in _sorted_runs(task, rules, records, rules.reducers):
         task.outbox.add(block)
-    if sample := keys.sample_for_first_reducer(rules, records.keys):
+    if rules.reducers > 1 and (sample := keys.sample_for_first_reducer(rules, list(records.keys))):
         runs.send_key_sample(task, sample)
 
 
@@ -47,22 +49,38 @@ def sort_buckets(
     task: Task, rules: KeyRules, buckets: Iterable[Bucket], reducers: int
 ) -> Iterator[bytes]:
     """Yield the blocks of a sorted run for each reducer, from each buffer's worth of buckets."""
-    all_keys: list[Any] = []
-    values: list[Any] = []
-    grouped = False
+    parts: list[AnyRecords] = []
     size = 0
     for bucket in buckets:
-        all_keys += bucket.records.keys
-        values += bucket.records.values or ()
-        grouped = bucket.records.grouped
+        parts.append(bucket.records)
         size += bucket.size
         if size > task.plan.buffer_size:
-            yield from _sorted_runs(task, rules, RecordBatch(all_keys, values, grouped), reducers)
-            all_keys, values, size = [], [], 0
-    yield from _sorted_runs(task, rules, RecordBatch(all_keys, values, grouped), reducers)
+            yield from _sorted_runs(task, rules, in_bulk.join(parts), reducers)
+            parts, size = [], 0
+    yield from _sorted_runs(task, rules, in_bulk.join(parts), reducers)
 
 
 def _sorted_runs(
+    task: Task, rules: KeyRules, records: AnyRecords, reducers: int
+) -> Iterator[bytes]:
+    is_plain_order = not rules.sort_values and not rules.comparator
+    if isinstance(records, Columns) and is_plain_order and is_for_arrow(records):
+        return _sorted_by_arrow(task, rules, records, reducers)
+    return _sorted_by_python(task, rules, in_bulk.as_objects(records), reducers)
+
+
+def _sorted_by_arrow(
+    task: Task, rules: KeyRules, columns: Columns, reducers: int
+) -> Iterator[bytes]:
+    from sparkmr.shuffle import in_arrow
+
+    partitions = keys.partitions(rules, columns.keys.unpack(), reducers) if reducers > 1 else None
+    for reducer, run in in_arrow.divide(columns, partitions, sort=True).items():
+        indexes = {reducer: range(run.keys.count)}
+        yield from runs.as_blocks(task, in_bulk.as_objects(run), indexes, sort_order=0)
+
+
+def _sorted_by_python(
     task: Task, rules: KeyRules, records: RecordBatch, reducers: int
 ) -> Iterator[bytes]:
     # Groups are worth sending as such if they are large, and can stay whole.

@@ -9,12 +9,15 @@ its place in the input, and only neighbours are ever joined.
 
 import pickle
 from bisect import bisect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sparkmr.errors import short_repr
+from sparkmr.shuffle.columns import Column, Columns
+from sparkmr.shuffle.in_bulk import AnyRecords
+from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.stock import StockReducer
 from sparkmr.tracebacks import as_job_error
 
@@ -41,13 +44,13 @@ class Piece(NamedTuple):
     Only such pieces are joined while Spark merges, which is before -setup has run.
     """
 
-    def pairs(self) -> Iterable[tuple[Any, Any]]:
-        """Return its keys with their partial results."""
+    def load(self) -> AnyRecords:
+        """Return its keys, and their partial results."""
         if isinstance(self.records, dict):
-            return self.records.items()
+            return RecordBatch(list(self.records), list(self.records.values()))
         assert self.records is not None
         keys, values = pickle.loads(self.records)
-        return zip(keys, values)
+        return Columns(keys, values) if isinstance(keys, Column) else RecordBatch(keys, values)
 
 
 Merge = Callable[[list[Piece], list[Piece]], list[Piece]]
@@ -82,9 +85,9 @@ def reduce_function(stock: StockReducer | None) -> Merge:
     return merge_combiners
 
 
-def add_piece(results: dict[Any, Any], piece: Piece, add: Add) -> None:
-    """Add a piece's partial results to those that the input before it gave."""
-    for key, partial_result in piece.pairs():
+def add_results(results: dict[Any, Any], later: AnyRecords, add: Add) -> None:
+    """Add some partial results to those that the input before them gave."""
+    for key, partial_result in zip(later.keys, later.values or ()):
         try:
             results[key] = add(results[key], partial_result) if key in results else partial_result
         except Exception as error:
@@ -119,8 +122,10 @@ def _join(first: Piece, second: Piece, add: Add) -> Piece:
     if not first.records:
         return second._replace(start=first.start)
 
-    results = first.records if isinstance(first.records, dict) else dict(first.pairs())
+    results = first.records
+    if not isinstance(results, dict):
+        results = dict(zip(*pickle.loads(results)))
     size_of_each = first.size / len(results)
-    add_piece(results, second, add)
+    add_results(results, second.load(), add)
     size = min(round(size_of_each * len(results)), first.size + second.size)
     return Piece(first.start, second.end, results, size, is_plain=True)

@@ -9,7 +9,7 @@ kept as columns, which built-in functions work on whole, and it is their indexes
 
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
@@ -40,6 +40,9 @@ class RecordBatch(NamedTuple):
     def select(self, indexes: Sequence[int]) -> "RecordBatch":
         """Return the records at these indexes, in their order."""
         keys, values = self.keys, self.values
+        if isinstance(indexes, range):
+            span = slice(indexes.start, indexes.stop)
+            return RecordBatch(keys[span], None if values is None else values[span], self.grouped)
         selected_keys = [keys[index] for index in indexes]
         selected_values = None if values is None else [values[index] for index in indexes]
         return RecordBatch(selected_keys, selected_values, self.grouped)
@@ -107,7 +110,7 @@ def partition_and_sort(
 
 
 def as_blocks(
-    task: Task, records: RecordBatch, by_reducer: dict[int, list[int]], sort_order: int
+    task: Task, records: RecordBatch, by_reducer: Mapping[int, Sequence[int]], sort_order: int
 ) -> Iterator[bytes]:
     """Yield the blocks of one spill, which is one run for each reducer."""
     spill = task.next_spill()

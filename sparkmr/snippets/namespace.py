@@ -25,11 +25,10 @@ class Namespace:
         context: Context,
         *,
         emit: Callable[[Iterable[Any]], None],
-        keys_to_count: list[str],
         out_key: Any,
         out_value: Any,
     ) -> None:
-        """`emit` writes what a snippet gives to `yield from`. `keys_to_count` is the sink's."""
+        """`emit` writes what a snippet gives to `yield from`."""
         # It is a real module, so that pickle can find the classes that -setup defines.
         module = ModuleType(_MODULE_NAME)
         sys.modules[_MODULE_NAME] = module
@@ -39,8 +38,7 @@ class Namespace:
         self.names.update(context=context, outKey=out_key, outValue=out_value, logger=_logger())
         self.names[PREFIX + "write"] = context.write
         self.names[PREFIX + "emit"] = emit
-        self.names[PREFIX + "keys_to_count"] = keys_to_count
-        for builtin in (type, int, str, len):  # A snippet may have its own use for these names.
+        for builtin in (type, int, str):  # A snippet may have its own use for these names.
             self.names[PREFIX + builtin.__name__] = builtin
         for method in WRITABLE_METHODS:
             self.names[PREFIX + method] = _method_caller(method)

@@ -5,7 +5,7 @@
     value.toString()    becomes    _sparkmr_toString(value)
 
 So no generator is resumed for each record, and no value needs a Writable around it.
-namespace.py supplies the functions. Two templates spare the commonest cases even that call.
+namespace.py supplies the functions. A template spares `get` and `toString` even that call.
 """
 
 import ast
@@ -16,19 +16,6 @@ from sparkmr.hadoop.record_text import encode, to_text
 
 PREFIX = "_sparkmr_"
 
-KEYS_COUNTED_AT_ONCE = 256
-"""The most that a sink's `keys_to_count` holds. So few stay in the processor's cache."""
-
-_YIELD_KEY_AND_ONE = f"""
-_sparkmr_key = ...
-if (
-    _sparkmr_type(_sparkmr_key) is _sparkmr_str
-    and 0 < _sparkmr_len(_sparkmr_keys_to_count) < {KEYS_COUNTED_AT_ONCE}
-):
-    _sparkmr_keys_to_count.append(_sparkmr_key)
-else:
-    _sparkmr_write(_sparkmr_key, 1)
-"""
 _RETURNED_AS_IS = {"get": "int", "toString": "str"}  # The type that each method leaves alone.
 _METHOD_CALL = "{name} if _sparkmr_type({name}) is _sparkmr_{type} else _sparkmr_{method}({name})"
 
@@ -60,15 +47,6 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_AsyncFunctionDef = visit_FunctionDef
     visit_Lambda = visit_FunctionDef
-
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
-        match node.value:
-            case ast.Yield(ast.Tuple([key, ast.Constant(1) as one])) if type(one.value) is int:
-                if not self._function_depth and not isinstance(key, ast.Starred):
-                    assignment, write = _parse_template(_YIELD_KEY_AND_ONE, node)
-                    assignment.value = self.visit(key)
-                    return [assignment, write]
-        return self.generic_visit(node)
 
     def visit_Yield(self, node: ast.Yield) -> ast.AST:
         self.generic_visit(node)

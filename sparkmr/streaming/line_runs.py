@@ -7,9 +7,9 @@ from typing import Any
 from sparkmr.core.parts import Group
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
+from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
-from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.stock import parts_of
 from sparkmr.streaming import line_reader, line_records
 from sparkmr.streaming.command_plan import CommandPlan
@@ -54,7 +54,7 @@ class _CombiningLineBuffer(ObjectBuffer):
         super().close()
         self._lines.close()
 
-    def _write_as_lines(self, records: RecordBatch) -> None:
+    def _write_as_lines(self, records: AnyRecords) -> None:
         write = self._lines.make_write()
         for key, value in zip(records.keys, records.values or ()):
             if self._combiner and self._combiner.stock:  # An exact sum has several parts.

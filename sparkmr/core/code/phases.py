@@ -51,9 +51,7 @@ class UserCode:
             self._classes, flag_prefix = task.plan.code_rules.map_classes, "-mapOutput"
         else:
             self._classes, flag_prefix = task.plan.code_rules.reduce_classes, "-output"
-        self._write = converting(write, sink.keys_to_count, self._classes, flag_prefix)
-        # A record that is to be converted must go through `write`, so this list stays empty.
-        self._keys_to_count = sink.keys_to_count if self._write is write else []
+        self._write = converting(write, self._classes, flag_prefix)
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
         self.context = Context(self._uncatchable(self._write), task.count, task.conf)
         self._namespace: Namespace | None = None
@@ -131,7 +129,6 @@ class UserCode:
                     self._plan.step.setup,
                     self.context,
                     emit=emit,
-                    keys_to_count=self._keys_to_count,
                     out_key=new_box(self._classes.key),
                     out_value=new_box(self._classes.value),
                 )

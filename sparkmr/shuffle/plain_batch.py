@@ -1,0 +1,74 @@
+"""PlainBatch: the lists that a map fills, for as long as its records are all of one plain kind."""
+
+from typing import Any
+
+from sparkmr.shuffle.columns import KEY_KINDS, VALUE_KINDS, Column, Columns
+
+LONGEST_TEXT = 1024
+"""A longer text gains nothing from a batch, and must be weighed as soon as it is written."""
+
+_MOST_IN_LISTS = 256  # So few stay in the processor's cache.
+_LARGEST_BATCH = 64 << 20
+_SHARE_OF_BUFFER = 6  # Arrow needs a few times the batch's size to work on it.
+_OFFSET_SIZE = 4
+
+
+class PlainBatch:
+    """The first record decides the kinds, such as text and int. The caller appends to the lists."""
+
+    def __init__(self, buffer_size: int) -> None:
+        self.key_kind: type | None = None
+        self.value_kind: type | None = None
+        self.keys: list[Any] = []
+        self.values: list[Any] = []
+        self.most_in_lists = min(_MOST_IN_LISTS, buffer_size // LONGEST_TEXT + 1)
+        """When the lists are this long, the caller must call `pack`."""
+        self._capacity = min(buffer_size // _SHARE_OF_BUFFER, _LARGEST_BATCH)
+        self._packed: list[Columns] = []
+        self._size = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._size >= self._capacity
+
+    def open_for(self, key: Any, value: Any) -> bool:
+        """Take records of this record's kinds from now on. Return False if it is not plain."""
+        if type(key) not in KEY_KINDS or type(value) not in VALUE_KINDS or value != value:
+            return False
+        if any(type(item) is str and len(item) >= LONGEST_TEXT for item in (key, value)):
+            return False
+        self.key_kind, self.value_kind = type(key), type(value)
+        return True
+
+    def close(self) -> None:
+        """Take no more records."""
+        self.key_kind = self.value_kind = None
+
+    def pack(self) -> bool:
+        """Pack the lists into Columns. If an item does not fit, leave them and return False."""
+        if not self.keys:
+            return True
+        try:
+            columns = Columns(
+                Column.pack(type(self.keys[0]), self.keys),
+                Column.pack(type(self.values[0]), self.values),
+            )
+        except ValueError:
+            return False
+        self._packed.append(columns)
+        self._size += columns.size + _OFFSET_SIZE * len(self.keys)
+        self.keys.clear()
+        self.values.clear()
+        return True
+
+    def take_packed(self) -> Columns | None:
+        """Return the records that have been packed, if there are any, and forget them."""
+        packed, self._packed, self._size = self._packed, [], 0
+        return Columns.join(packed) if packed else None
+
+    def take_unpacked(self) -> list[tuple[Any, Any]]:
+        """Return the records in the lists, and forget them."""
+        records = list(zip(self.keys, self.values))
+        self.keys.clear()
+        self.values.clear()
+        return records
