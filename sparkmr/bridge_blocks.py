@@ -5,7 +5,7 @@ a megabyte of records at a time, as a column of keys and a column of values.
 """
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, AnyStr, BinaryIO, NamedTuple, cast
@@ -108,15 +108,20 @@ def served(split: Split, address: Address) -> FileBlock:
     return FileBlock(split, lambda: cast(BinaryIO, ServedFile(address)))
 
 
-def from_jvm(messages: Iterable[bytes]) -> Iterator[TextBlock | RawBlock | FileBlock]:
-    """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column."""
+def from_jvm(
+    messages: Iterable[bytes], pieces: Mapping[int, object]
+) -> Iterator[TextBlock | RawBlock | FileBlock]:
+    """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column.
+
+    `pieces` has the `Split.piece` of those splits that have one, by their ranks.
+    """
     messages = iter(messages)
     for header in messages:
         *numbers, key_kind, value_kind, uri = decode(header).split(" ", 8)
         rank, start, length, skipped, lacks_line_end, had_bom = map(int, numbers)
         keys = Column(key_kind, sizes=next(messages), data=next(messages))
         values = Column(value_kind, sizes=next(messages), data=next(messages))
-        split = Split(uri, start, length, rank)
+        split = Split(uri, start, length, rank, piece=pieces.get(rank))
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
         elif value_kind == "served":

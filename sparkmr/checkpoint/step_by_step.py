@@ -91,7 +91,7 @@ class CheckpointedExecution(Execution):
     def _keep(self, step_plan: StepPlan, builder: RddBuilder) -> None:
         """Run one step into the checkpoint."""
         checkpoint, started = self._checkpoint, self._started
-        blocks = started.input.blocks() if step_plan.number == 1 else checkpoint.blocks()
+        blocks = self._input_blocks() if step_plan.number == 1 else checkpoint.blocks()
         with checkpoint.new_step(step_plan.number) as new_step:
             self._watch(
                 lambda: new_step.write(builder.add_steps(blocks, [step_plan])),

@@ -27,6 +27,8 @@ class FileAccess:
     """What BlockReader.java and that class are told. None unsets a property."""
     whole_files: bool = False
     """Whether each file is one split."""
+    is_cut_by_survey: bool = False
+    """Whether the format's `survey` can find where to cut a large one of those files."""
     needs_jvm: bool = True
     """If it is false, -preview reads a local file in Python, as one split of RawBlocks."""
     subfolders: Subfolders | None = None
@@ -86,6 +88,14 @@ class Format:
     def with_files(self, files: ListedFiles) -> Self:
         """Return the format with what it must know of all the files, such as their columns."""
         return self
+
+    def survey(self, split: Split, file: BinaryIO) -> object:
+        """Look into one split of a large file, in a task that runs before the job's own."""
+        raise NotImplementedError
+
+    def pieces(self, surveys: Sequence[Any]) -> dict[int, object]:
+        """Return where a file's pieces start, each with its `Split.piece`, from all its surveys."""
+        raise NotImplementedError
 
     def records(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> Iterator[Records]:
         """Return one split's blocks as records. By default the blocks hold records already.

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HADOOP_SPLIT_SIZE = 128 << 20
 
@@ -19,6 +19,8 @@ class Split(NamedTuple):
     """What tells it from the job's other splits, even if a file is given twice."""
     hosts: tuple[str, ...] = ()
     """Those that have its block. Only the driver knows them."""
+    piece: Any = None
+    """If the format has cut the file itself, what the format must know to read this range."""
 
     @property
     def file(self) -> str | None:

@@ -70,7 +70,8 @@ def _cores_idle_for_state(plan: Plan, listing: Listing) -> int:
     assert plan.input
     rules = plan.input.splits_per_task
     first = plan.steps[0]
-    if rules.hadoop_split_size or plan.input.access.whole_files or first is not plan.first_step:
+    stays_whole = plan.input.access.whole_files and not plan.input.access.is_cut_by_survey
+    if rules.hadoop_split_size or stays_whole or first is not plan.first_step:
         return 0
     if rules == plan.input.splits:
         return 0

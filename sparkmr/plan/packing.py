@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE, Split
 
 _SMALLEST_TASK = 1 << 20  # Less than this is not worth starting another worker for.
 _COST_OF_OPENING = 16 << 10  # Opening a file takes about as long as reading this much.
+_SMALLEST_SURVEYED = 8 << 20  # A smaller file is read in the time that its survey takes.
+_UNEVEN_SHARE = 1.2
 _SPLITS_PER_TASK = 8  # Splits well below a task's size pack evenly, whatever the files' sizes.
 
 
@@ -49,6 +51,13 @@ def split_size(rules: SplitRules, total_size: int, cores: int) -> int:
         return max(size, rules.min_size or 1)
     size = task_size(rules, total_size, cores)
     return ceil(size / _SPLITS_PER_TASK) if rules.max_task_size else size
+
+
+def size_to_survey(rules: SplitRules, total_size: int, cores: int) -> int:
+    """Return the size above which a file is worth the survey that some formats need to cut it."""
+    if rules.min_size is None and not rules.map_tasks:
+        rules = replace(rules, min_size=_SMALLEST_SURVEYED)
+    return ceil(task_size(rules, total_size, cores) * _UNEVEN_SHARE)
 
 
 def pack(rules: SplitRules, splits: Iterable[Split], cores: int) -> list[list[Split]]:

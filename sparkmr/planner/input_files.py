@@ -33,6 +33,8 @@ def plan_input(
         raise UsageError("standard input is closed, so there is nothing for -input - to read")
     input_format = first_step.input.format
     access = input_format.file_access()
+    if settings.is_given(table.PREVIEW):  # It reads only each file's start.
+        access = replace(access, is_cut_by_survey=False)
     subfolders = access.subfolders or _subfolders(settings)
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 from pyspark import RDD
 
@@ -109,11 +110,17 @@ class Execution:
         self._folder.delete_local_staging()
 
     def _run_steps(self, builder: RddBuilder) -> None:
-        steps, job_input = self._plan.steps, self._started.input
+        steps, blocks = self._plan.steps, self._input_blocks()
         self._watch(
-            lambda: self._write(builder.add_steps(job_input.blocks(), steps), builder.at_end),
+            lambda: self._write(builder.add_steps(blocks, steps), builder.at_end),
             [*stage_names(steps, numbered=len(steps) > 1), *steps[-1].output.stage_names()],
         )
+
+    def _input_blocks(self) -> RDD[Any]:
+        job_input = self._started.input
+        if job_input.needs_survey:
+            self._watch(job_input.survey, ["survey"])
+        return interruptibly(job_input.blocks)
 
     def _drivers_own_folder(self) -> str | None:
         """Return a folder that tasks must see, if other hosts are to write on the driver's disk."""

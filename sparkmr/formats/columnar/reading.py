@@ -4,7 +4,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate, chain, repeat
 from typing import Any, BinaryIO
 
@@ -21,6 +21,7 @@ from sparkmr.formats.columnar.partition_folders import folder_cells, folder_colu
 from sparkmr.formats.columnar.table_file import Batch, TableFile
 from sparkmr.formats.columnar.table_shape import TableShape
 from sparkmr.formats.columnar.to_python import CANNOT_HOLD
+from sparkmr.formats.tables.row_maker import row_maker
 from sparkmr.hadoop.splits import Split
 
 _FILE_CLASSES: dict[str, Callable[[BinaryIO], TableFile]] = {"parquet": ParquetFile, "orc": OrcFile}
@@ -129,7 +130,7 @@ class _PieceReader:
         columns = [self._cells(batch, name, start, count) for name in self._columns]
         if not columns:
             return [{} for _ in range(count)]
-        return list(map(_row_maker(self._columns), *columns))
+        return list(map(row_maker(self._columns), *columns))
 
     def _cells(self, batch: Batch, name: str, start: int, count: int) -> list[Any]:
         """Return a column's cells. Where the file has no value, a folder's name may give one."""
@@ -162,24 +163,6 @@ class _PieceReader:
     def _first_row(self) -> int:
         """The number of the piece's first row in its file, from 1."""
         return self._file.rows_before(self._piece) + 1
-
-
-@lru_cache(8)
-def _row_maker(names: tuple[str, ...]) -> Callable[..., dict[str, Any]]:
-    """Return the function that takes a cell for each name, and returns the row.
-
-    It is compiled, since a dict display is twice as quick as `dict(zip(names, cells))`. Its source
-    holds no name of the user's.
-
-    >>> _row_maker(("town", "n"))("Ayr", 2)
-    {'town': 'Ayr', 'n': 2}
-    """
-    numbers = range(len(names))
-    parameters = ", ".join(f"cell{n}" for n in numbers)
-    items = ", ".join(f"name{n}: cell{n}" for n in numbers)
-    variables = {f"name{n}": name for n, name in enumerate(names)}
-    make_row: Callable[..., dict[str, Any]] = eval(f"lambda {parameters}: {{{items}}}", variables)
-    return make_row
 
 
 def _common_type(one: pa.DataType | None, other: pa.DataType) -> pa.DataType | None:

@@ -1,14 +1,22 @@
 """CSV and TSV: each row is a dict by the file's header, and the number of its line is the key."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, BinaryIO
 
-from sparkmr.core.blocks import PAIRS_PER_BLOCK, PairBlock, Unparsed
+from sparkmr.bridge_blocks import RawBlock
+from sparkmr.core.blocks import PairBlock, Unparsed
+from sparkmr.core.format import FileAccess
+from sparkmr.formats.csv import cuts
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile, Row
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
-from sparkmr.hadoop.record_text import decode
+from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import Warnings
 from sparkmr.tracebacks import in_phase
 
 
@@ -21,33 +29,40 @@ class Csv(LineFormat):
     gives_objects = True
     has_columns = True
     is_table = True
-    needs_file_start = True  # Only the start has the header, and a cell may hold line breaks.
+    needs_file_start = True  # Hadoop cannot tell a row's end from a line break in a cell.
+
+    def file_access(self) -> FileAccess:
+        # In some encodings, a byte that looks like a quote or a line end is part of a character.
+        encoding = codecs.lookup(self.encoding or "utf-8").name
+        has_ascii = re.fullmatch(r"utf-8|ascii|iso8859-\d+|cp125\d", encoding) is not None
+        may_cut = has_ascii and not self.max_line_length  # Skipped lines have no numbers.
+        return replace(super().file_access(), is_cut_by_survey=may_cut)
+
+    def survey(self, split: Split, file: BinaryIO) -> cuts.Survey | None:
+        def lines_of(chunks: Iterable[bytes], start: int) -> Iterator[list[str]]:
+            part = split._replace(start=start)
+            blocks = (RawBlock(part, chunk) for chunk in chunks)
+            return self.text_input(part, blocks, Warnings()).lines_with_ends()
+
+        new_reader = partial(CsvFile, self.layout, self.record_limit, Warnings())
+        return cuts.Surveyor(file, new_reader, lines_of, self.encoding or "utf-8").survey(split)
+
+    def pieces(self, surveys: Sequence[Any]) -> dict[int, object]:
+        return dict(cuts.pieces(surveys))
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:
-        blocks_read = 0
-
-        def blocks_of_lines() -> Iterator[list[str]]:
-            nonlocal blocks_read
-            for block in text.lines_with_ends():
-                blocks_read += 1
-                yield list(map(decode, block))
-
-        rows: list[Row] = []
-        blocks_passed_on = 0
+        # The latest rows wait, so that a closing total is refused before the map fails on it.
+        waiting: list[Row] = []
         file = CsvFile(self.layout, self.record_limit, text.warnings)
         with in_phase("input", file=text.split.file):
-            for row in file.rows(blocks_of_lines()):
-                if isinstance(row, Unparsed):
-                    yield PairBlock(text.split, rows, then_unparsed=row)
-                    rows = []
-                    continue
-                # Rows may be large, so no more of them are held than came in about one block.
-                if len(rows) == PAIRS_PER_BLOCK or blocks_passed_on < blocks_read:
-                    yield PairBlock(text.split, rows)
-                    rows = []
-                    blocks_passed_on = blocks_read
-                rows.append(row)
-        yield PairBlock(text.split, rows, lacks_line_end=file.last_row_lacks_line_end)
+            for rows in file.rows(text.lines_with_ends(), text.split.piece):
+                if isinstance(rows, Unparsed):
+                    yield PairBlock(text.split, waiting, then_unparsed=rows)
+                    waiting = []
+                elif rows:
+                    yield PairBlock(text.split, waiting)
+                    waiting = rows
+        yield PairBlock(text.split, waiting, lacks_line_end=file.last_row_lacks_line_end)
 
     def identity(self) -> dict[str, object]:
         options = super().identity() | self.layout._asdict()

@@ -5,10 +5,11 @@ import re
 import shlex
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat, tee
+from itertools import islice, repeat, starmap, tee
+from operator import itemgetter
 from typing import NamedTuple
 
-from sparkmr.core.blocks import Unparsed
+from sparkmr.core.blocks import PAIRS_PER_BLOCK, Unparsed
 from sparkmr.errors import JobError, short_repr
 from sparkmr.formats.csv.header import (
     Dialect,
@@ -26,8 +27,9 @@ from sparkmr.formats.csv.quoting import (
     is_marked,
     is_written_as_data,
 )
-from sparkmr.formats.csv.skipped_lines import lines_to_read
+from sparkmr.formats.csv.skipped_lines import Lines, skip_first, without_last
 from sparkmr.formats.csv.totals import LAST_ROWS_KEPT, Parsed, closing_total, total_error
+from sparkmr.formats.tables.row_maker import row_maker
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 
 Row = tuple[int, dict[str, str]]
@@ -39,7 +41,7 @@ _FEWEST_WIDE_ROWS = 3
 _OFTEN_UNQUOTED = "\t|"
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     names: list[str]
     line: int
     may_repeat: bool = True
@@ -47,6 +49,27 @@ class _Header(NamedTuple):
     is_sparkmrs: bool = False
     """Whether it is quoted as sparkmr quotes a header. If so, the file's rows may be marked."""
     is_marked: bool = False
+
+
+class Table(NamedTuple):
+    """What a file's first lines say about all of its rows."""
+
+    dialect: Dialect
+    header: Header
+    titles: frozenset[tuple[str, ...]]
+    first_line: int
+    """The number of the header's line or, with no header, of the first row's."""
+    lines_judged: int
+    """How many of the file's lines were read to decide all this."""
+
+
+class Piece(NamedTuple):
+    """Some whole rows of a file. cuts.py makes the pieces, and by default a piece is the file."""
+
+    table: Table | None = None
+    """It is None for a piece that starts the file."""
+    first_line: int = 1
+    ends_file: bool = True
 
 
 class CsvFile:
@@ -58,30 +81,100 @@ class CsvFile:
         self._warnings = warnings
         self._dialect = Dialect()
         self._titles: set[tuple[str, ...]] = set()
+        self._names: list[str] = []
+        """The columns, in the order of the latest header."""
+        self._last_rows: deque[Parsed] = deque(maxlen=LAST_ROWS_KEPT)
         self.last_row_lacks_line_end = False
         """It is known once all of the rows have been read."""
+        # Without a limit, an open quote would take in the whole file.
+        csv.field_size_limit(min(limit, 2**31 - 1))
 
-    def rows(self, blocks: Iterable[list[str]]) -> Iterator[Row | Unparsed]:
-        """Yield each row. `blocks` are lists of lines that keep their ends.
+    def find_table(self, blocks: Iterable[list[str]]) -> Table | None:
+        """Return what the file's first lines say, or None if the file has no table."""
+        start = self._read_start(Lines(blocks))
+        return start[0] if start else None
+
+    def rows(
+        self, blocks: Iterable[list[str]], piece: Piece | None = None
+    ) -> Iterator[list[Row] | Unparsed]:
+        """Yield the rows, a few at a time. `blocks` are lists of lines that keep their ends.
 
         One block is held in memory, and the lines above the table.
         """
-        # Without a limit, an open quote would take in the whole file.
-        csv.field_size_limit(min(self._limit, 2**31 - 1))
-        lines, first_number, separator = lines_to_read(blocks, self._layout, self._warnings)
+        table, first_line, ends_file = piece or Piece()
+        if ends_file and self._layout.skip_last:
+            blocks = without_last(blocks, self._layout.skip_last, self._warnings)
+        lines = Lines(blocks, first_line)
+        first_rows: list[Parsed | Unparsed] = []
+        if table is None:
+            if not (start := self._read_start(lines)):
+                return
+            table, first_rows = start
+        self._dialect, header, self._titles = table.dialect, table.header, set(table.titles)
+        self._names = _column_names(header.names)
+
+        yield from self._as_dicts(first_rows, header)
+        yield from self._later_rows(lines, header)
+        if ends_file:
+            self._check_end(header)
+
+    def _read_start(self, lines: Lines) -> tuple[Table, list[Parsed | Unparsed]] | None:
+        """Read the lines that decide the layout. Return the table, and its first rows."""
+        separator = skip_first(lines, self._layout, self._warnings)
+        first_number = lines.number
         sample = read_sample(lines, self._limit)
+        after_sample = lines.number
         start, self._dialect = find_table(sample, self._layout, separator, first_number)
         for line in sample[:start]:
             if not is_blank(line, self._dialect.separator):
                 self._skip_title(self._dialect.cells(line))
         if start == len(sample):
-            return
+            return None
 
-        rows = self._parse(chain(sample[start:], lines), first_number + start)
-        first_rows = list(islice(rows, _ROWS_TO_JUDGE))
+        lines.put_back(sample[start:])
+        first_rows = list(islice(self._parse(lines, lines.number), _ROWS_TO_JUDGE))
         header = self._take_header(first_rows)
         self._refuse_wide_table(first_rows, header)
-        yield from self._as_dicts(chain(first_rows, rows), header)
+        judged = max(after_sample, lines.number) - 1
+        table = Table(self._dialect, header, frozenset(self._titles), first_number + start, judged)
+        return table, first_rows
+
+    def _later_rows(self, lines: Lines, header: Header) -> Iterator[list[Row] | Unparsed]:
+        """Yield the rows. Where a few hundred lines are all ordinary, no row is looked at alone."""
+        names = _column_names(header.names)
+        suspects = self._suspects(header)
+        while texts := lines.take(PAIRS_PER_BLOCK):
+            numbers = range(lines.number - len(texts), lines.number)
+            rows = self._parse_if_single_lines(texts)
+            if rows is None:
+                yield from self._as_dicts(self._parse_again(lines, texts), header)
+            elif (
+                self._names == names
+                and set(map(len, rows)) == {len(names)} != {0}
+                and suspects.isdisjoint(map(str.strip, map(itemgetter(0), rows)))
+            ):
+                last = slice(-LAST_ROWS_KEPT, None)
+                self._last_rows.extend(zip(numbers[last], rows[last], texts[last]))
+                yield list(zip(numbers, starmap(row_maker(tuple(names)), rows)))
+            else:
+                yield from self._as_dicts(zip(numbers, rows, texts), header)
+
+    def _parse_if_single_lines(self, texts: list[str]) -> list[list[str]] | None:
+        """Return each line's cells, or None unless each line is one row and has no BOM."""
+        try:
+            rows = list(self._dialect.reader(texts, strict=True))
+        except csv.Error:
+            return None
+        return rows if len(rows) == len(texts) and BOM not in "".join(texts) else None
+
+    def _parse_again(self, lines: Lines, texts: list[str]) -> Iterator[Parsed | Unparsed]:
+        """Yield the rows that start in the lines just taken. The last row may go on below them."""
+        end = lines.number
+        lines.put_back(texts)
+        for parsed in self._parse(lines, lines.number):
+            yield parsed
+            if lines.number >= end:
+                return
 
     def _parse(self, lines: Iterable[str], first_line: int) -> Iterator[Parsed | Unparsed]:
         """Yield each row's cells. An error ends the reader's loop, so it is then entered again."""
@@ -135,7 +228,7 @@ class CsvFile:
         flags = "" if separator == "\t" else f" {_separator_flag(separator)}"
         return f"If quotes are only text in this file, give -inputformat tsv{flags}"
 
-    def _take_header(self, first_rows: list[Parsed | Unparsed]) -> _Header:
+    def _take_header(self, first_rows: list[Parsed | Unparsed]) -> Header:
         """Return the header, and take its row off the list if the file has one."""
         first = first_rows[0]
         if isinstance(first, Unparsed):  # Without this row, the columns are not known.
@@ -147,17 +240,17 @@ class CsvFile:
         is_sparkmrs = has_mark or text.rstrip("\r\n") == plain_text
         if self._layout.columns is None:
             del first_rows[0]
-            header = _Header(trim(cells), line, is_sparkmrs=is_sparkmrs, is_marked=has_mark)
+            header = Header(trim(cells), line, is_sparkmrs=is_sparkmrs, is_marked=has_mark)
             self._check_header(header, first_rows)
             return header
         columns = list(self._layout.columns)
         if names := _given_header(cells, columns, line):
             del first_rows[0]
-            return _Header(names, line, is_sparkmrs=is_sparkmrs)
+            return Header(names, line, is_sparkmrs=is_sparkmrs)
         # In a list of words, the column's name is just a word.
-        return _Header(columns, line, may_repeat=len(columns) > 1)
+        return Header(columns, line, may_repeat=len(columns) > 1)
 
-    def _check_header(self, header: _Header, below: list[Parsed | Unparsed]) -> None:
+    def _check_header(self, header: Header, below: list[Parsed | Unparsed]) -> None:
         rows = [row for row in below if not isinstance(row, Unparsed)]
         data = (cells for _, cells, text in rows if trim(cells) or is_written_as_data(cells, text))
         next_cells = trim(next(data, []))
@@ -184,14 +277,14 @@ class CsvFile:
                     f"If this line is no data, add -skipFirst {header.line}",
                 )
 
-    def _refuse_wide_table(self, first_rows: list[Parsed | Unparsed], header: _Header) -> None:
+    def _refuse_wide_table(self, first_rows: list[Parsed | Unparsed], header: Header) -> None:
         """Raise JobError if most rows are too wide. Then the header is at fault, and no row is."""
         rows = [row for row in first_rows if not isinstance(row, Unparsed) and trim(row[1])]
         wide = [row for row in rows if len(trim(row[1])) > len(header.names)]
         if len(wide) >= _FEWEST_WIDE_ROWS and 2 * len(wide) > len(rows):
             raise self._too_wide(wide[0], header)
 
-    def _too_wide(self, row: Parsed, header: _Header) -> JobError:
+    def _too_wide(self, row: Parsed, header: Header) -> JobError:
         line, cells, _ = row
         return JobError(
             "the row has more cells than the header: "
@@ -203,48 +296,66 @@ class CsvFile:
             "-skipFirst N or -skipLast N. A cell that holds the separator needs quotes",
         )
 
-    def _as_dicts(
-        self, rows: Iterable[Parsed | Unparsed], header: _Header
-    ) -> Iterator[Row | Unparsed]:
-        """Yield the rows that are data, and then check how the file ends."""
-        names = _column_names(header.names)
-        width = len(names)
-        empty_row = dict.fromkeys(names, "")
-        # Empty rows, titles and headers all start with one of these, so other rows pay one lookup.
-        suspects = {"", *header.names, *(title[0] for title in self._titles if title)}
-        last_rows: deque[Parsed] = deque(maxlen=LAST_ROWS_KEPT)
-        for parsed in rows:
-            if isinstance(parsed, Unparsed):
-                yield parsed
-                continue
-            line, cells, text = parsed
-            is_usual = len(cells) == width > 0 and cells[0].strip() not in suspects
-            if not is_usual and not (header.is_sparkmrs and is_marked(cells, text)):
-                filled = trim(cells)
-                if not filled and not (header.is_sparkmrs and is_written_as_data(cells, text)):
-                    self._warnings.add(SKIPPED_INPUT, "Empty rows")
-                    continue
-                # Files may have been joined, with their columns in any order.
-                if header.may_repeat and sorted(filled) == sorted(header.names):
-                    names = _column_names(filled)
-                    self._warnings.add(SKIPPED_INPUT, "Repeats of a CSV header")
-                    continue
-                if tuple(filled) in self._titles:
-                    self._skip_title(filled)
-                    continue
-                if len(filled) > width:
-                    last_rows.append(parsed)
-                    error = self._too_wide(parsed, header)
-                    if total := self._closing_total(last_rows, header):
-                        error.hint = f"{error.hint}.\nLine {total[0]} may be a row of totals, too"
-                    yield Unparsed.of_line(error, text)._replace(record=cells)
-                    continue
-            # Filling a copy is quicker than growing a new dict, and pads a short row.
-            row = empty_row.copy()
-            row.update(zip(names, cells))
-            last_rows.append(parsed)
-            yield line, row
+    def _suspects(self, header: Header) -> set[str]:
+        """Return what empty rows, titles and headers start with. Other rows pay one lookup."""
+        return {"", *header.names, *(title[0] for title in self._titles if title)}
 
+    def _as_dicts(
+        self, parsed_rows: Iterable[Parsed | Unparsed], header: Header
+    ) -> Iterator[list[Row] | Unparsed]:
+        """Yield the rows that are data, in one list or in one more after each bad row."""
+        empty_row = dict.fromkeys(_column_names(header.names), "")
+        width = len(header.names)
+        suspects = self._suspects(header)
+        rows: list[Row] = []
+        for parsed in parsed_rows:
+            if not isinstance(parsed, Unparsed):
+                line, cells, _ = parsed
+                is_usual = len(cells) == width > 0 and cells[0].strip() not in suspects
+                if not is_usual and self._is_left_out(parsed, header):
+                    continue
+                self._last_rows.append(parsed)
+                if is_usual or not (bad := self._if_too_wide(parsed, header)):
+                    # Filling a copy is quicker than growing a new dict, and pads a short row.
+                    row = empty_row.copy()
+                    row.update(zip(self._names, cells))
+                    rows.append((line, row))
+                    continue
+                parsed = bad
+            yield rows
+            yield parsed
+            rows = []
+        yield rows
+
+    def _is_left_out(self, row: Parsed, header: Header) -> bool:
+        """Tell whether a row is empty, a header or a title. If it is, note that in the warnings."""
+        _, cells, text = row
+        if header.is_sparkmrs and is_marked(cells, text):
+            return False
+        filled = trim(cells)
+        if not filled and not (header.is_sparkmrs and is_written_as_data(cells, text)):
+            self._warnings.add(SKIPPED_INPUT, "Empty rows")
+        elif header.may_repeat and sorted(filled) == sorted(header.names):
+            self._names = _column_names(filled)  # Files were joined, with columns in any order.
+            self._warnings.add(SKIPPED_INPUT, "Repeats of a CSV header")
+        elif tuple(filled) in self._titles:
+            self._skip_title(filled)
+        else:
+            return False
+        return True
+
+    def _if_too_wide(self, row: Parsed, header: Header) -> Unparsed | None:
+        _, cells, text = row
+        if len(trim(cells)) <= len(header.names):
+            return None
+        error = self._too_wide(row, header)
+        if total := self._closing_total(self._last_rows, header):
+            error.hint = f"{error.hint}.\nLine {total[0]} may be a row of totals, too"
+        return Unparsed.of_line(error, text)._replace(record=cells)
+
+    def _check_end(self, header: Header) -> None:
+        """Raise JobError if the file ends in a total, or in a row that is cut off."""
+        last_rows = self._last_rows
         if total := self._closing_total(last_rows, header):
             if self._layout.skip_last is None:
                 raise total_error(total, last_rows[-1])
@@ -252,9 +363,9 @@ class CsvFile:
                 note = "Files that still end in a total (see -skipLast)"
                 self._warnings.add(WORTH_CHECKING, note)
         if last_rows:
-            self._check_last_row(last_rows[-1], width)
+            self._check_last_row(last_rows[-1], len(header.names))
 
-    def _closing_total(self, last_rows: Sequence[Parsed], header: _Header) -> Parsed | None:
+    def _closing_total(self, last_rows: Sequence[Parsed], header: Header) -> Parsed | None:
         return closing_total(last_rows, header.names if header.is_sparkmrs else None)
 
     def _skip_title(self, cells: list[str]) -> None:

@@ -5,8 +5,7 @@ Lines come in blocks, which are lists of lines that keep their ends.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import NamedTuple
+from typing import Self
 
 from sparkmr.formats.csv.header import is_blank
 from sparkmr.formats.csv.layout import Layout
@@ -16,36 +15,60 @@ from sparkmr.job_warnings import SKIPPED_INPUT, Warnings
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[\s,;]*', re.IGNORECASE)
 
 
-class Lines(NamedTuple):
-    """The lines that are left to read."""
+class Lines:
+    """A file's lines that are left to read. It gives them one by one, or many at a time."""
 
-    lines: Iterator[str]
-    first_number: int
-    """The number in the file of the first of them, from 1."""
-    separator: str | None
-    """What -separator says, or else a first line such as Excel's `sep=;`."""
+    def __init__(self, blocks: Iterable[list[str]], number: int = 1) -> None:
+        self._blocks = iter(blocks)
+        self._block: list[str] = []
+        self._index = 0
+        self.number = number
+        """The number in the file of the next line, from 1."""
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        for line in self.take(1):
+            return line
+        raise StopIteration
+
+    def take(self, most: int) -> list[str]:
+        """Return the next lines, all from one block. The list is empty only at the end."""
+        while self._index == len(self._block):
+            if (block := next(self._blocks, None)) is None:
+                return []
+            self._block, self._index = block, 0
+        lines = self._block[self._index : self._index + most]
+        self._index += len(lines)
+        self.number += len(lines)
+        return lines
+
+    def put_back(self, lines: list[str]) -> None:
+        """Undo the taking of the latest lines."""
+        self._block, self._index = lines + self._block[self._index :], 0
+        self.number -= len(lines)
 
 
-def lines_to_read(blocks: Iterable[list[str]], layout: Layout, warnings: Warnings) -> Lines:
-    """Return a file's lines, without those that the flags or the file itself say to skip."""
-    if layout.skip_last:
-        blocks = _without_last(blocks, layout.skip_last, warnings)
-    lines = chain.from_iterable(blocks)
+def skip_first(lines: Lines, layout: Layout, warnings: Warnings) -> str | None:
+    """Take off the first lines that the flags or the file itself say to skip.
+
+    Return the separator that -separator names, or else a first line such as Excel's `sep=;`.
+    """
     first_line = next(lines, None)
     if first_line is None:
-        return Lines(lines, 1, layout.separator)
-
+        return layout.separator
     first_line = first_line.removeprefix(BOM)
+    lines.put_back([first_line])
     declared = None if layout.is_tsv else _SEP_LINE.fullmatch(first_line)
-    lines = chain([first_line], lines)
     to_skip = layout.skip_first or (1 if declared else 0)
     skipped = sum(1 for _ in zip(range(to_skip), lines))
     if layout.skip_first:
         warnings.add(SKIPPED_INPUT, "Lines under -skipFirst", skipped)
-    return Lines(lines, skipped + 1, layout.separator or (declared[1] if declared else None))
+    return layout.separator or (declared[1] if declared else None)
 
 
-def _without_last(
+def without_last(
     blocks: Iterable[list[str]], count: int, warnings: Warnings
 ) -> Iterator[list[str]]:
     """Pass the blocks on, but for the last lines. Blank lines at the very end do not count."""

@@ -34,7 +34,7 @@ class LineFormat(Format, ABC):
     consumer: Consumer = field(default="python", compare=False)
 
     needs_file_start: ClassVar[bool] = False
-    """Whether a file can be parsed only from its start, and so is never split."""
+    """Whether a file can be parsed only from its start, so that Hadoop cannot split it."""
 
     @abstractmethod
     def parse(self, text: TextInput) -> Iterator[Records]:
@@ -66,6 +66,9 @@ class LineFormat(Format, ABC):
         blocks = chain([first], blocks)
         if isinstance(first, PairBlock):  # A preview has parsed its sample already.
             return blocks
+        return self.parse(self.text_input(split, blocks, warnings))
+
+    def text_input(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> TextInput:
         rules = TextRules(
             record_limit=self.record_limit,
             encoding=self.encoding,
@@ -74,7 +77,7 @@ class LineFormat(Format, ABC):
             checks_text=self.consumer == "python" and not self.encoding,
             takes_any_bytes=self.consumer == "command" or self.encoding is not None,
         )
-        return self.parse(TextInput(rules, split, blocks, warnings))
+        return TextInput(rules, split, blocks, warnings)
 
     def read_by(self, consumer: Consumer) -> Self:
         return replace(self, consumer=consumer)

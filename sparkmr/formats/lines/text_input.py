@@ -4,6 +4,7 @@ It comes as TextBlocks, where Hadoop has cut the lines, or as RawBlocks of a who
 """
 
 import codecs
+import io
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -74,17 +75,18 @@ class TextInput:
                 self._count_file_without_delimiter()
             yield block
 
-    def lines_with_ends(self) -> Iterator[list[bytes]]:
-        """Yield a whole file's lines as they stand in it, about a block of them at a time."""
+    def lines_with_ends(self) -> Iterator[list[str]]:
+        """Yield the lines as they stand in the file, about a block of them at a time."""
         try:
             for data in whole_lines(self._chunks(), self._rules.record_limit):
                 self._count_undecodable(data)
-                lines = data.splitlines(keepends=True)
                 if skip_from := self._rules.max_line_length:
-                    kept = [line for line in lines if len(line) < skip_from]
+                    lines = data.splitlines(keepends=True)
+                    kept = [decode(line) for line in lines if len(line) < skip_from]
                     self._count_skipped(len(lines) - len(kept))
-                    lines = kept
-                yield lines
+                    yield kept
+                else:  # `str.splitlines` would also cut at a form feed, among others.
+                    yield io.StringIO(decode(data), newline="").readlines()
         except LineTooLong as error:
             raise self._too_long(error) from None
 
@@ -139,7 +141,8 @@ class TextInput:
             start += chunk
             if len(start) >= len(codecs.BOM_UTF32):
                 break
-        self._refuse_other_bom(start)
+        if self.split.start == 0:
+            self._refuse_other_bom(start)
         try:
             yield from map(encode, codecs.iterdecode(chain([start], chunks), self._rules.encoding))
         except UnicodeError as error:
@@ -201,7 +204,7 @@ class TextInput:
         return UsageError(message, file=self.split.file, hint=f"give -inputformat {name}")
 
     def _too_long(self, error: LineTooLong) -> JobError:
-        position = f"byte {error.offset}"
+        position = f"byte {self.split.start + error.offset}"
         return record_too_large(self._rules.record_limit, file=self.split.file, position=position)
 
     def _wrong_encoding(self, error: UnicodeError) -> JobError:

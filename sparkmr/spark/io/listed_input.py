@@ -11,18 +11,18 @@ from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 
 from sparkmr import masters
-from sparkmr.bridge_blocks import from_jvm
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
-from sparkmr.hadoop import kerberos, paths, splits
+from sparkmr.hadoop import codecs, kerberos, paths, splits
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan import locality, packing
 from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.listing import Listing
-from sparkmr.spark import executors, internals
+from sparkmr.spark import executors
 from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.io.java_splits import JavaSplits
 from sparkmr.spark.io.served_input import ServedFiles
-from sparkmr.spark.io.split_text import describe_tasks, parse_split
+from sparkmr.spark.io.survey import cut_by_survey
 from sparkmr.spark.java_errors import root_cause
 
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
@@ -42,6 +42,7 @@ class ListedInput:
         self._file_systems = file_systems
         self._plan = plan
         self._first_step = first_step
+        self._surveyed_tasks: list[list[Split]] | None = None
         file_systems.require_class(plan.access.java_class, "-inputformat")
         hidden: list[str] = []
         uris = paths.expand_inputs(
@@ -50,20 +51,18 @@ class ListedInput:
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
         try:
-            self._java_splits = _JavaSplits(sc, conf, uris)
+            self._java_splits = JavaSplits(sc, conf, uris)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
             files = self._java_splits.cut(_WHOLE_FILES, count=1)
             total_size = sum(file.length for file in files)
             cores = executors.total_cores(sc, total_size)
             size = self._split_size(files, total_size, cores)
+            self._to_survey = self._files_to_survey(files, total_size, cores)
             ordered = splits.in_input_order(self._make_splits(files, size), matches)
         except Py4JJavaError as error:
             raise _listing_error(error, plan.paths) from error
 
-        named = [
-            split._replace(uri=plan.saved_pipes.get(split.uri, split.uri)) for split in ordered
-        ]
-        map_tasks = packing.pack(plan.splits, named, cores)
+        map_tasks = packing.pack(plan.splits, map(self._named, ordered), cores)
         if not masters.on_this_machine(sc.master):
             map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
@@ -81,12 +80,24 @@ class ListedInput:
             cores=cores,
         )
 
+    @property
+    def needs_survey(self) -> bool:
+        """Whether `survey` must be called before `blocks`."""
+        return bool(self._to_survey) and self._surveyed_tasks is None
+
+    def survey(self) -> None:
+        """Run the Spark job that finds where the large files can be cut."""
+        files = {file.uri: file for file in map(self._named, self._to_survey.values())}
+        tasks = self.listing.map_tasks
+        self._surveyed_tasks = cut_by_survey(self._java_splits, self.format, tasks, files)
+
     def blocks(self, map_tasks: list[list[Split]] | None = None) -> RDD[Any]:
         """Return the input's blocks, with a partition for each task.
 
         The tasks are those of the listing, unless others are given.
         """
-        map_tasks = map_tasks or self.listing.map_tasks
+        assert not self.needs_survey
+        map_tasks = map_tasks or self._surveyed_tasks or self.listing.map_tasks
         # No split gives one idle map task, unless that task would write a part file.
         if not map_tasks and self._first_step.reducers:
             map_tasks = [[]]
@@ -102,6 +113,19 @@ class ListedInput:
     def file_uris(self) -> list[str]:
         """Return the files, in order."""
         return [split.uri for split in self._ordered if split.start == 0]
+
+    def _named(self, split: Split) -> Split:
+        """Return the split with the name that tasks see, which for a pipe is not the file's own."""
+        return split._replace(uri=self._plan.saved_pipes.get(split.uri, split.uri))
+
+    def _files_to_survey(self, files: list[Split], total_size: int, cores: int) -> dict[str, Split]:
+        """Return the files that Hadoop cannot cut, and that would hold the job back if whole."""
+        rules = self._plan.splits
+        if not self._plan.access.is_cut_by_survey or rules.hadoop_split_size:
+            return {}
+        size = packing.size_to_survey(rules, total_size, cores)
+        large = [file for file in files if file.length > size]
+        return {file.uri: file for file in large if not file.uri.endswith(codecs.SUFFIXES)}
 
     def _split_size(self, files: list[Split], total_size: int, cores: int) -> int:
         rules = self._plan.splits
@@ -125,7 +149,7 @@ class ListedInput:
         splits_bz2 = self._plan.splits_bz2 and self._file_systems.hadoop_version >= (3, 4)
         if split.uri.endswith(".bz2") and not splits_bz2:
             return False
-        return not self._plan.access.whole_files
+        return not self._plan.access.whole_files or split.uri in self._to_survey
 
 
 def read_whole_files(sc: SparkContext, file_systems: FileSystems, uris: list[str]) -> RDD[Any]:
@@ -139,31 +163,9 @@ def read_whole_files(sc: SparkContext, file_systems: FileSystems, uris: list[str
             "mapreduce.input.pathFilter.class": None,
         }
     )
-    java_splits = _JavaSplits(sc, conf, list(map(paths.escape_glob, uris)))
+    java_splits = JavaSplits(sc, conf, list(map(paths.escape_glob, uris)))
     files = splits.in_input_order(java_splits.cut(_WHOLE_FILES, count=1), uris)
     return java_splits.read([[file] for file in files])
-
-
-class _JavaSplits:
-    """The splits that an InputFormat makes. The JVM keeps them, by their numbers."""
-
-    def __init__(self, sc: SparkContext, conf: Any, patterns: list[str]) -> None:
-        self._sc = sc
-        self._in_jvm = internals.jvm().sparkmr.InputSplits(conf, "\0".join(patterns))
-
-    def cut(self, size: int, count: int) -> list[Split]:
-        """Have the InputFormat make splits of this size."""
-        descriptions = self._in_jvm.cut(size, count).split("\0")[:-1]
-        return list(map(parse_split, descriptions))
-
-    def read(self, tasks: list[list[Split]]) -> RDD[Any]:
-        """Return the blocks of some of the splits, with a partition for each task."""
-        context = internals.java_context(self._sc)
-        if tasks:
-            messages = self._in_jvm.read(context, describe_tasks(tasks))
-        else:
-            messages = context.emptyRDD()
-        return internals.from_java_bytes(messages, self._sc).mapPartitions(from_jvm)
 
 
 def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:

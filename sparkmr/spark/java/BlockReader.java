@@ -119,7 +119,7 @@ public class BlockReader implements FlatMapFunction {
       split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
       ((Writable) split).readFields(splits);
       if (format == null) format = format(conf);
-      if (format instanceof PartitionedFiles) {
+      if (format instanceof PartitionedFiles || conf.getBoolean("sparkmr.input.served", false)) {
         source = new Sources.ServedSource(serve(((FileSplit) split).getPath()));
         return true;
       }
@@ -164,7 +164,7 @@ public class BlockReader implements FlatMapFunction {
       if (isText) {
         Path file = ((FileSplit) split).getPath();
         codec = codecs.getCodec(file);
-        if (raw) return new Sources.RawSource(file.getFileSystem(conf), file, codec);
+        if (raw) return new Sources.RawSource(file.getFileSystem(conf), (FileSplit) split, codec);
       }
       RecordReader reader = format.getRecordReader(split, conf, Reporter.NULL);
       if (reader.getClass() == LineRecordReader.class) {

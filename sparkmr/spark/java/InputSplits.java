@@ -46,8 +46,15 @@ public class InputSplits {
     return text.toString();
   }
 
-  /** Reads the tasks that spark/io/split_text.py describes. */
-  public JavaRDD read(JavaSparkContext spark, String tasks) throws Exception {
+  /** Adds a piece of the file that the split with this number is of, and returns the piece's number. */
+  public int addPiece(int number, long start, long length) {
+    splits.add(new Sources.Piece(((FileSplit) splits.get(number)).getPath(), start, length));
+    return splits.size() - 1;
+  }
+
+  /** Reads the tasks that spark/io/split_text.py describes, or only has FileServer offer their files. */
+  public JavaRDD read(JavaSparkContext spark, String tasks, boolean served) throws Exception {
+    conf.setBoolean("sparkmr.input.served", served);
     List partitions = new ArrayList();
     for (String line : tasks.split("\n")) {
       DataOutputBuffer out = new DataOutputBuffer();

@@ -4,11 +4,13 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.compress.CompressionCodec;
+import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.RecordReader;
 
@@ -30,32 +32,46 @@ public class Sources {
     }
   }
 
-  /** A whole file's bytes, decompressed, a megabyte to a record. Python cuts them into lines. */
+  /** A piece of a file that Python has cut. It is read from its first byte to its last. */
+  public static class Piece extends FileSplit {
+    public Piece() {}
+
+    Piece(Path file, long start, long length) {
+      super(file, start, length, new String[0]);
+    }
+  }
+
+  /** A Piece's bytes or a whole file's, decompressed, a megabyte to a record. */
   static class RawSource extends Source {
     final InputStream in;
     final CompressionCodec codec;
     final byte[] buffer = new byte[1 << 20];
-    long total;
+    long position, end = Long.MAX_VALUE;
 
-    RawSource(FileSystem fs, Path file, CompressionCodec codec) throws IOException {
+    RawSource(FileSystem fs, FileSplit split, CompressionCodec codec) throws IOException {
       this.codec = codec;
-      in = codec == null ? (InputStream) fs.open(file) : codec.createInputStream(fs.open(file));
+      FSDataInputStream file = fs.open(split.getPath());
+      if (codec != null && split.getStart() > 0) throw new IOException("it is compressed, and cannot be cut");
+      if (codec == null && split instanceof Piece) {
+        position = split.getStart();
+        end = position + split.getLength();
+        file.seek(position);
+      }
+      in = codec == null ? (InputStream) file : codec.createInputStream(file);
       closer = in;
       value = new Text();
     }
 
     boolean next() throws Exception {
-      int size = 0, count = 0;
-      while (size < buffer.length && (count = in.read(buffer, size, buffer.length - size)) >= 0) {
-        size += count;
-      }
+      int wanted = (int) Math.min((long) buffer.length, end - position), size = 0, count = 0;
+      while (size < wanted && (count = in.read(buffer, size, wanted - size)) >= 0) size += count;
       ((Text) value).set(buffer, 0, size);
-      total += size;
+      position += size;
       return size > 0;
     }
 
     boolean reached(long end) {
-      return codec != null || total >= end;
+      return codec != null || position >= end;
     }
   }
 

@@ -26,7 +26,7 @@ def numbered(text, layout=GUESSED, warnings=None):
     for row in CsvFile(layout, 1 << 28, warnings or Warnings()).rows(blocks):
         if isinstance(row, Unparsed):
             raise row.error
-        found.append(row)
+        found += row
     return found
 
 
@@ -198,9 +198,8 @@ def test_errors_name_their_cause(text, cause, line):
 
 def test_it_streams():
     endless = chain(["a,b\n"], repeat("1,2\n"))
-    assert list(
-        islice(CsvFile(GUESSED, 99, Warnings()).rows([line] for line in endless), 999, 1000)
-    ) == [(1001, {"a": "1", "b": "2"})]
+    rows = chain.from_iterable(CsvFile(GUESSED, 99, Warnings()).rows([line] for line in endless))
+    assert list(islice(rows, 999, 1000)) == [(1001, {"a": "1", "b": "2"})]
 
 
 @given(
