@@ -7,18 +7,19 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import arguments, hadoop
-from benchmarks.contenders import Contender, from_checkout
-from benchmarks.process import Failure
-from benchmarks.race import run, warm_up
+from benchmarks.contenders import Contender, from_checkout, make_sandbox, starting_its_jvm
+from benchmarks.process import Failure, stop_kept_jvm
+from benchmarks.race import Times, run, warm_up
 from benchmarks.rows import RACES, Race, Row
 from benchmarks.table import print_head, print_row
 
 ROWS = [row for race in RACES for row in race.rows]
+COLUMNS = "sparkmr", "fastest rival", "ratio", "target", "goal", "starting its JVM", "other rivals"
 
 
 def with_hadoop_ready(rows: list[Row]) -> list[Row]:
     """The rows that can run here."""
-    needing = [row for row in rows if row.theirs.tool == "hadoop"]
+    needing = [row for row in rows if any(each.tool == "hadoop" for each in row.rivals)]
     if not needing:
         return rows
     if missing := hadoop.missing_tools():
@@ -33,7 +34,7 @@ def against_checkout(race: Race, checkout: Path) -> Race:
     """The race with each of our commands set against itself, as another checkout runs it."""
     first_rows = {row.ours: row for row in reversed(race.rows)}
     rows = [
-        Row(row.name, row.job, row.ours, from_checkout(row.ours, checkout))
+        Row(row.name, row.job, row.ours, (from_checkout(row.ours, checkout),))
         for row in race.rows
         if first_rows[row.ours] is row
     ]
@@ -41,16 +42,33 @@ def against_checkout(race: Race, checkout: Path) -> Race:
 
 
 def with_spread(seconds: list[float]) -> str:
-    return f"{median(seconds):.1f} s ({min(seconds):.1f}–{max(seconds):.1f})"
+    digits = 2 if median(seconds) < 2 else 1
+    spread = f" ({min(seconds):.{digits}f}–{max(seconds):.{digits}f})" if len(seconds) > 1 else ""
+    return f"{median(seconds):.{digits}f} s{spread}"
 
 
-def print_result(row: Row, seconds: dict[Contender, list[float]]) -> None:
-    ours, theirs = seconds[row.ours], seconds.get(row.theirs)
-    versus = ("", "")
-    if theirs:
-        versus = with_spread(theirs), f"{median(theirs) / median(ours):.2f}x"
+def print_result(row: Row, seconds: Times) -> None:
+    ours, starting = seconds[row.ours], seconds.get(starting_its_jvm(row.ours))
+    rivals = sorted(filter(seconds.get, row.rivals), key=lambda rival: median(seconds[rival]))
+    fastest = ratio = ""
+    with_start = with_spread(starting) if starting and row.times_start else ""
+    if rivals:
+        best = seconds[rivals[0]]
+        fastest = f"{rivals[0].label}, {with_spread(best)}"
+        ratio = f"{median(best) / median(ours):.2f}x"
+        if starting and with_start:
+            with_start += f", {median(best) / median(starting):.2f}x"
+    others = "; ".join(f"{each.label} {median(seconds[each]):.1f} s" for each in rivals[1:])
     aims = (f"{aim:g}x" if aim else "" for aim in (row.target, row.goal))
-    print_row(row.name, row.job, with_spread(ours), row.theirs.label, *versus, *aims)
+    print_row(row.name, row.job, with_spread(ours), fastest, ratio, *aims, with_start, others)
+
+
+def contenders_of(race: Race, only_sparkmr: bool) -> list[Contender]:
+    found = []
+    for row in race.rows:
+        found += [starting_its_jvm(row.ours)] if row.times_start else []
+        found += [row.ours] if only_sparkmr else [row.ours, *row.rivals]
+    return list(dict.fromkeys(found))
 
 
 def main() -> int:
@@ -69,8 +87,10 @@ def main() -> int:
     rows = [row for row in ROWS if row.name in chain(*options.names)]
     if not options.only_sparkmr and not options.against:
         rows = with_hadoop_ready(rows)
+    if any(row.ours.tool == "sandbox" for row in rows):
+        make_sandbox()
     method = f"Whole-process time, median and range of {options.runs}, at scale {options.scale:g}."
-    print_head(method, "name", "job", "sparkmr", "against", "its time", "ratio", "target", "goal")
+    print_head(method, "name", "job", *COLUMNS)
 
     status = 0
     warm: set[str] = set()
@@ -80,8 +100,7 @@ def main() -> int:
             continue
         if options.against:
             race = against_checkout(race, options.against)
-        entries = dict.fromkeys(each for row in race.rows for each in (row.ours, row.theirs))
-        contenders = [c for c in entries if c.tool == "sparkmr" or not options.only_sparkmr]
+        contenders = contenders_of(race, options.only_sparkmr)
         try:
             for contender in contenders:
                 if contender.tool not in warm:
@@ -94,6 +113,7 @@ def main() -> int:
         else:
             for row in race.rows:
                 print_result(row, seconds)
+    stop_kept_jvm()
     return status
 
 

@@ -2,14 +2,16 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from benchmarks import hadoop, process
 from benchmarks.process import PROGRAMS
+from sparkmr.sandbox.create import create_sandbox
 
 TOTAL = "yield key, sum(values)"
-BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
+SANDBOX = process.BUILD / "sandbox"
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Contender:
     tool: str
     label: str
     command: tuple[str, ...]
+    jvm: Literal["kept", "started"] | None = None
+    """Whether sparkmr finds its JVM running, or has to start one."""
 
 
 def script(name: str, *arguments: str) -> tuple[str, ...]:
@@ -24,17 +28,50 @@ def script(name: str, *arguments: str) -> tuple[str, ...]:
 
 
 def sparkmr(*arguments: str, label: str = "sparkmr") -> Contender:
-    return Contender("sparkmr", label, process.sparkmr(*arguments))
+    return Contender("sparkmr", label, process.sparkmr(*arguments), jvm="kept")
+
+
+def starting_its_jvm(ours: Contender) -> Contender:
+    return replace(ours, jvm="started")
+
+
+def python_api(job: str) -> Contender:
+    return Contender("sparkmr", "sparkmr", script("api_jobs.py", job), jvm="kept")
+
+
+def hdfs_get(*generic_flags: str, label: str = "sparkmr") -> Contender:
+    """The sandbox's `hdfs dfs -get`. With a generic flag, the command has a JVM of its own."""
+    command = str(SANDBOX / "bin/hdfs"), "dfs", *generic_flags, "-get", "/data", "output"
+    return Contender("sandbox", label, command, jvm=None if generic_flags else "kept")
+
+
+def make_sandbox() -> None:
+    create_sandbox(str(SANDBOX))
+    (SANDBOX / "hdfs/data").mkdir(exist_ok=True)
+    (SANDBOX / "hdfs/data/part-00000").write_text("a line\n")
 
 
 def from_checkout(ours: Contender, checkout: Path) -> Contender:
     """The same command, run with the sparkmr package of another checkout."""
     command = "env", f"PYTHONPATH={checkout.resolve()}", *ours.command
-    return Contender("other sparkmr", f"sparkmr in {checkout.name}", command)
+    return replace(ours, tool="other sparkmr", label=f"sparkmr in {checkout.name}", command=command)
 
 
-def pyspark(label: str, job: str, *arguments: str, note: str = "") -> Contender:
-    return Contender("pyspark", f"PySpark `{label}`{note}", script("rdd_jobs.py", job, *arguments))
+def rdd(job: str, label: str = "RDD") -> Contender:
+    return Contender("rdd", label, script("rdd_jobs.py", job))
+
+
+def dataframe(job: str) -> Contender:
+    return Contender("dataframe", "DataFrame", script("dataframe_jobs.py", job))
+
+
+def dask(job: str) -> Contender:
+    return Contender("dask", "Dask", script("dask_jobs.py", job))
+
+
+def peers(job: str) -> tuple[Contender, ...]:
+    """The three ways to run a job that a user might pick in place of sparkmr."""
+    return rdd(job), dataframe(job), dask(job)
 
 
 def unix(mapper: str, reducer: str) -> Contender:

@@ -1,12 +1,14 @@
 """Seeded inputs, made by DuckDB and kept under build/."""
 
+import gzip
 import hashlib
 import random
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import duckdb
 
@@ -43,10 +45,11 @@ class Input:
     header: str = ""
     parquet: bool = False
     """Whether the files are Parquet, with a row for each line. `columns` then names its cells."""
+    gzip: bool = False
 
     def folder(self, scale: float) -> Path:
         """Make the files, unless they exist."""
-        files = max(2, round(self.files * scale))
+        files = min(self.files, 2) if self.files * scale < 2 else round(self.files * scale)
         lines = max(files, round(self.lines * scale))
         recipe = hashlib.sha256(repr((self, SEED, VOCABULARY)).encode()).hexdigest()[:8]
         folder = BUILD / "inputs" / f"{self.name}-{lines}-{recipe}"
@@ -69,7 +72,8 @@ class Input:
         with whole.open("rb") as source:
             for number in range(files):
                 count = lines * (number + 1) // files - lines * number // files
-                with (folder / f"{number:05}.txt").open("wb") as file:
+                path = folder / f"{number:05}.txt"
+                with gzip.open(f"{path}.gz", "wb", 1) if self.gzip else path.open("wb") as file:
                     file.write(self.header.encode())
                     file.writelines(islice(source, count))
         return folder
@@ -129,6 +133,30 @@ def events(lines: int, parquet: bool = False) -> Input:
         members = ", ".join(f"'{name}', {cell}" for name, cell in cells.items())
         columns = f"json_object({members})::TEXT"
     return Input("events", columns, lines, parquet=parquet)
+
+
+def sales(lines: int, form: Literal["csv", "jsonl", "parquet"], files: int = 8) -> Input:
+    """An id, one of 10,000 towns, a number, a price and a note. One note in ten holds a comma."""
+    cells = {
+        "id": "i",
+        "town": "'town' || roll(i, 1) % 10000",
+        "n": "(roll(i, 2) % 1000)::BIGINT",
+        "price": "(1 + roll(i, 3) % 99999)::DOUBLE / 100",
+        "note": "token(i, 4)[:5] || if(roll(i, 5) % 10 = 0, ', ', '-') || token(i, 6)[:4]",
+    }
+    if form == "parquet":
+        columns = ", ".join(f'{cell} AS "{name}"' for name, cell in cells.items())
+        return Input("sales", columns, lines, files, parquet=True)
+    if form == "jsonl":
+        members = ", ".join(f"'{name}', {cell}" for name, cell in cells.items())
+        return Input("sales", f"json_object({members})::TEXT", lines, files)
+    cells["note"] = f"""regexp_replace({cells["note"]}, '.*,.*', '"\\0"')"""
+    columns = f"concat_ws(',', {', '.join(cells.values())})"
+    return Input("sales", columns, lines, files, header=",".join(cells) + "\n")
+
+
+def gzipped(plain: Input) -> Input:
+    return replace(plain, gzip=True)
 
 
 def epa(size: int) -> Input:

@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import duckdb
+
 from benchmarks.process import Failure
 
 
@@ -13,6 +15,10 @@ def parts(output: Path) -> list[Path]:
 
 def fingerprint(output: Path) -> tuple[int, int]:
     """The bytes written and the sum of the lines' hashes, whatever their order and part file."""
+    if any(part.suffix == ".parquet" for part in parts(output)):
+        # Spark's own inference puts a row's columns in another order.
+        query = "SELECT count(*), sum(hash(id, town, n, price, note)) FROM read_parquet(?)"
+        return duckdb.execute(query, [f"{output}/part-*"]).fetchall()[0]
     size = total = 0
     for part in parts(output):
         size += part.stat().st_size

@@ -1,6 +1,5 @@
 """Run one command as a user would, in a scratch folder that has an `input` folder."""
 
-import fcntl
 import os
 import subprocess
 import sys
@@ -9,8 +8,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-from sparkmr.spark.launch import cache
 
 BUILD = Path(__file__).resolve().parents[1] / "build" / "benchmarks"
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -24,6 +21,7 @@ ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name not in _UNSET},
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYSPARK_PYTHON": sys.executable,
+    "XDG_CACHE_HOME": str(BUILD / "cache"),  # So the user's own kept JVM is left alone.
 }
 
 
@@ -51,11 +49,10 @@ def workspace(data: Path) -> Iterator[Path]:
         yield folder
 
 
-def wait_for_start_up_cache() -> None:
-    """Wait while sparkmr makes its cache in the background, as it does after a first run."""
-    if file := cache.file_for(".any"):
-        with file.with_name(cache.LOCK_NAME).open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+def stop_kept_jvm() -> None:
+    """End sparkmr's kept JVM. The first one that ends writes the class-data archive."""
+    program = Path(sys.executable).with_name("sparkmr")
+    subprocess.run([program, "stop"], env=ENVIRONMENT, capture_output=True, check=True)
 
 
 def timed(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from benchmarks import inputs
 from benchmarks.contenders import (
-    BY_TOWN,
     DUCKDB_WORDCOUNT,
     JAVA_WORDCOUNT,
     MAPPER,
@@ -13,7 +12,11 @@ from benchmarks.contenders import (
     REDUCER,
     TOTAL,
     Contender,
-    pyspark,
+    dataframe,
+    hdfs_get,
+    peers,
+    python_api,
+    rdd,
     sparkmr,
     streaming,
     unix,
@@ -27,9 +30,15 @@ class Row:
     name: str
     job: str
     ours: Contender
-    theirs: Contender
+    rivals: tuple[Contender, ...] = ()
+    """The ratio is against the fastest of these."""
     target: float | None = None
     goal: float | None = None
+
+    @property
+    def times_start(self) -> bool:
+        """Whether a run that has to start its JVM is timed too."""
+        return self.target is not None
 
 
 @dataclass(frozen=True)
@@ -56,19 +65,30 @@ writables = sparkmr(
     *("-map", WRITABLE_SPLIT, "-combine", WRITABLE_TOTAL, "-reduce", WRITABLE_TOTAL),
 )
 folding = sparkmr("-map", SPLIT, "-reduce", "sum")
-many_tasks = sparkmr("-map", SPLIT, "-reduce", "sum", "-combinesplits", "0")
 unpacked = sparkmr(*WORDCOUNT, "-combinesplits", "0", label="sparkmr `-combinesplits 0`")
 unreused = sparkmr(
     *WORDCOUNT, "-combinesplits", "0", "-jvmreuse", "1", label="the same with `-jvmreuse 1`"
 )
 median = sparkmr(
     *("-setup", "from statistics import median", "-numReduceTasks", "auto"),
-    *("-map", NUMBERS, "-reduce", "yield key, median(values)"),
+    *("-map", NUMBERS, "-reduce", "yield key, float(median(values))"),
 )
-summing = sparkmr("-map", NUMBERS, "-combine", TOTAL, "-reduce", TOTAL)
+summing = sparkmr("-map", NUMBERS, "-reduce", "sum")
+summing_in_python = sparkmr("-map", NUMBERS, "-combine", TOTAL, "-reduce", TOTAL)
 filtering = sparkmr("-map", 'if "th" in value: yield value, None', "-numReduceTasks", "0")
-from_json = sparkmr("-inputformat", "jsonl", *BY_TOWN)
-from_parquet = sparkmr("-inputformat", "parquet", "-inputColumns", "town,amount", *BY_TOWN)
+BY_TOWN = "-map", 'yield value["town"], int(value["n"])', "-reduce", "sum"
+PRICES = "-map", 'yield value["town"], value["price"]'
+JSONL = "-inputformat", "jsonl"
+from_csv = sparkmr("-inputformat", "csv", *BY_TOWN)
+from_json = sparkmr(*JSONL, *BY_TOWN)
+from_parquet = sparkmr("-inputformat", "parquet", *BY_TOWN)
+dearest = sparkmr(*JSONL, *PRICES, "-reduce", "max")
+converting = sparkmr(*JSONL, "-outputformat", "parquet")
+decimals = sparkmr("-inputformat", "csv", *PRICES, "-reduce", "sum")
+dicts = sparkmr(
+    *(*JSONL, "-map", 'yield value["town"], value'),
+    *("-reduce", 'yield key, sum(row["n"] for row in values)'),
+)
 sorting = sparkmr(
     "-map", 'yield tuple(value.split("\\t", 1))', "-totalOrder", "-numReduceTasks", "4"
 )
@@ -76,78 +96,95 @@ air_quality = sparkmr("run", "air-quality")
 scripts = sparkmr("-mapper", MAPPER, "-reducer", REDUCER)
 cats = sparkmr("-mapper", "cat", "-reducer", "cat")
 
-rdd_wordcount = pyspark("reduceByKey", "wordcount")
-rdd_median = pyspark("groupByKey", "median")
-rdd_sum = pyspark("reduceByKey", "sum")
-rdd_folded = pyspark("reduceByKey", "folded", note=", folded in a dict and sorted")
-rdd_json = pyspark("reduceByKey", "jsonl")
-rdd_parquet = pyspark("reduceByKey", "parquet")
-rdd_sorting = pyspark("sortByKey", "total-order")
-rdd_filter = pyspark("filter", "filter")
-rdd_air_quality = pyspark("reduceByKey", "air-quality")
-rdd_scripts = pyspark("pipe", "pipe", MAPPER, REDUCER)
-
 STREAMING = "Streaming wordcount, 100 MB"
 SORT = "Streaming sort, 200 MB, 2 M keys"
+TINY = "wordcount, two one-line files"
+COUNTERS = peers("wordcount")
 
 # fmt: off
 RACES = [
-    Race(inputs.words(200 * MB), [
-        Row("wordcount", "wordcount, `-combine`, 200 MB", combining, rdd_wordcount, 2, 3),
-        Row("wordcount-writables", "the same with Writables", writables, rdd_wordcount, 1.6, 2.5),
-        Row("wordcount-sum", "the same with `-reduce sum`", folding, rdd_wordcount, 2.2, 3),
-        Row("wordcount-python", "wordcount, `-combine`, 200 MB", combining, PLAIN_WORDCOUNT),
-        Row("wordcount-hadoop", "wordcount, `-combine`, 200 MB", combining, JAVA_WORDCOUNT),
-        Row("wordcount-duckdb", "wordcount, `-combine`, 200 MB", combining, DUCKDB_WORDCOUNT),
+    Race(inputs.words(140, files=2), [
+        Row("tiny-rdd", TINY, folding, (rdd("wordcount"),), 6),
+        Row("tiny", TINY, folding, COUNTERS, goal=1),
+        Row("tiny-api", "the same through the Python API", python_api("wordcount"), COUNTERS),
     ]),
-    Race(inputs.words(200 * MB, files=200), [
-        Row("many-tasks", "wordcount, 200 map tasks, 1 reducer", many_tasks, rdd_wordcount),
+    Race(inputs.words(200 * MB), [
+        Row("wordcount", "wordcount, `-reduce sum`, 200 MB", folding, COUNTERS, 2, 3),
+        Row("wordcount-combine", "the same with `-combine`", combining, COUNTERS),
+        Row("wordcount-writables", "the same with Writables", writables, COUNTERS),
+        Row("wordcount-api", "the same through the Python API", python_api("wordcount"), COUNTERS),
+        Row("wordcount-python", "wordcount, 200 MB", folding, (PLAIN_WORDCOUNT,)),
+        Row("wordcount-hadoop", "wordcount, 200 MB", folding, (JAVA_WORDCOUNT,)),
+        Row("wordcount-duckdb", "wordcount, 200 MB", folding, (DUCKDB_WORDCOUNT,)),
+    ]),
+    Race(inputs.rows(6_000_000), [
+        Row("keys", "sum per key, 6 M rows, 1.9 M keys", summing, peers("keys"), 2, 3),
+        Row("keys-combine", "the same with `-combine`", summing_in_python, peers("keys")),
+    ]),
+    Race(inputs.sales(4_800_000, "csv", files=1), [
+        Row("csv", "sum per town, one CSV file, 4.8 M rows", from_csv, peers("csv"), 1.6, 2.5),
+    ]),
+    Race(inputs.sales(2_400_000, "jsonl"), [
+        Row("jsonl", "the same from JSON Lines, 2.4 M rows", from_json, peers("jsonl"), 2.5, 3.5),
+        Row("dicts", "the same, each row shuffled to a Python reducer", dicts, peers("jsonl")),
+    ]),
+    Race(inputs.sales(2_400_000, "jsonl"), [
+        Row("money", "largest price per town, JSON Lines", dearest, peers("money"), 2, 3.5),
+    ]),
+    Race(inputs.sales(2_400_000, "parquet"), [
+        Row("parquet", "sum per town, Parquet, 2.4 M rows", from_parquet,
+            (rdd("parquet"), dataframe("parquet")), 4, 6),
+    ]),
+    Race(inputs.sales(2_400_000, "jsonl"), [
+        Row("convert", "JSON Lines to Parquet, 2.4 M rows", converting,
+            (rdd("convert"), dataframe("convert")), 2, 3),
+    ]),
+    Race(inputs.words(100 * MB), [
+        Row("streaming", STREAMING, scripts, (streaming(MAPPER, REDUCER),), 2.2, 3),
+        Row("streaming-unix", STREAMING, scripts, (unix(MAPPER, REDUCER),)),
+    ]),
+    Race(inputs.rows(6_000_000), ordered=True, rows=[
+        Row("sort", SORT, cats, (streaming("cat", "cat"),), 2, 3),
+        Row("sort-unix", SORT, cats, (unix("cat", "cat"),)),
+    ]),
+    Race(inputs.words(140, files=2), [
+        Row("hdfs", "`hdfs dfs -get` in the sandbox", hdfs_get(),
+            (hdfs_get("-Dunused=1", label="a JVM of its own"),), 3, 6),
+    ]),
+    Race(inputs.sales(4_800_000, "csv", files=1), [
+        Row("decimals", "sum of prices as text, one CSV file", decimals, peers("decimals")),
+    ]),
+    Race(inputs.gzipped(inputs.words(100 * MB)), [
+        Row("gzip", "wordcount, 100 MB in 8 gzip files", folding, COUNTERS),
+    ]),
+    Race(inputs.words(20 * MB), [
+        Row("ten-steps", "ten steps with a shuffle each, 20 MB", python_api("ten-steps"),
+            peers("ten-steps")),
+    ]),
+    Race(inputs.rows(6_000_000), [
+        Row("median", "median per key, 6 M rows, 1.9 M keys", median, peers("median")),
+    ]),
+    Race(inputs.rows(6_000_000), ordered=True, rows=[
+        Row("total-order", "sort into 4 parts, 200 MB", sorting,
+            (rdd("total-order"), dataframe("total-order"))),
+    ]),
+    Race(inputs.words(200 * MB), [
+        Row("filter", "map-only filter, 200 MB", filtering, peers("filter")),
+    ]),
+    Race(inputs.words(2_500_000, files=500), [
+        Row("small-files", "wordcount, 500 files of 5 kB", folding, COUNTERS),
+    ]),
+    Race(inputs.epa(200 * MB), [
+        Row("air-quality", "air quality, 200 MB", air_quality, peers("air-quality")),
     ]),
     # On 200 MB, mrjob alone would take about as long as the rest of the table.
     Race(inputs.words(20 * MB), [
-        Row("wordcount-mrjob", "wordcount, `-combine`, 20 MB", combining, MRJOB_WORDCOUNT),
+        Row("wordcount-mrjob", "wordcount, 20 MB", folding, (MRJOB_WORDCOUNT,)),
     ]),
-    Race(inputs.rows(6_000_000), [
-        Row("median", "median per key, 6 M rows, 2 M keys", median, rdd_median, 1.5, 2.5),
-    ]),
-    Race(inputs.rows(6_000_000), [
-        Row("sum", "sum per key, 6 M rows, 2 M keys", summing, rdd_sum, 1.6, 3),
-        Row("sum-folded", "sum per key, 6 M rows, 2 M keys", summing, rdd_folded),
-    ]),
-    Race(inputs.events(2_300_000), [
-        Row("jsonl", "sum per key, 200 MB of JSON Lines", from_json, rdd_json, 1, 2),
-    ]),
-    Race(inputs.events(8_000_000, parquet=True), [
-        Row("parquet", "sum per key, 200 MB of Parquet", from_parquet, rdd_parquet, 1, 2),
-    ]),
-    Race(inputs.rows(6_000_000), ordered=True, rows=[
-        Row("total-order", "sort into 4 parts, 200 MB", sorting, rdd_sorting, 1, 2),
-    ]),
-    Race(inputs.words(200 * MB), [
-        Row("filter", "map-only filter, 200 MB", filtering, rdd_filter, 1.3, 2),
-    ]),
-    Race(inputs.words(10 * MB, files=2000), [
-        Row("small-files", "wordcount, 2,000 files of 5 kB", combining, rdd_wordcount, 10, 25),
-    ]),
-    Race(inputs.words(140, files=2), [
-        Row("start-up", "wordcount, two one-line files", combining, rdd_wordcount, 2.4, 3.5),
-    ]),
-    Race(inputs.epa(200 * MB), [
-        Row("air-quality", "air quality, 200 MB", air_quality, rdd_air_quality, 1, 1.5),
-    ]),
-    Race(inputs.words(100 * MB), [
-        Row("streaming-pipe", STREAMING, scripts, rdd_scripts, 3.5),
-        Row("streaming-unix", STREAMING, scripts, unix(MAPPER, REDUCER), 0.85),
-        Row("streaming-hadoop", STREAMING, scripts, streaming(MAPPER, REDUCER), 1.8, 2.5),
-    ]),
-    Race(inputs.rows(6_000_000), ordered=True, rows=[
-        Row("sort-unix", SORT, cats, unix("cat", "cat")),
-        Row("sort-hadoop", SORT, cats, streaming("cat", "cat"), 1.6, 2.5),
-    ]),
-    # Reuse shows only where tasks outnumber cores, so it is measured with a task for each file.
+    # Reuse of workers shows only where tasks outnumber cores.
     Race(inputs.words(1 * MB, files=200), [
-        Row("combinesplits", "wordcount, 200 files of 5 kB", combining, unpacked),
-        Row("jvmreuse", "the same with `-combinesplits 0`", unpacked, unreused),
+        Row("combinesplits", "wordcount, 200 files of 5 kB", combining, (unpacked,)),
+        Row("jvmreuse", "the same with `-combinesplits 0`", unpacked, (unreused,)),
     ]),
 ]
 # fmt: on

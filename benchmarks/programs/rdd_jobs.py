@@ -1,127 +1,66 @@
-"""The baselines: each job as one would write it on PySpark's RDDs, with default settings."""
+"""Each job as one would write it on PySpark's RDDs, with default settings."""
 
-from __future__ import annotations
-
-import csv
 import json
 import statistics
 import sys
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from operator import add
 
+import records
 from pyspark import RDD, SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-AIR_QUALITY_HEADER = (
-    "StationID_StationName\tMonth\tAverage CO Concentration\tAnnual Average CO Concentration"
-)
+
+def count_words(lines: RDD[str]) -> RDD:
+    return lines.flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(add)
 
 
-def as_line(pair: tuple[object, object]) -> str:
-    return f"{pair[0]}\t{pair[1]}"
+def pairs_of(job: str, spark: SparkContext) -> RDD:
+    lines = spark.textFile("input")
+    match job:
+        case "wordcount":
+            return count_words(lines)
+        case "keys":
+            return lines.map(records.key_and_number).reduceByKey(add)
+        case "csv":
+            return lines.mapPartitions(records.csv_numbers).reduceByKey(add)
+        case "decimals":
+            return lines.mapPartitions(records.csv_prices).reduceByKey(add).map(records.with_float)
+        case "jsonl":
+            return lines.map(records.json_number).reduceByKey(add)
+        case "money":
+            return lines.map(records.json_price).reduceByKey(max)
+        case "parquet":
+            rows = SparkSession(spark).read.parquet("input").rdd
+            return rows.map(lambda row: (row["town"], int(row["n"]))).reduceByKey(add)
+        case "median":
+            groups = lines.map(records.key_and_number).groupByKey()
+            return groups.mapValues(lambda numbers: float(statistics.median(numbers)))
+        case "total-order":
+            return lines.map(lambda line: tuple(line.split("\t", 1))).sortByKey(numPartitions=4)
+        case "ten-steps":
+            counts = count_words(lines)
+            for _ in range(records.STEPS - 1):
+                counts = counts.map(records.rotated).reduceByKey(add)
+            return counts
+    raise ValueError(job)
 
 
-def as_number(line: str) -> tuple[str, int]:
-    name, number, _ = line.split("\t")
-    return name, int(number)
+def run(job: str, spark: SparkContext) -> None:
+    if job == "filter":
+        spark.textFile("input").filter(lambda line: "th" in line).saveAsTextFile("output")
+    elif job == "convert":
+        rows = spark.textFile("input").map(json.loads)
+        SparkSession(spark).createDataFrame(rows).write.parquet("output")
+    elif job == "air-quality":
+        readings = spark.textFile("input").mapPartitions(records.readings)
+        records.write_months_above(readings.reduceByKey(records.add_pairs).collect())
+    else:
+        pairs_of(job, spark).map(records.as_line).saveAsTextFile("output")
 
-
-def wordcount(lines: RDD[str]) -> RDD[str]:
-    return lines.flatMap(str.split).map(lambda word: (word, 1)).reduceByKey(add).map(as_line)
-
-
-def median(lines: RDD[str]) -> RDD[str]:
-    return lines.map(as_number).groupByKey().mapValues(statistics.median).map(as_line)
-
-
-def total(lines: RDD[str]) -> RDD[str]:
-    return lines.map(as_number).reduceByKey(add).map(as_line)
-
-
-def folded(lines: RDD[str]) -> RDD[str]:
-    """Not idiomatic: what sparkmr would do if it gave reduceByKey single keys, and not buckets."""
-
-    def fold(part: Iterable[str]) -> Iterable[tuple[str, int]]:
-        sums: dict[str, int] = {}
-        for line in part:
-            name, number, _ = line.split("\t")
-            sums[name] = sums.get(name, 0) + int(number)
-        return sums.items()
-
-    return lines.mapPartitions(fold).reduceByKey(add, 1).mapPartitions(sorted).map(as_line)
-
-
-def json_total(lines: RDD[str]) -> RDD[str]:
-    pairs = lines.map(json.loads).map(lambda event: (event["town"], event["amount"]))
-    return pairs.reduceByKey(add).map(as_line)
-
-
-def parquet_total(spark: SparkContext) -> RDD[str]:
-    rows = SparkSession(spark).read.parquet("input").select("town", "amount").rdd
-    return rows.map(tuple).reduceByKey(add).map(as_line)
-
-
-def total_order(lines: RDD[str]) -> RDD[str]:
-    pairs = lines.map(lambda line: tuple(line.split("\t", 1)))
-    return pairs.sortByKey(numPartitions=4).map(as_line)
-
-
-def matching(lines: RDD[str]) -> RDD[str]:
-    return lines.filter(lambda line: "th" in line)
-
-
-def pipe(lines: RDD[str], mapper: str, reducer: str) -> RDD[str]:
-    pairs = lines.pipe(mapper, checkCode=True).map(lambda line: tuple(line.split("\t", 1)))
-    return pairs.repartitionAndSortWithinPartitions().map("\t".join).pipe(reducer, checkCode=True)
-
-
-def readings(lines: Iterable[str]) -> Iterator[tuple[tuple[str, str, str], tuple[Decimal, int]]]:
-    for row in csv.reader(lines):
-        if row[0] != "Date":
-            month, _, year = row[0].split("/")
-            yield (f"{row[2]}_{row[7]}", year, month), (Decimal(row[4]), 1)
-
-
-def months_above(station: str, year: str, means: list[tuple[str, Decimal]]) -> Iterator[str]:
-    annual = statistics.mean(mean for _, mean in means)
-    for month, mean in means:
-        if mean >= annual:
-            yield f"{station}\t{month}/{year}\t{mean}\t{annual:.2f}"
-
-
-def air_quality(lines: RDD[str]) -> RDD[str]:
-    rows = (
-        lines.mapPartitions(readings)
-        .reduceByKey(lambda a, b: (a[0] + b[0], a[1] + b[1]))
-        .map(lambda pair: (pair[0][:2], (pair[0][2], round(pair[1][0] / pair[1][1], 2))))
-        # One partition sorts without the two sampling passes of sortByKey.
-        .groupByKey(1)
-        .sortByKey()
-        .flatMap(lambda pair: months_above(*pair[0], sorted(pair[1])))
-    )
-    return rows.mapPartitions(lambda table: [AIR_QUALITY_HEADER, *table])
-
-
-JOBS = {
-    "wordcount": wordcount,
-    "median": median,
-    "sum": total,
-    "folded": folded,
-    "jsonl": json_total,
-    "total-order": total_order,
-    "filter": matching,
-    "pipe": pipe,
-    "air-quality": air_quality,
-}
 
 if __name__ == "__main__":
     # The tests need pandas. PySpark would spend half a second on importing it, and never use it.
     sys.modules["pandas"] = None  # type: ignore[assignment]
-    job, *arguments = sys.argv[1:]
-    with SparkContext("local[*]", job, conf=SparkConf().set("spark.ui.enabled", "false")) as spark:
-        if job == "parquet":
-            result = parquet_total(spark)
-        else:
-            result = JOBS[job](spark.textFile("input"), *arguments)
-        result.saveAsTextFile("output")
+    conf = SparkConf().set("spark.ui.enabled", "false").setExecutorEnv("PYTHONPATH", sys.path[0])
+    with SparkContext("local[*]", conf=conf) as context:
+        run(sys.argv[1], context)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from benchmarks import arguments
-from benchmarks.process import Failure, sparkmr, timed, wait_for_start_up_cache, workspace
+from benchmarks.process import Failure, sparkmr, stop_kept_jvm, timed, workspace
 from benchmarks.scale.cases import CASES, GB, Case
 from benchmarks.scale.check import check
 from benchmarks.scale.memory import Peak
@@ -33,7 +33,9 @@ def measure(case: Case, scale: float) -> Run:
         command = "sh", "-c", f'ulimit -n {case.open_files} && exec "$@"', "sh", *command
     peak = Peak()
     with workspace(data) as folder:
+        stop_kept_jvm()  # Only a JVM that the run starts is in the run's process tree.
         seconds = timed(command, folder, peak.watch)
+        stop_kept_jvm()
         check(case, folder)
     return Run(sum(file.stat().st_size for file in data.iterdir()), seconds, peak.bytes)
 
@@ -60,7 +62,6 @@ def main() -> int:
         parser.error("memory is read from /proc, which needs Linux")
 
     measure(CASES[0], 0.0001)  # A start with no cache would make the growth look smaller.
-    wait_for_start_up_cache()
     method = f"One run each, with the process tree's peak memory, at scale {options.scale:g}."
     limits = f"within {MOST_GROWTH}x and {MOST_MEMORY // GB} GB"
     print_head(method, "name", "job", "a tenth", "all", "growth", limits)

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sparkmr.bridge_blocks import RawBlock
@@ -94,6 +94,7 @@ formats = st.sampled_from(
 
 @settings(max_examples=60)
 @given(files, formats)
+@example('name,n\nx,1\ny,2\n5" disk,1\n"a,1\nb,2\nc,3\nd",4\nx,1\ny,2\n', Csv())
 def test_a_cut_at_any_byte_gives_the_same_rows_numbers_and_errors(short_looks, text, csv):
     data = text.encode()
     expected = read(csv, data, [Split("f", 0, len(data))])
