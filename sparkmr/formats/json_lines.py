@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -26,6 +27,7 @@ _ONE_DOCUMENT = (
 )
 _NAMES = "names"  # Under this name, a task reports which cells its rows have had.
 _NAMES_REPORTED = 100
+_BETWEEN_LINES = int.from_bytes(os.urandom(7))
 _parse_start = json.JSONDecoder().raw_decode
 
 
@@ -48,14 +50,16 @@ class JsonLines(RecordPerLine):
             raise ValueError(f"the line is not JSON: {reason:.100}") from None
 
     def parse_lines(self, lines: Sequence[str]) -> Sequence[Any]:
-        # This is twice as quick as json.loads, but knows nothing of blanks around a value.
+        # One array is parsed twice as quickly as its items are. A number that no line can hold
+        # stands between the lines, to show a line that is not one whole value, as `[1` or `1, 2`.
         try:
-            values, ends = zip(*map(_parse_start, lines))
+            items = json.loads("[" + f",\n{_BETWEEN_LINES},".join(lines) + "\n]")
         except RecursionError:
             raise ValueError from None
-        if sum(ends) != sum(map(len, lines)):
+        if len(items) != 2 * len(lines) - 1 or items[1::2].count(_BETWEEN_LINES) != len(lines) - 1:
             raise ValueError
-        return list(values)
+        values: list[Any] = items[::2]
+        return values
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:
         blocks = text.line_blocks()

@@ -4,7 +4,6 @@ import contextlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, ClassVar
 
 from sparkmr.bridge_blocks import TextBlock
@@ -51,16 +50,18 @@ class RecordPerLine(LineFormat):
         for block in blocks:
             if block.lacks_line_end:
                 self._refuse_cut_off(split, last_line=list(block.pairs())[-1])
-            lines = iter(block.pairs())
-            while some := list(islice(lines, PAIRS_PER_BLOCK)):
-                yield from self._parse_together(split, some)
+            offsets, texts = list(block.keys.as_objects()), list(block.values.as_objects())
+            for start in range(0, len(texts), PAIRS_PER_BLOCK):
+                some = slice(start, start + PAIRS_PER_BLOCK)
+                yield from self._parse_together(split, offsets[some], texts[some])
 
-    def _parse_together(self, split: Split, lines: list[Line]) -> Iterable[PairBlock]:
-        offsets, texts = zip(*lines)
+    def _parse_together(
+        self, split: Split, offsets: list[int], texts: list[str]
+    ) -> Iterable[PairBlock]:
         if all(map(str.strip, texts)) and _BOM not in "".join(texts):
             with contextlib.suppress(ValueError):
                 return [PairBlock(split, list(zip(offsets, self.parse_lines(texts))), texts)]
-        return self._parse_one_by_one(split, lines)
+        return self._parse_one_by_one(split, list(zip(offsets, texts)))
 
     def _parse_one_by_one(self, split: Split, lines: list[Line]) -> Iterator[PairBlock]:
         """Yield the lines' values in one block, or in one more after each bad line."""
