@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain
+from operator import length_hint
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
@@ -43,6 +43,8 @@ def snapshot(value: Any) -> tuple[Any, int]:
         return value, _SMALL_SIZE
     if kind in _STRING_TYPES:
         return value, _HEADER_SIZE + len(value)
+    if kind is dict and IMMUTABLE_TYPES.issuperset(map(type, parts := (*value, *value.values()))):
+        return value.copy(), _HEADER_SIZE * (len(parts) + 1) + sum(map(length_hint, parts))
     if kind is tuple or kind is list or (hasattr(kind, "_make") and isinstance(value, tuple)):
         size = _HEADER_SIZE
         for item in value:
@@ -57,8 +59,6 @@ def snapshot(value: Any) -> tuple[Any, int]:
         return snapshot(value.value)
     if value is NullWritable:
         return None, _SMALL_SIZE
-    if kind is dict and IMMUTABLE_TYPES.issuperset(map(type, chain(value, value.values()))):
-        return value.copy(), sum(map(sys.getsizeof, chain([value], value, value.values())))
     return _snapshot_object(value)
 
 

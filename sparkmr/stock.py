@@ -57,6 +57,8 @@ class StockReducer:
 class TextDecimal(Decimal):
     """A number with a point that was read from text. A float could not hold 0.1 exactly."""
 
+    __slots__ = ()
+
 
 def as_number(value: Any) -> Any:
     """Return a number as one of Python's own, and text as the number it spells. Refuse all else."""
