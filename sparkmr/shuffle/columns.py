@@ -7,7 +7,7 @@ import functools
 import struct
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Column:
     kind: type
     count: int
     data: bytes
+    is_constant: bool = False
+    """Whether all items are one int, as the 1 of a word count is. `data` then has it only once."""
 
     @staticmethod
     def pack(kind: type, items: Sequence[Any]) -> "Column":
@@ -38,6 +40,8 @@ class Column:
         >>> Column.pack(str, ["a", "é"]).data
         b'\\x00a\\x00\\xc3\\xa9'
         """
+        if kind is int and len(items) > 1 and _are_all_equal(items):
+            return Column(kind, len(items), Column.pack(kind, items[:1]).data, is_constant=True)
         data = b""
         if kind is str:
             data = b"\0" + "\0".join(items).encode()
@@ -53,14 +57,24 @@ class Column:
     @staticmethod
     def join(columns: Sequence["Column"]) -> "Column":
         count = sum(column.count for column in columns)
-        return Column(columns[0].kind, count, b"".join(column.data for column in columns))
+        first = columns[0]
+        if first.is_constant and all(each.has_only(first.data) for each in columns):
+            return replace(first, count=count)
+        return Column(first.kind, count, b"".join(column.in_full() for column in columns))
+
+    def has_only(self, number: bytes) -> bool:
+        return self.data == number and (self.is_constant or self.count == 1)
+
+    def in_full(self) -> bytes:
+        """Return the bytes of every item."""
+        return self.data * self.count if self.is_constant else self.data
 
     def unpack(self) -> list[Any]:
         if self.kind is str:
             return self.data.decode().split("\0")[1:]
         if self.kind is NoneType:
             return [None] * self.count
-        return memoryview(self.data).cast(_NUMBER_FORMATS[self.kind]).tolist()
+        return memoryview(self.in_full()).cast(_NUMBER_FORMATS[self.kind]).tolist()
 
     def repeats(self) -> bool:
         """Tell whether the first items come more than twice each, so that grouping them pays."""
@@ -68,11 +82,15 @@ class Column:
         if self.kind is str:
             items: Sequence[Any] = self.data.split(b"\0", count + 1)[1 : count + 1]
         else:
-            items = memoryview(self.data).cast("q")[:count]
+            items = memoryview(self.in_full()).cast("q")[:count]
         return count > 2 * len(set(items))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.unpack())
+
+
+def _are_all_equal(items: Sequence[Any]) -> bool:
+    return items[0] == items[-1] and items.count(items[0]) == len(items)
 
 
 class Columns(NamedTuple):

@@ -7,6 +7,7 @@ installed. That takes longer than the work, so arrays are made from buffers here
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from types import NoneType
 
@@ -38,6 +39,9 @@ def fold(columns: Columns, function: str) -> Columns | None:
 
 def group(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
     """Yield each key with the list of its values. Keys and values keep the order that they had."""
+    if columns.values.is_constant:
+        yield from _group_by_counting(columns, keys_at_once)
+        return
     keys, values = _table(columns).columns
     encoded = pc.dictionary_encode(keys.chunk(0))  # It numbers keys as they first appear.
     numbers, groups = _aggregate(encoded.indices, values, "list")
@@ -79,6 +83,15 @@ def divide(columns: Columns, parts: Iterable[int] | None, sort: bool) -> dict[in
     return divided
 
 
+def _group_by_counting(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
+    keys, counts = pc.value_counts(_array(columns.keys)).flatten()  # As the keys first appear.
+    one_value = replace(columns.values, count=1).unpack()
+    for start in range(0, len(keys), keys_at_once):
+        some_keys = _column(keys.slice(start, keys_at_once), columns.keys.kind).unpack()
+        lists = [one_value * count for count in _column(counts.slice(start, keys_at_once), int)]
+        yield RecordBatch(some_keys, lists, grouped=True)
+
+
 def _is_exact(function: str, column: Column, values: pa.ChunkedArray) -> bool:
     if column.kind is float:  # Arrow rounds a sum, and may tell -0.0 from 0.0.
         return function != "sum" and _MINUS_ZERO not in column.data
@@ -111,7 +124,7 @@ def _array(column: Column) -> pa.Array:
     if column.kind is NoneType:
         return pa.nulls(column.count)
     if column.kind is not str:
-        buffers = [None, pa.py_buffer(column.data)]
+        buffers = [None, pa.py_buffer(column.in_full())]
         return pa.Array.from_buffers(_NUMBER_TYPES[column.kind], column.count, buffers)
     data = pa.py_buffer(column.data + b"\0")
     is_nul = pc.invert(pa.Array.from_buffers(pa.uint8(), len(data), [None, data]).cast(pa.bool_()))

@@ -16,7 +16,7 @@ from sparkmr.counters import FRAMEWORK
 from sparkmr.shuffle import in_bulk, keys
 from sparkmr.shuffle.columns import Column, Columns
 from sparkmr.shuffle.in_bulk import AnyRecords
-from sparkmr.shuffle.plain_batch import LONGEST_TEXT, PlainBatch
+from sparkmr.shuffle.plain_batch import PlainBatch, fits_in_batch
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
@@ -65,27 +65,40 @@ class ObjectBuffer(Sink):
         self._single_values: list[Any] = []
 
     def make_write(self) -> Write:
-        # The common types are handled in line, because a call would double the time.
         batch = self._batch
-        batch_keys, batch_values, most_in_lists = batch.keys, batch.values, batch.most_in_lists
+        batch_keys, batch_values = batch.keys, batch.values
+
+        def write(key: Any, value: Any) -> None:
+            kind = type(value)
+            if (
+                kind is batch.value_kind
+                and type(key) is batch.key_kind
+                and (kind is int or fits_in_batch(value))
+            ):
+                batch_keys.append(key)
+                batch_values.append(value)
+                if len(batch_keys) >= batch.most_in_lists:
+                    self.end_block()
+            else:
+                write_other(key, value)
+
+        write_other = self._make_write_other(write)
+        return write
+
+    def _make_write_other(self, write: Write) -> Write:
+        """Return the function for a record that the batch does not take as it is."""
+        # The common types are handled in line, because a call would double the time.
         groups = self._groups
         needs_numbers = self._needs_numbers
 
-        def write(key: Any, value: Any) -> None:
+        def write_other(key: Any, value: Any) -> None:
             kind = type(value)
             if kind is str and needs_numbers and not self._combining:
                 value = as_number(value)  # It fails here, while the record is still known.
                 kind = type(value)
-            if (
-                kind is batch.value_kind
-                and type(key) is batch.key_kind
-                and (len(value) < LONGEST_TEXT if kind is str else value == value)  # No NaN.
-            ):
-                batch_keys.append(key)
-                batch_values.append(value)
-                if len(batch_keys) >= most_in_lists:
-                    self.end_block()
-                return
+                if kind is self._batch.value_kind:
+                    write(key, value)
+                    return
             if self._may_open_batch and self._open_or_end_batch(key, value):
                 write(key, value)
                 return
@@ -126,7 +139,7 @@ class ObjectBuffer(Sink):
             if self._free < 0:
                 self._empty()
 
-        return write
+        return write_other
 
     def use_combiner(self, make_combiner: Callable[[], Phase]) -> None:
         if self._combiner and not self._combiner.stock:
@@ -285,8 +298,6 @@ def _size_of_each(column: Column) -> int:
     """Return about how many bytes an item of a Column takes as a Python object."""
     if column.kind is str:
         return _TEXT_SIZE + len(column.data) // column.count
-    # Python has one object for None, and one for each number that fits in a byte.
-    are_shared = (
-        column.data.count(0) >= len(column.data) - column.count and column.kind is not float
-    )
-    return _POINTER_SIZE if are_shared else _NUMBER_SIZE
+    # Python has one object for None, and one for each int that fits in a byte.
+    are_small = column.kind is not float and column.data.count(0) >= len(column.data) * 7 // 8
+    return _POINTER_SIZE if are_small else _NUMBER_SIZE

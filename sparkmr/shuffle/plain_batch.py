@@ -4,13 +4,17 @@ from typing import Any
 
 from sparkmr.shuffle.columns import KEY_KINDS, VALUE_KINDS, Column, Columns
 
-LONGEST_TEXT = 1024
-"""A longer text gains nothing from a batch, and must be weighed as soon as it is written."""
-
+# A longer text gains nothing from a batch, and must be weighed as soon as it is written.
+_LONGEST_TEXT = 1024
 _MOST_IN_LISTS = 256  # So few stay in the processor's cache.
 _LARGEST_BATCH = 64 << 20
-_SHARE_OF_BUFFER = 6  # Arrow needs a few times the batch's size to work on it.
+_SHARE_OF_BUFFER = 4  # Arrow needs a few times the batch's size to work on it.
 _OFFSET_SIZE = 4
+
+
+def fits_in_batch(item: Any) -> bool:
+    """Tell whether an item of a plain kind is neither a long text nor NaN."""
+    return len(item) < _LONGEST_TEXT if type(item) is str else item == item
 
 
 class PlainBatch:
@@ -21,7 +25,7 @@ class PlainBatch:
         self.value_kind: type | None = None
         self.keys: list[Any] = []
         self.values: list[Any] = []
-        self.most_in_lists = min(_MOST_IN_LISTS, buffer_size // LONGEST_TEXT + 1)
+        self.most_in_lists = min(_MOST_IN_LISTS, buffer_size // _LONGEST_TEXT + 1)
         """When the lists are this long, the caller must call `pack`."""
         self._capacity = min(buffer_size // _SHARE_OF_BUFFER, _LARGEST_BATCH)
         self._packed: list[Columns] = []
@@ -33,9 +37,8 @@ class PlainBatch:
 
     def open_for(self, key: Any, value: Any) -> bool:
         """Take records of this record's kinds from now on. Return False if it is not plain."""
-        if type(key) not in KEY_KINDS or type(value) not in VALUE_KINDS or value != value:
-            return False
-        if any(type(item) is str and len(item) >= LONGEST_TEXT for item in (key, value)):
+        has_plain_kinds = type(key) in KEY_KINDS and type(value) in VALUE_KINDS
+        if not (has_plain_kinds and fits_in_batch(key) and fits_in_batch(value)):
             return False
         self.key_kind, self.value_kind = type(key), type(value)
         return True

@@ -41,6 +41,7 @@ def mostly(usual, odd):
 
 keys = st.sampled_from([mostly(texts, odd_texts), mostly(whole_numbers, odd_numbers)])
 numbers = [mostly(whole_numbers, odd_numbers), mostly(floats, odd_numbers), st.sampled_from("123")]
+numbers.append(mostly(st.just(1), whole_numbers))
 others = [mostly(texts, odd_texts), st.none()]
 STEPS = {
     **{name: ({"reduce": name}, numbers) for name in ("sum", "min", "max", "mean")},
