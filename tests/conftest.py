@@ -81,9 +81,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_the_tests():
-    """A start-up cache for each environment's tests, so that they leave the user's JVM alone."""
+    """A start-up cache for each process of the tests, so that each has a kept JVM of its own."""
+    name = Path(sys.prefix).name + os.environ.get("PYTEST_XDIST_WORKER", "")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(ROOT / "build/caches" / Path(sys.prefix).name))
+        patch.setenv("XDG_CACHE_HOME", str(ROOT / "build/caches" / name))
         yield
         lending.stop()
 
