@@ -39,7 +39,7 @@ def by_key(blocks):
 @pytest.mark.parametrize(
     "phases",
     [{}, {"combine": unchanged}, {"sort_values": True}, {"reduce": Command("cat")}],
-    ids=str,
+    ids=["plain", "combiner", "sorted values", "command"],
 )
 def test_forty_megabytes_pass_through_a_buffer_of_one(phases, key_of):
     def flood(_key, _value):
