@@ -5,5 +5,6 @@
     BucketShuffle            object_buffer.py    buckets.py       buckets.py, after partials.py
     LineRuns, in streaming/  line_buffer.py      runs.py          merge.py, line_reader.py
 
-keys.py says how objects are sorted and partitioned.
+keys.py says how objects are sorted and partitioned. Plain records wait in plain_batch.py, travel as
+columns.py packs them, and are worked on by in_bulk.py.
 """

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 KEY_KINDS = (str, int)
 VALUE_KINDS = (str, int, float, NoneType)
+TEXT_KINDS = (str, bytes)
 
 # For fewer records than these, Python takes less time than a call of Arrow, and than its import.
 FEWEST_FOR_ARROW = 2_000
@@ -43,8 +44,8 @@ class Column:
         if kind is int and len(items) > 1 and _are_all_equal(items):
             return Column(kind, len(items), Column.pack(kind, items[:1]).data, is_constant=True)
         data = b""
-        if kind is str:
-            data = b"\0" + "\0".join(items).encode()
+        if kind in TEXT_KINDS:
+            data = b"\0" + ("\0".join(items).encode() if kind is str else b"\0".join(items))
             if data.count(0) != len(items):
                 raise ValueError("a text holds a NUL")
         elif kind is not NoneType:
@@ -72,6 +73,8 @@ class Column:
     def unpack(self) -> list[Any]:
         if self.kind is str:
             return self.data.decode().split("\0")[1:]
+        if self.kind is bytes:
+            return self.data.split(b"\0")[1:]
         if self.kind is NoneType:
             return [None] * self.count
         return memoryview(self.in_full()).cast(_NUMBER_FORMATS[self.kind]).tolist()
@@ -115,9 +118,14 @@ class Columns(NamedTuple):
 
 
 def is_for_arrow(columns: Columns) -> bool:
-    """Tell whether there are enough records to be worth Arrow's while, and pyarrow is installed."""
+    """Tell whether Arrow is to work on these records."""
+    return columns.size < _MOST_BYTES_FOR_ARROW and is_worth_arrow(columns.keys.count)
+
+
+def is_worth_arrow(count: int) -> bool:
+    """Tell whether so many records are worth Arrow's while, and pyarrow is installed."""
     fewest = FEWEST_FOR_ARROW if "pyarrow._acero" in sys.modules else FEWEST_TO_IMPORT_ARROW
-    return columns.keys.count >= fewest and columns.size < _MOST_BYTES_FOR_ARROW and _has_arrow()
+    return count >= fewest and _has_arrow()
 
 
 @functools.cache

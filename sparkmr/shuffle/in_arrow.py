@@ -5,6 +5,7 @@ installed. That takes longer than the work, so arrays are made from buffers here
 """
 
 import struct
+import sys
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOptions
 
-from sparkmr.shuffle.columns import Column, Columns
+from sparkmr.shuffle.columns import TEXT_KINDS, Column, Columns
 from sparkmr.shuffle.runs import RecordBatch
 
 _NUMBER_TYPES = {int: pa.int64(), float: pa.float64()}
@@ -63,6 +64,9 @@ def divide(columns: Columns, parts: Iterable[int] | None, sort: bool) -> dict[in
     table = _table(columns)
     counts = {0: len(table)}
     sort_by = ["key"] if sort else []
+    if sort and columns.keys.kind in TEXT_KINDS:
+        table = table.append_column("start", _starts_as_numbers(table["key"].chunk(0)))
+        sort_by.insert(0, "start")
     if parts is not None:
         numbers = _array(Column(int, len(table), array("q", parts).tobytes()))
         table = table.append_column("part", numbers)
@@ -90,6 +94,14 @@ def _group_by_counting(columns: Columns, keys_at_once: int) -> Iterator[RecordBa
         some_keys = _column(keys.slice(start, keys_at_once), columns.keys.kind).unpack()
         lists = [one_value * count for count in _column(counts.slice(start, keys_at_once), int)]
         yield RecordBatch(some_keys, lists, grouped=True)
+
+
+def _starts_as_numbers(texts: pa.Array) -> pa.Array:
+    """Return each text's first eight bytes as a number. Numbers are sorted twice as quickly."""
+    starts = pc.binary_slice(texts, 1, 9).view(pa.string())
+    padded = pc.ascii_rpad(starts, 8, "\0").view(pa.binary())
+    in_machines_order = pc.binary_reverse(padded) if sys.byteorder == "little" else padded
+    return pa.Array.from_buffers(pa.uint64(), len(texts), [None, in_machines_order.buffers()[2]])
 
 
 def _is_exact(function: str, column: Column, values: pa.ChunkedArray) -> bool:
@@ -123,7 +135,7 @@ def _array(column: Column) -> pa.Array:
     """Return a Column as an array. Each text keeps its leading NUL, which changes no order."""
     if column.kind is NoneType:
         return pa.nulls(column.count)
-    if column.kind is not str:
+    if column.kind not in TEXT_KINDS:
         buffers = [None, pa.py_buffer(column.in_full())]
         return pa.Array.from_buffers(_NUMBER_TYPES[column.kind], column.count, buffers)
     data = pa.py_buffer(column.data + b"\0")
@@ -137,7 +149,7 @@ def _column(items: pa.Array, kind: type) -> Column:
     first, count = items.offset, len(items)
     if kind is NoneType:
         return Column(kind, count, b"")
-    if kind is not str:
+    if kind not in TEXT_KINDS:
         return Column(kind, count, items.buffers()[1][8 * first : 8 * (first + count)].to_pybytes())
     _, offsets, data = items.buffers()
     (start,), (end,) = (struct.unpack_from("i", offsets, 4 * at) for at in (first, first + count))

@@ -80,3 +80,11 @@ def divide(
         keys_of[part].append(key)
         values_of[part].append(value)
     return {part: RecordBatch(keys_of[part], values_of[part]) for part in keys_of}
+
+
+def sort(columns: Columns, parts: Iterable[int] | None) -> Iterator[tuple[int, RecordBatch]]:
+    """Yield each part with its records, sorted by key. Call this only if `is_for_arrow`."""
+    from sparkmr.shuffle import in_arrow
+
+    for part, run in in_arrow.divide(columns, parts, sort=True).items():
+        yield part, as_objects(run)

@@ -72,12 +72,9 @@ def _sorted_runs(
 def _sorted_by_arrow(
     task: Task, rules: KeyRules, columns: Columns, reducers: int
 ) -> Iterator[bytes]:
-    from sparkmr.shuffle import in_arrow
-
     partitions = keys.partitions(rules, columns.keys.unpack(), reducers) if reducers > 1 else None
-    for reducer, run in in_arrow.divide(columns, partitions, sort=True).items():
-        indexes = {reducer: range(run.keys.count)}
-        yield from runs.as_blocks(task, in_bulk.as_objects(run), indexes, sort_order=0)
+    for reducer, run in in_bulk.sort(columns, partitions):
+        yield from runs.as_blocks(task, run, {reducer: range(len(run.keys))}, sort_order=0)
 
 
 def _sorted_by_python(

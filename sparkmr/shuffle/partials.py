@@ -41,7 +41,8 @@ class Piece(NamedTuple):
     is_plain: bool
     """Whether it is a stock reducer's, and holds none of the user's classes.
 
-    Only such pieces are joined while Spark merges, which is before -setup has run.
+    Only such pieces are joined while Spark merges, which is before -setup has run. Packed Columns
+    do not count as plain, since Arrow adds them up far sooner once the bucket is whole.
     """
 
     def load(self) -> AnyRecords:

@@ -1,8 +1,10 @@
 """A map task's buffer for Streaming's records. It counts equal ones, combines, and spills."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, repeat
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from sparkmr.core.sink import Sink
@@ -17,7 +19,8 @@ from sparkmr.hadoop.line_layout import (
 )
 from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
-from sparkmr.shuffle import runs
+from sparkmr.shuffle import in_bulk, runs
+from sparkmr.shuffle.columns import Column, Columns, is_for_arrow, is_worth_arrow
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.step import Command, Write
 from sparkmr.streaming import line_records
@@ -123,7 +126,7 @@ class LineBuffer(Sink):
             for block in runs.as_blocks(self.task, records, by_reducer, self._sort_order):
                 self.task.outbox.add(block)
 
-    def _take_sorted(self) -> tuple[RecordBatch, dict[int, list[int]]]:
+    def _take_sorted(self) -> tuple[RecordBatch, Mapping[int, Sequence[int]]]:
         """Empty the buffer. Return its records, and the sorted indexes of each reducer's."""
         rules = self._shuffle.rules
         counted, singles = self._counted, self._singles
@@ -141,6 +144,9 @@ class LineBuffer(Sink):
         partitions = None
         if rules.reducers > 1:
             partitions = line_records.partitions(rules, self._sort_order, records.keys)
+        if not sort_key and not records.grouped and (columns := _for_arrow(records.keys)):
+            del records  # Only the packed copy is needed now.
+            return _sort_in_arrow(columns, partitions)
         return records, runs.partition_and_sort(records.keys, sort_key, partitions)
 
     def _combine(self, combiner: Command) -> None:
@@ -179,6 +185,26 @@ class LineBuffer(Sink):
             return as_map
 
         return split_line
+
+
+def _for_arrow(records: list[bytes]) -> Columns | None:
+    """Return the records packed as keys, if Arrow is to sort them."""
+    if is_worth_arrow(len(records)):
+        with contextlib.suppress(ValueError):  # A record may hold a NUL.
+            columns = Columns(Column.pack(bytes, records), Column(NoneType, len(records), b""))
+            return columns if is_for_arrow(columns) else None
+    return None
+
+
+def _sort_in_arrow(
+    columns: Columns, partitions: Iterable[int] | None
+) -> tuple[RecordBatch, dict[int, range]]:
+    in_order: list[bytes] = []
+    by_reducer = {}
+    for reducer, run in in_bulk.sort(columns, partitions):
+        by_reducer[reducer] = range(len(in_order), len(in_order) + len(run.keys))
+        in_order += run.keys
+    return RecordBatch(in_order, None), by_reducer
 
 
 def _printed_bytes(value: Any) -> bytes:

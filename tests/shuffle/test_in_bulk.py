@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sparkmr import JobError, Step
+from sparkmr import Command, JobError, Step
 from sparkmr.core.results import total_counters
 from sparkmr.counters import FRAMEWORK
 from sparkmr.shuffle import columns
@@ -28,7 +28,8 @@ def first_two(key, values):
     return [(key, value) for value, _ in zip(values, range(2))]
 
 
-texts = st.text(["a", "b", "é", "😀", "\x01"], max_size=2)
+letters = st.text(["a", "b", "é", "😀", "\x01"], max_size=2)
+texts = st.builds(str.__add__, st.sampled_from(["", "", "1234567"]), letters)
 whole_numbers = st.integers(-3, 3) | st.sampled_from([2**62, 2**63 - 1, -(2**63)])
 floats = st.sampled_from([0.0, 0.1, 0.2, 1.0, 1e16, -1e16, -0.5, float("inf")])
 odd_texts = st.sampled_from(["\0", "a\0", "\udcff", "x" * 2000])
@@ -124,3 +125,13 @@ assert sum(total for _, total in job.simulate([""])) == sum(range({count}))
 print([name for name in ("pyarrow", "pandas") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == imports
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(mostly(texts, odd_texts), texts), max_size=30), st.integers(1, 3))
+def test_streamings_lines_are_sorted_the_same_with_arrow_and_without(pairs, reducers):
+    step = Step(reduce=Command("cat"), reducers=reducers)
+    with always_in_arrow():
+        with_arrow = in_process(step, pairs, 20, "128")
+    with without_arrow():
+        assert in_process(step, pairs, 20, "128") == with_arrow
