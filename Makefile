@@ -9,7 +9,7 @@ PYTHONS := 3.11.0 3.15
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: install demo test lint test-unit test-spark test-yarn test-hosts test-oldest test-pythons
-.PHONY: test-benchmarks environments cluster bench scale
+.PHONY: test-benchmarks coverage environments cluster bench scale
 
 install: .venv/installed
 
@@ -22,8 +22,10 @@ demo: .venv/installed
 	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | sed -n 1,5p
 	$(BIN)/sparkmr run air-quality -input jobs/samples/air | sed -n 1,7p
 
-test: .venv/dev
-	$(MAKE) lint
+test: lint
+	$(PYTEST) -q -m 'not cluster' --numprocesses auto --maxprocesses 4 --dist loadfile
+
+coverage: .venv/dev
 	$(BIN)/coverage erase
 	$(MAKE) test-unit test-spark test-yarn PYTEST='$(BIN)/coverage run -m pytest'
 	$(BIN)/coverage combine -q
@@ -53,6 +55,8 @@ test-hosts: .venv/dev .venv-oldest/installed
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -q tests/test_model.py tests/spark/io/test_output.py tests/test_job.py \
 	  tests/spark/test_internals.py tests/streaming tests/spark/launch/test_gateway.py \
+	  tests/spark/launch/test_kept_jvm.py tests/sandbox/test_kept_shell.py \
+	  tests/shuffle/test_in_bulk.py tests/formats/csv/test_cuts.py \
 	  tests/sandbox/test_file_system.py tests/formats/columnar tests/bad_records \
 	  tests/checkpoint/test_checkpoint.py tests/spark/io/test_commit.py \
 	  tests/spark/io/test_input.py::test_bzip2_in_pieces_smaller_than_its_blocks_gives_each_line_once \
