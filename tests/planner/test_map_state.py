@@ -202,7 +202,7 @@ def test_the_summary_names_the_flag_only_where_it_would_use_more_cores(cli, file
     assert "-setupPerTask): 1" in said
     for words in (["small"], ["big", "big"], ["big", "-setupPerTask"]):
         assert "Cores left idle" not in cli("-input", *words, *FIRST_LINE_FLAG).err
-    one_task_anyway = ["-inputformat", "tsv"]
+    one_task_anyway = ["-inputformat", "wholefile"]
     assert "Cores left idle" not in cli("-input", "big", *FIRST_LINE_FLAG, *one_task_anyway).err
 
 

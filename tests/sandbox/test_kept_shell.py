@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sparkmr.spark.launch.kept import lending
 
-PID = 'cat "$XDG_CACHE_HOME"/sparkmr/jvm-on-*.json; echo'
+PID = 'cat "$XDG_CACHE_HOME"/sparkmr/jvm-on-$(uname -n).json; echo'
 
 
 def test_the_shell_and_jobs_share_a_jvm_and_each_has_its_own_folder(script, here):

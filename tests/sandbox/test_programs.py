@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from sparkmr.cli.java_programs import is_java_program
+from sparkmr.spark.launch.kept import lending
 from tests.conftest import ROOT
 from tests.sandbox.conftest import needs_jdk
 
@@ -23,7 +24,8 @@ def test_starting_stopping_and_formatting_succeed_and_delete_nothing(home, scrip
     ]
     result = script("\n".join([*commands, "hdfs dfsadmin -safemode wait"]))
     assert result.lines == ["Replication 3 set: /tmp/data", "Safe mode is OFF"]
-    assert ["nothing to do" in line for line in result.err.splitlines()] == [True] * len(commands)
+    notes = [line for line in result.err.splitlines() if lending.NOTICE not in line]
+    assert ["nothing to do" in line for line in notes] == [True] * len(commands)
     assert (home / "hdfs/tmp/data").read_text() == "kept"
 
 

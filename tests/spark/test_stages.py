@@ -49,7 +49,9 @@ def test_reduce_by_key_itself_adds_up_a_stock_reducers_partial_results(sc, monke
     Job(Step(reduce="sum")).transform(sc.parallelize([("a", 2), ("b", 3)] * 4, 4))
     buckets = aggregated[0].values().collect()
     assert {len(pieces) for pieces in buckets} == {1}
-    assert sorted(pair for (piece,) in buckets for pair in piece.pairs()) == [("a", 8), ("b", 12)]
+    loaded = [piece.load() for (piece,) in buckets]
+    totals = [pair for records in loaded for pair in zip(records.keys, records.values)]
+    assert sorted(totals) == [("a", 8), ("b", 12)]
 
 
 @pytest.mark.parametrize("combine", ["sum", lambda key, values: [(key, sum(values))], None])

@@ -19,7 +19,10 @@ PATH_VARIABLE = "SPARKMR_DRIVER_PATH"
 
 def main() -> None:
     """Serve the JVM that started this process or, with --await-relay FOLDER, the kept JVM."""
-    listener = relay.listen(sys.argv.pop()) if "--await-relay" in sys.argv else None
+    listener = None
+    if sys.argv[1:2] == ["--await-relay"]:
+        listener = relay.listen(sys.argv[2])
+        del sys.argv[1:]  # PySpark takes an argument for the name of the workers' module.
     from_driver = list(filter(None, os.environ.get(PATH_VARIABLE, "").split(os.pathsep)))
     folders = [entry for entry in sys.path if not entry.endswith((".zip", ".jar"))]
     sys.path[:] = dict.fromkeys([*from_driver, *folders])

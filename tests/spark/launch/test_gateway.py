@@ -158,6 +158,7 @@ def test_a_host_name_that_does_not_resolve(process, here):
     program = ["unshare", "-run", sys.executable, "-c", alone, *SPARKMR]
     result = process("-input", "text", *COPY, "-quiet", program=program)
     assert (result.lines, result.err) == (["a"], "")
+    assert "has ended" in process("stop", program=program).err
 
 
 @pytest.mark.parametrize(

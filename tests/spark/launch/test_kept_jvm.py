@@ -190,9 +190,10 @@ def test_the_first_jvm_writes_the_archive_as_it_ends(process, here):
 
 
 @unshared("-m")
-def test_no_archive_is_written_to_a_full_disk(process, here):
+@pytest.mark.parametrize("options", ["size=64m", "noexec"])
+def test_no_archive_is_written_to_an_unfit_disk(process, here, options):
     folder = here({"text": "a\n", "cache/_": ""})
-    script = 'mount -t tmpfs -o size=2m none cache && "$@" -input text -map pass && "$@" stop'
+    script = f'mount -t tmpfs -o {options} none cache && "$@" -input text -map pass && "$@" stop'
     program = ["unshare", "-rm", "sh", "-c", f"{script} && ls cache/sparkmr", "sh", *SPARKMR]
     names = process(program=program, env={"XDG_CACHE_HOME": str(folder / "cache")}).lines
     assert names and not any(name.endswith(".jsa") for name in names)

@@ -32,6 +32,7 @@ logging.getLogger("py4j").addHandler(logging.NullHandler())
 _SECONDS_TO_ANSWER = 3
 _SECONDS_TO_END = 60  # It may have the class-data archive to write.
 _LIFELINE = "lifeline"
+_ROOM_FOR_LIBRARIES = 16 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +106,7 @@ def start(needs: Needs, cache_folder: Path, for_job: bool) -> tuple[Jvm, BinaryI
 
     Only a JVM that starts `for_job` loads the classes that belong in the class-data archive.
     """
+    _check_room_for_libraries(cache_folder)
     archive = cache.class_archive()
     writing = cache.options_to_write(archive) if for_job else []
     with contextlib.ExitStack() as on_failure:
@@ -132,6 +134,13 @@ def start(needs: Needs, cache_folder: Path, for_job: bool) -> tuple[Jvm, BinaryI
             hooks.registerShutdownDeleteDir(gateway.jvm.java.io.File(str(folder)))
         on_failure.pop_all()
     return jvm, lifeline
+
+
+def _check_room_for_libraries(folder: Path) -> None:
+    """Raise OSError unless the JVM can unpack its codecs' native libraries here, and run them."""
+    forbids_programs = os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)
+    if forbids_programs or shutil.disk_usage(folder).free < _ROOM_FOR_LIBRARIES:
+        raise OSError(f"{folder} is no place for a JVM's temporary files")
 
 
 def _open_for_writing(pipe: Path) -> BinaryIO:
