@@ -7,6 +7,7 @@ import contextlib
 import importlib
 import io
 import os
+import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
@@ -210,5 +211,15 @@ def import_worker() -> Callable[[], None]:
     `spark.python.daemon.module` is public, but a module that it names has to call this function.
     """
     importlib.import_module("pyspark.worker")
-    main: Callable[[], None] = importlib.import_module("pyspark.daemon").manager
+    daemon: Any = importlib.import_module("pyspark.daemon")
+    run_one_task = daemon.worker
+
+    def without_delay(connection: socket.socket, *arguments: Any) -> Any:
+        # Otherwise the JVM waits 40 ms in each task, for its first bytes to be acknowledged.
+        if hasattr(socket, "TCP_QUICKACK") and connection.family != socket.AF_UNIX:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        return run_one_task(connection, *arguments)
+
+    daemon.worker = without_delay
+    main: Callable[[], None] = daemon.manager
     return main

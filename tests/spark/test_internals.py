@@ -72,8 +72,10 @@ def test_workers_get_the_environment(sc, monkeypatch):
 
 def test_the_daemons_main_function(process):
     program = "import sys; from sparkmr.spark import internals; main = internals.import_worker()\n"
-    program += "print(main.__module__, 'pyspark.worker' in sys.modules)"
-    assert process("-c", program, program=[sys.executable]).lines == ["pyspark.daemon True"]
+    program += "print(main.__module__, 'pyspark.worker' in sys.modules)\n"
+    program += "print('worker' in main.__code__.co_names)"
+    result = process("-c", program, program=[sys.executable])
+    assert result.lines == ["pyspark.daemon True", "True"]
 
 
 LIFE_CYCLE = """
@@ -91,8 +93,9 @@ internals.delete_at_jvm_exit(os.path.abspath("folder"))
 sc = SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false"))
 assert gateway.jvm.java.lang.ProcessHandle.current().pid() == gateway.proc.pid
 assert sc.appName == "given"
-sc.stop()
-assert internals.java_context(sc) is None
+assert sc.range(3).map(sc.accumulator(0).add).count() == 3
+internals.stop_without_waiting(sc)
+assert internals.java_context(sc) is None and internals.active_context() is None
 
 gateway.proc.communicate()  # Closing its standard input ends the JVM.
 internals.disconnect()
@@ -103,6 +106,7 @@ print(internals.is_connected(), internals.jvm(), os.listdir())
 def test_a_jvms_life_cycle(process, here):
     here()
     env = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_SUBMIT_ARGS": "--name given pyspark-shell"}
+    env["PYSPARK_PYTHON"] = sys.executable
     result = process("-c", LIFE_CYCLE, program=[sys.executable], env=env)
     assert result.lines == ["False None []"]
 
