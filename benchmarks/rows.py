@@ -126,7 +126,7 @@ RACES = [
     ]),
     Race(inputs.sales(2_400_000, "jsonl"), [
         Row("jsonl", "the same from JSON Lines, 2.4 M rows", from_json, peers("jsonl"), 2.5, 3.5),
-        Row("dicts", "the same, each row shuffled to a Python reducer", dicts, peers("jsonl")),
+        Row("dicts", "the same, but sparkmr alone shuffles whole rows", dicts, peers("jsonl")),
     ]),
     Race(inputs.sales(2_400_000, "jsonl"), [
         Row("money", "largest price per town, JSON Lines", dearest, peers("money"), 2, 3.5),

@@ -180,7 +180,7 @@ def _join(pieces: list[Piece], stock: StockReducer | None) -> AnyRecords:
         return RecordBatch(list(groups), list(groups.values()), grouped=True)
 
     columns = in_bulk.as_one_columns(loaded)
-    if columns and stock.in_arrow and (folded := in_bulk.fold(columns, stock.in_arrow[1])):
+    if columns and (folded := in_bulk.add_up(columns, stock)):
         return folded
     results: dict[Any, Any] = {}
     for records in loaded:

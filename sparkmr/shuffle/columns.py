@@ -4,6 +4,7 @@ Packing and unpacking need no pyarrow. So a node that lacks pyarrow reads what t
 """
 
 import functools
+import re
 import struct
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,8 @@ from typing import Any, NamedTuple
 KEY_KINDS = (str, int)
 VALUE_KINDS = (str, int, float, NoneType)
 TEXT_KINDS = (str, bytes)
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,9})?")
+"""Text that a stock reducer is sure to take. Arrow's 38 digits hold the sum of any batch of it."""
 
 # For fewer records than these, Python takes less time than a call of Arrow, and than its import.
 FEWEST_FOR_ARROW = 2_000

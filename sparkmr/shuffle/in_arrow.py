@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from types import NoneType
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +21,7 @@ from sparkmr.shuffle.columns import TEXT_KINDS, Column, Columns
 from sparkmr.shuffle.runs import RecordBatch
 
 _NUMBER_TYPES = {int: pa.int64(), float: pa.float64()}
+_LONGEST_NUMBER = 32
 _MINUS_ZERO = struct.pack("d", -0.0)
 
 
@@ -34,8 +36,23 @@ def fold(columns: Columns, function: str) -> Columns | None:
         values = keys  # Arrow would leave out a None.
     elif not _is_exact(function, columns.values, values):
         return None
-    keys, results = _aggregate(keys, values, function)
+    keys, results = _aggregate(keys, **{function: values})
     return Columns(_column(keys, columns.keys.kind), _column(results, kind))
+
+
+def sum_texts(columns: Columns) -> tuple[list[Any], list[str]]:
+    """Return the distinct keys, and each one's sum as text. The values must be PLAIN_NUMBERs.
+
+    A sum has as many decimal places as the longest of its numbers: "1.50" and "2" give "3.50".
+    """
+    texts = pc.binary_slice(_array(columns.values), 1, _LONGEST_NUMBER).view(pa.string())
+    fraction_sizes = pc.binary_length(pc.ascii_ltrim(texts, "-0123456789"))  # With the point.
+    numbers = texts.cast(pa.decimal128(38, max(pc.max(fraction_sizes).as_py() - 1, 0)))
+    keys, sums, sizes = _aggregate(_array(columns.keys), sum=numbers, max=fraction_sizes)
+    totals = [
+        f"{total:.{max(size - 1, 0)}f}" for total, size in zip(sums.to_pylist(), sizes.to_pylist())
+    ]
+    return _column(keys, columns.keys.kind).unpack(), totals
 
 
 def group(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
@@ -45,7 +62,7 @@ def group(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
         return
     keys, values = _table(columns).columns
     encoded = pc.dictionary_encode(keys.chunk(0))  # It numbers keys as they first appear.
-    numbers, groups = _aggregate(encoded.indices, values, "list")
+    numbers, groups = _aggregate(encoded.indices, list=values)
     in_order = pc.sort_indices(numbers)
     for start in range(0, len(groups), keys_at_once):
         some_keys = _column(encoded.dictionary.slice(start, keys_at_once), columns.keys.kind)
@@ -105,6 +122,8 @@ def _starts_as_numbers(texts: pa.Array) -> pa.Array:
 
 
 def _is_exact(function: str, column: Column, values: pa.ChunkedArray) -> bool:
+    if column.kind is str:  # Arrow would compare numbers as text.
+        return False
     if column.kind is float:  # Arrow rounds a sum, and may tell -0.0 from 0.0.
         return function != "sum" and _MINUS_ZERO not in column.data
     if function == "sum":  # Arrow's sum would wrap around.
@@ -113,10 +132,12 @@ def _is_exact(function: str, column: Column, values: pa.ChunkedArray) -> bool:
     return True
 
 
-def _aggregate(keys: pa.Array, values: pa.Array, function: str) -> list[pa.Array]:
-    """Return the distinct keys, and the function's result for the values of each."""
-    table = pa.Table.from_arrays([keys, values], ["key", "value"])
-    options = AggregateNodeOptions([("value", f"hash_{function}", None, "result")], keys=["key"])
+def _aggregate(keys: pa.Array, **values_by_function: pa.Array) -> list[pa.Array]:
+    """Return the distinct keys, and then each function's result for the values of each key."""
+    names = ["key", *values_by_function]
+    table = pa.Table.from_arrays([keys, *values_by_function.values()], names)
+    aggregates = [(name, f"hash_{name}", None, name) for name in values_by_function]
+    options = AggregateNodeOptions(aggregates, keys=["key"])
     plan = Declaration.from_sequence(
         [
             Declaration("table_source", TableSourceNodeOptions(table)),
@@ -124,7 +145,7 @@ def _aggregate(keys: pa.Array, values: pa.Array, function: str) -> list[pa.Array
         ]
     )
     result = plan.to_table(use_threads=False)  # One thread keeps the values in order.
-    return [pa.concat_arrays(result[name].chunks) for name in ("key", "result")]
+    return [pa.concat_arrays(result[name].chunks) for name in names]
 
 
 def _table(columns: Columns) -> pa.Table:

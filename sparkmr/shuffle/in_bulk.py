@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from sparkmr.shuffle.columns import Columns, is_for_arrow
 from sparkmr.shuffle.runs import RecordBatch
+from sparkmr.stock import StockReducer
 
 AnyRecords = RecordBatch | Columns
 
@@ -42,13 +43,25 @@ def join(parts: Sequence[AnyRecords]) -> AnyRecords:
     return RecordBatch(all_keys, values, any(batch.grouped for batch in batches))
 
 
-def fold(columns: Columns, function: str) -> Columns | None:
-    """Return each key with the result of one of Arrow's functions, or None if Arrow is not to."""
-    if not is_for_arrow(columns):
+def summarise(columns: Columns, stock: StockReducer) -> AnyRecords | None:
+    """Return each key with a partial result for its values, or None if Arrow is not to do that."""
+    if not stock.in_arrow or not is_for_arrow(columns):
         return None
     from sparkmr.shuffle import in_arrow
 
-    return in_arrow.fold(columns, function)
+    if columns.values.kind is str and stock.in_arrow[0] == "sum":
+        keys, totals = in_arrow.sum_texts(columns)
+        return RecordBatch(keys, [stock.summarise([total]) for total in totals])
+    return in_arrow.fold(columns, stock.in_arrow[0])
+
+
+def add_up(columns: Columns, stock: StockReducer) -> Columns | None:
+    """Return each key with one partial result for its several, or None as `summarise` does."""
+    if not stock.in_arrow or not is_for_arrow(columns):
+        return None
+    from sparkmr.shuffle import in_arrow
+
+    return in_arrow.fold(columns, stock.in_arrow[1])
 
 
 def group(columns: Columns) -> Iterator[RecordBatch]:

@@ -16,11 +16,11 @@ from sparkmr.counters import FRAMEWORK
 from sparkmr.shuffle import in_bulk, keys
 from sparkmr.shuffle.columns import Column, Columns
 from sparkmr.shuffle.in_bulk import AnyRecords
-from sparkmr.shuffle.plain_batch import PlainBatch, fits_in_batch
+from sparkmr.shuffle.plain_batch import PlainBatch
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
-from sparkmr.stock import StockReducer, TextDecimal, as_number
+from sparkmr.stock import StockReducer, as_number
 from sparkmr.tracebacks import group_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
@@ -73,7 +73,7 @@ class ObjectBuffer(Sink):
             if (
                 kind is batch.value_kind
                 and type(key) is batch.key_kind
-                and (kind is int or fits_in_batch(value))
+                and (kind is int or batch.fits(value))
             ):
                 batch_keys.append(key)
                 batch_values.append(value)
@@ -92,23 +92,17 @@ class ObjectBuffer(Sink):
         needs_numbers = self._needs_numbers
 
         def write_other(key: Any, value: Any) -> None:
-            kind = type(value)
-            if kind is str and needs_numbers and not self._combining:
-                value = as_number(value)  # It fails here, while the record is still known.
-                kind = type(value)
-                if kind is self._batch.value_kind:
-                    write(key, value)
-                    return
             if self._may_open_batch and self._open_or_end_batch(key, value):
                 write(key, value)
                 return
 
+            kind = type(value)
             if kind is int or (kind is float and value == value):
                 size = _NUMBER_SIZE
-            elif kind is TextDecimal:
-                size = _DECIMAL_SIZE
             elif needs_numbers and not self._combining:
-                value, size = as_number(snapshot(value)[0]), _DECIMAL_SIZE
+                # A value that is no number fails here, while its record is still known.
+                value = as_number(value if kind is str else snapshot(value)[0])
+                size = _NUMBER_SIZE if type(value) is int else _DECIMAL_SIZE
             elif kind is str:
                 size = _TEXT_SIZE + len(value)
             else:
@@ -162,8 +156,8 @@ class ObjectBuffer(Sink):
 
     def _open_or_end_batch(self, key: Any, value: Any) -> bool:
         """Open the batch for a first record and return True, or end the batch for a misfit."""
-        is_refused = value is None and self._needs_numbers
-        if not self._batch.key_kind and not is_refused and self._batch.open_for(key, value):
+        batch = self._batch
+        if not batch.key_kind and batch.open_for(key, value, self._needs_numbers):
             return True
         self._end_batch()
         self._may_open_batch = False
@@ -189,7 +183,7 @@ class ObjectBuffer(Sink):
                 self._group(columns)
             elif not self._grouping or not (self._combiner or columns.keys.repeats()):
                 self._spill(self._counted(columns))
-            elif stock and stock.in_arrow and (results := in_bulk.fold(columns, stock.in_arrow[0])):
+            elif stock and (results := in_bulk.summarise(columns, stock)):
                 self._spill_results(self._counted(columns), results)
             else:
                 self._group(columns)

@@ -1,8 +1,9 @@
 """PlainBatch: the lists that a map fills, for as long as its records are all of one plain kind."""
 
+from collections.abc import Callable
 from typing import Any
 
-from sparkmr.shuffle.columns import KEY_KINDS, VALUE_KINDS, Column, Columns
+from sparkmr.shuffle.columns import KEY_KINDS, PLAIN_NUMBER, VALUE_KINDS, Column, Columns
 
 # A longer text gains nothing from a batch, and must be weighed as soon as it is written.
 _LONGEST_TEXT = 1024
@@ -12,8 +13,8 @@ _SHARE_OF_BUFFER = 4  # Arrow needs a few times the batch's size to work on it.
 _OFFSET_SIZE = 4
 
 
-def fits_in_batch(item: Any) -> bool:
-    """Tell whether an item of a plain kind is neither a long text nor NaN."""
+def _is_plain(item: Any) -> bool:
+    """Tell whether an item is neither a long text nor NaN."""
     return len(item) < _LONGEST_TEXT if type(item) is str else item == item
 
 
@@ -21,6 +22,8 @@ class PlainBatch:
     """The first record decides the kinds, such as text and int. The caller appends to the lists."""
 
     def __init__(self, buffer_size: int) -> None:
+        self.fits: Callable[[Any], object] = _is_plain
+        """Tells whether a value of the right kind may be appended. Any int may."""
         self.key_kind: type | None = None
         self.value_kind: type | None = None
         self.keys: list[Any] = []
@@ -35,10 +38,12 @@ class PlainBatch:
     def is_full(self) -> bool:
         return self._size >= self._capacity
 
-    def open_for(self, key: Any, value: Any) -> bool:
+    def open_for(self, key: Any, value: Any, needs_numbers: bool) -> bool:
         """Take records of this record's kinds from now on. Return False if it is not plain."""
-        has_plain_kinds = type(key) in KEY_KINDS and type(value) in VALUE_KINDS
-        if not (has_plain_kinds and fits_in_batch(key) and fits_in_batch(value)):
+        if type(key) not in KEY_KINDS or type(value) not in VALUE_KINDS or not _is_plain(key):
+            return False
+        self.fits = PLAIN_NUMBER.fullmatch if needs_numbers and type(value) is str else _is_plain
+        if not self.fits(value) or (needs_numbers and value is None):
             return False
         self.key_kind, self.value_kind = type(key), type(value)
         return True

@@ -32,6 +32,10 @@ letters = st.text(["a", "b", "é", "😀", "\x01"], max_size=2)
 texts = st.builds(str.__add__, st.sampled_from(["", "", "1234567"]), letters)
 whole_numbers = st.integers(-3, 3) | st.sampled_from([2**62, 2**63 - 1, -(2**63)])
 floats = st.sampled_from([0.0, 0.1, 0.2, 1.0, 1e16, -1e16, -0.5, float("inf")])
+number_texts = st.sampled_from(
+    ["1", "10", "007", "-0", "-0.0", "0.1", "2.50", "-2.5", "9" * 18, "9" * 18 + ".000000001"]
+)
+odd_number_texts = st.sampled_from([" 5", "1e3", "5.", "+1", "9" * 40, 3, 0.5])
 odd_texts = st.sampled_from(["\0", "a\0", "\udcff", "x" * 2000])
 odd_numbers = st.sampled_from([2**63, -0.0, 1.0, 1, True])
 
@@ -41,7 +45,11 @@ def mostly(usual, odd):
 
 
 keys = st.sampled_from([mostly(texts, odd_texts), mostly(whole_numbers, odd_numbers)])
-numbers = [mostly(whole_numbers, odd_numbers), mostly(floats, odd_numbers), st.sampled_from("123")]
+numbers = [
+    mostly(whole_numbers, odd_numbers),
+    mostly(floats, odd_numbers),
+    mostly(number_texts, odd_number_texts),
+]
 numbers.append(mostly(st.just(1), whole_numbers))
 others = [mostly(texts, odd_texts), st.none()]
 STEPS = {
@@ -107,19 +115,20 @@ def test_one_node_reads_what_arrow_has_packed_on_another():
 
 
 @pytest.mark.parametrize("value", [float("nan"), None, "x"])
-@pytest.mark.parametrize("before", [0, 300])
+@pytest.mark.parametrize("before", [[], [1.5] * 300, ["1.5"] * 300], ids=len)
 def test_a_value_that_is_no_number_fails_with_its_own_record(value, before):
-    pairs = [("a", 1.5)] * before + [("b", value)]
+    pairs = [*(("a", number) for number in before), ("b", value)]
     with pytest.raises(JobError, match="is not a number") as failure:
         in_process(Step(reduce="sum"), pairs, 1000, "128")
     assert failure.value.key == "'b'"
 
 
+@pytest.mark.parametrize("kind", ["int", "str"])
 @pytest.mark.parametrize(("count", "imports"), [(1000, "[]"), (400_000, "['pyarrow']")])
-def test_only_a_large_job_imports_pyarrow_and_none_imports_pandas(count, imports):
+def test_only_a_large_job_imports_pyarrow_and_none_imports_pandas(count, imports, kind):
     script = f"""
 import sys, sparkmr
-numbers = lambda *_: ((str(n % 9), n) for n in range({count}))
+numbers = lambda *_: ((str(n % 9), {kind}(n)) for n in range({count}))
 job = sparkmr.Job(sparkmr.Step(map=numbers, reduce="sum"))
 assert sum(total for _, total in job.simulate([""])) == sum(range({count}))
 print([name for name in ("pyarrow", "pandas") if name in sys.modules])

@@ -189,9 +189,9 @@ class Surveyor:
         """Tell whether some whole rows hold the header's names in another order."""
         names = table.header.names
         text = rows.decode(self._encoding, "surrogateescape")
-        if not table.header.may_repeat or not all(
-            name in text for name in names if '"' not in name
-        ):
+        # A long name is the likeliest to be absent, and the quickest to look for.
+        unquoted = sorted((name for name in names if '"' not in name), key=len, reverse=True)
+        if not table.header.may_repeat or not all(name in text for name in unquoted):
             return False
         lines = (line.removeprefix(BOM) for line in io.StringIO(text, newline=""))
         first_cells = set(names)
