@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.contenders import BY_TOWN, TOTAL
+from benchmarks.contenders import TOTAL
 from benchmarks.inputs import Input, events, records
 
 GB = 1_000_000_000
@@ -31,6 +31,7 @@ SUMS = "SELECT key, sum(number) FROM records GROUP BY key"
 # The checksum shows that every value arrived whole, and keeps the output small.
 CHECKSUM = "-reduce", "yield key, sum(int(v[:4], 16) + len(v) for v in values)"
 CHECKSUM_SQL = "sum(('0x' || text[:4])::INTEGER + strlen(text))"
+BY_TOWN = "-map", 'yield value["town"], value["amount"]', "-reduce", "sum"
 TOWN_SUMS = "SELECT town, sum(amount) FROM events GROUP BY town"
 PASS_ON = "-combine", "for v in values: yield key, v"
 AWK_SUM = (
