@@ -35,9 +35,10 @@ def resident(root: int) -> int:
             children[int(fields[1])].append(pid)
             mapped[pid], pages[pid] = int(fields[20]), int(fields[21])
 
-    def total(pid: int) -> int:
+    def total(pid: int, parent: int) -> int:
         # Until it execs, a spawned child reports its parent's address space as its own.
-        own = (child for child in children[pid] if mapped[child] != mapped.get(pid))
-        return pages.get(pid, 0) + sum(map(total, own))
+        is_spawning = mapped.get(pid) == mapped.get(parent) and not children[pid]
+        own = 0 if is_spawning else pages.get(pid, 0)
+        return own + sum(total(child, pid) for child in children[pid])
 
-    return total(root) * os.sysconf("SC_PAGE_SIZE")
+    return total(root, os.getpid()) * os.sysconf("SC_PAGE_SIZE")
