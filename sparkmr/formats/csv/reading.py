@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO
 
 from sparkmr.bridge_blocks import RawBlock
@@ -13,11 +14,14 @@ from sparkmr.core.format import FileAccess
 from sparkmr.formats.csv import cuts
 from sparkmr.formats.csv.layout import Layout
 from sparkmr.formats.csv.rows import CsvFile, Row
+from sparkmr.formats.csv.totals import LAST_ROWS_KEPT
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import Warnings
 from sparkmr.tracebacks import in_phase
+
+_MOST_LISTS_WAITING = 3  # A list holds up to a block's worth of rows.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,19 +56,26 @@ class Csv(LineFormat):
 
     def parse(self, text: TextInput) -> Iterator[PairBlock]:
         # The latest rows wait, so that a closing total is refused before the map fails on it.
-        waiting: list[Row] = []
+        waiting: list[list[Row]] = [[]]
         file = CsvFile(self.layout, self.record_limit, text.warnings)
         with in_phase("input", file=text.split.file):
             for rows in file.rows(text.lines_with_ends(), text.split.piece):
                 if isinstance(rows, Unparsed):
-                    yield PairBlock(text.split, waiting, then_unparsed=rows)
-                    waiting = []
+                    yield PairBlock(text.split, list(chain(*waiting)), then_unparsed=rows)
+                    waiting = [[]]
                 elif rows:
-                    yield PairBlock(text.split, waiting)
-                    waiting = rows
-        yield PairBlock(text.split, waiting, lacks_line_end=file.last_row_lacks_line_end)
+                    waiting.append(rows)
+                    while _is_enough_to_wait(waiting[1:]):
+                        yield PairBlock(text.split, waiting.pop(0))
+        last_rows = list(chain(*waiting))
+        yield PairBlock(text.split, last_rows, lacks_line_end=file.last_row_lacks_line_end)
 
     def identity(self) -> dict[str, object]:
         options = super().identity() | self.layout._asdict()
         del options["layout"], options["is_tsv"]  # The name tells TSV from CSV.
         return options
+
+
+def _is_enough_to_wait(lists: list[list[Row]]) -> bool:
+    """Tell whether these rows reach back as far as a total is looked for, or may be very large."""
+    return sum(map(len, lists)) >= LAST_ROWS_KEPT or len(lists) >= _MOST_LISTS_WAITING

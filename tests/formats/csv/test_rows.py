@@ -451,3 +451,10 @@ def test_input_columns_that_do_not_fit_the_first_row(text, said):
 
 def test_a_column_that_is_always_quoted_does_not_make_the_first_row_a_header():
     assert "looks like data" in failure('Ayr,"1"\r\nEly,"2"\r\n').message
+
+
+@pytest.mark.parametrize("count", [17, 18, 19, 273, 274, 275])
+def test_a_closing_total_is_refused_before_the_map_fails_on_it(simulated, count):
+    lines = ["town,year,n", *["Ayr,2024,1"] * count, "Total,,153", "Source: ONS", "Note: none"]
+    with pytest.raises(JobError, match="ends in a row named 'Total'"):
+        simulated(lines, "-inputformat", "csv", "-map", 'yield int(value["year"]), 1')
