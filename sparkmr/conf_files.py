@@ -19,6 +19,9 @@ SANDBOX_JAR = "share/hadoop/hdfs/sparkmr-sandbox.jar"
 JOB_RUNNER_SERVICE = "META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider"
 """The file in that jar that names the sandbox's runner of Java jobs. Version 0.2.0 wrote none."""
 
+NEEDS_THE_CALLER = re.compile(r"kerberos|\$\{env", re.IGNORECASE)
+"""Finds a setting for which Hadoop would use the caller's login or the caller's variables."""
+
 _PROPERTY_LINE = re.compile(r"^[ \t]*([^#!\s=:]+)[ \t]*[=:]?[ \t]*(.*?)\s*?$", re.MULTILINE)
 
 

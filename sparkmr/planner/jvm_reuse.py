@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from itertools import chain
 
 from sparkmr import masters
+from sparkmr.conf_files import NEEDS_THE_CALLER
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
-from sparkmr.spark.launch.kept.needs import NEEDS_THE_CALLER
 
 # A new SparkContext is enough for these. Spark reads many others only as its JVM starts.
 _READ_BY_EACH_CONTEXT = re.compile(

@@ -35,13 +35,16 @@ def daemon_of_our_own(plan: SparkPlan, scratch: str, stderr: int) -> Iterator[No
     environment |= {"PYTHONHASHSEED": seed if seed.isdigit() else "0", "PYTHONUNBUFFERED": "YES"}
     with subprocess.Popen(
         [sys.executable, "-m", QUICK_DAEMON, "--await-relay", scratch],
-        stdin=subprocess.PIPE,  # The daemon ends when this is closed.
+        stdin=subprocess.PIPE,  # If this process is killed, the daemon ends because this does.
         stdout=stderr,
         stderr=stderr,
         env=environment,
         start_new_session=True,
-    ):
-        yield
+    ) as process:
+        try:
+            yield
+        finally:
+            process.terminate()  # A fork of this process may be holding the pipe open.
 
 
 def _worker_path() -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -170,6 +171,38 @@ def test_the_python_api_uses_it(process, kept):
     result = process("-c", script, program=[sys.executable])
     assert (result.lines, result.err) == (["[('a', 1)] [('a', 1)]"], "")
     assert idle()["pid"] == kept and address_file().stat().st_mtime_ns > before
+
+
+FORKING = """
+import os, threading, time
+from sparkmr import Job, Step
+
+def wait_for_fork(key, line):
+    open("started", "w")
+    while not os.path.exists("forked"):
+        time.sleep(0.05)
+    yield line, 1
+
+def fork_during_the_job():
+    while not os.path.exists("started"):
+        time.sleep(0.05)
+    if os.fork() == 0:
+        os.read(parent_is_alive, 1)
+        os._exit(0)
+    open("forked", "w")
+
+parent_is_alive, end_of_child = os.pipe()
+threading.Thread(target=fork_during_the_job).start()
+print(Job(Step(map=wait_for_fork)).collect("text"))
+os.system(os.environ["SPARKMR"] + " stop")
+os.write(end_of_child, b".")
+"""
+
+
+def test_a_fork_of_the_caller_holds_up_neither_the_run_nor_the_jvm(process, kept):
+    env = {"SPARKMR": shlex.join(SPARKMR), "PYTHONWARNINGS": "ignore"}
+    result = process("-c", FORKING, program=[sys.executable], env=env)
+    assert (result.lines, result.err) == (["[('a', 1)]"], "sparkmr: the JVM has ended\n")
 
 
 def test_the_first_jvm_writes_the_archive_as_it_ends(process, here):

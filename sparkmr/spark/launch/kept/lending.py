@@ -47,6 +47,7 @@ def borrow(*, for_job: bool) -> Iterator[Loan | None]:
             if (folder := cache.folder()) and (wanted := needs.of_this_process()):
                 lock = stack.enter_context(_open_lock(folder))
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A fork may have the file too.
                 lock.truncate(0)
                 loan = stack.enter_context(_lend(folder, wanted, lock, for_job))
         yield loan

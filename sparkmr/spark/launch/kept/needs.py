@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sparkmr.conf_files import conf_text, sandbox_jar
+from sparkmr.conf_files import NEEDS_THE_CALLER, conf_text, sandbox_jar
 from sparkmr.spark.launch import bridge_jar, cache, command_line
 from sparkmr.spark.launch.installation import find_java, spark_home
 
@@ -30,9 +30,6 @@ _ASKS_FOR_OWN_JVM = re.compile(
 _HARMLESS = re.compile(
     "SPARK_(HOME|USER|LOCAL_IP|LOCAL_HOSTNAME|DIST_CLASSPATH|AUTH_SOCKET_TIMEOUT|BUFFER_SIZE)"
 )
-
-NEEDS_THE_CALLER = re.compile(r"kerberos|\$\{env", re.IGNORECASE)
-"""Finds a setting for which Hadoop would use the caller's login or the caller's variables."""
 
 
 class Needs(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from py4j.protocol import Py4JError
 
 from sparkmr.errors import JobError
+from sparkmr.hadoop.paths import local_path
 from sparkmr.spark.launch.kept import lending
 
 
@@ -35,7 +36,7 @@ def run(arguments: Sequence[str], scratch: str, *, extended: bool) -> int | None
 
 def _is_of_this_process(word: str) -> bool:
     """Tell whether a word names one of this process's streams, or may make the shell read one."""
-    is_stream = word.removeprefix("file://").startswith(("/dev/", "/proc/"))
+    is_stream = (local_path(word) or "").startswith(("/dev/", "/proc/"))
     return is_stream or word in ("-", "-safely") or not word.isprintable()
 
 
