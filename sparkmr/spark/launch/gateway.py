@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sparkmr import masters
-from sparkmr.errors import SparkmrError
+from sparkmr.errors import SparkmrError, disk_full
 from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.spark import internals
 from sparkmr.spark.launch import cache, command_line, installation, properties_file, workers
@@ -49,7 +49,7 @@ def kept_jvm(loan: Loan, plan: SparkPlan, scratch: str) -> Iterator[None]:
         try:
             yield
         except SparkmrError as error:
-            loan.is_fit_to_keep = "OutOfMemoryError" not in (error.detail or "")
+            loan.is_fit_to_keep = not _may_have_harmed_jvm(error)
             raise
         loan.is_fit_to_keep = True
 
@@ -127,6 +127,12 @@ def _launch(plan: SparkPlan, scratch: str, java_options: Sequence[str], output: 
         raise installation.start_error("Spark did not start", last_words) from None
     output.has_started = True
     return gateway
+
+
+def _may_have_harmed_jvm(error: SparkmrError) -> bool:
+    """Tell whether memory or a disk ran out. On a full disk, Hadoop leaves the failed part open."""
+    is_full_disk = error.message.startswith(disk_full(None).message)
+    return is_full_disk or "OutOfMemoryError" in (error.detail or "")
 
 
 def _attach(jvm: Jvm) -> Any:

@@ -232,6 +232,15 @@ def test_no_archive_is_written_to_an_unfit_disk(process, here, options):
     assert names and not any(name.endswith(".jsa") for name in names)
 
 
+@unshared("-m")
+def test_a_full_disk_gets_its_space_back_at_once(process, here):
+    here({"text": "a line\n" * 100_000, "small/_": ""})
+    script = 'mount -t tmpfs -o size=256k none small; "$@"; umount small && echo free'
+    program = ["unshare", "-rm", "sh", "-c", script, "sh", *SPARKMR]
+    result = process(*JOB, "-output", "small/out", program=program)
+    assert result.lines == ["free"] and "the disk is full" in result.err
+
+
 @pytest.mark.parametrize(
     ("words", "keeps"),
     [
