@@ -115,9 +115,8 @@ class Surveyor:
         self._file.seek(start)
         while end < split_end:
             rows = self._read_rows(min(split_end - end, _CHUNK), table.dialect)
-            if not rows.endswith(b"\n") or not _has_only_cell_quotes(rows, table.dialect):
-                return Survey(file_start, split_end, start, may_start_piece)
-            if self._may_reorder_columns(rows, table):
+            are_whole = rows.endswith(b"\n") and _has_only_cell_quotes(rows, table.dialect)
+            if not are_whole or self._may_reorder_columns(rows, table):
                 return Survey(file_start, split_end, start, may_start_piece)
             end += len(rows)
             lines += _count_lines(rows)

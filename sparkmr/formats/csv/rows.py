@@ -4,7 +4,7 @@ import csv
 import re
 import shlex
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice, repeat, starmap, tee
 from operator import itemgetter
 from typing import NamedTuple
@@ -349,14 +349,14 @@ class CsvFile:
         if len(trim(cells)) <= len(header.names):
             return None
         error = self._too_wide(row, header)
-        if total := self._closing_total(self._last_rows, header):
+        if total := self._closing_total(header):
             error.hint = f"{error.hint}.\nLine {total[0]} may be a row of totals, too"
         return Unparsed.of_line(error, text)._replace(record=cells)
 
     def _check_end(self, header: Header) -> None:
         """Raise JobError if the file ends in a total, or in a row that is cut off."""
         last_rows = self._last_rows
-        if total := self._closing_total(last_rows, header):
+        if total := self._closing_total(header):
             if self._layout.skip_last is None:
                 raise total_error(total, last_rows[-1])
             if self._layout.skip_last:
@@ -365,8 +365,8 @@ class CsvFile:
         if last_rows:
             self._check_last_row(last_rows[-1], len(header.names))
 
-    def _closing_total(self, last_rows: Sequence[Parsed], header: Header) -> Parsed | None:
-        return closing_total(last_rows, header.names if header.is_sparkmrs else None)
+    def _closing_total(self, header: Header) -> Parsed | None:
+        return closing_total(self._last_rows, header.names if header.is_sparkmrs else None)
 
     def _skip_title(self, cells: list[str]) -> None:
         """Count a line above the table. Where files were joined, it may come again."""

@@ -46,7 +46,9 @@ class Lines:
 
     def put_back(self, lines: list[str]) -> None:
         """Undo the taking of the latest lines."""
-        self._block, self._index = lines + self._block[self._index :], 0
+        start = max(self._index - len(lines), 0)  # Some may have come from an earlier block.
+        self._block[start : self._index] = lines
+        self._index = start
         self.number -= len(lines)
 
 

@@ -48,7 +48,7 @@ _CLUSTER_ACCESS_OPTIONS = (
 # Spark forks its Python workers. Unless this is YES, macOS may kill a forked process that is the
 # first to use one of Apple's frameworks, as urllib and matplotlib do. Other systems ignore it.
 _FORK_SAFETY = "OBJC_DISABLE_INITIALIZE_FORK_SAFETY"
-_JAVA_OPTION_VARIABLES = (
+JAVA_OPTION_VARIABLES = (
     "JAVA_TOOL_OPTIONS",
     "JDK_JAVA_OPTIONS",
     "SPARK_SUBMIT_OPTS",
@@ -146,7 +146,7 @@ def is_noise(line: str) -> bool:
 
 
 def _user_java_options(plan: SparkPlan | None) -> list[str]:
-    texts = [os.environ.get(name, "") for name in _JAVA_OPTION_VARIABLES]
+    texts = [os.environ.get(name, "") for name in JAVA_OPTION_VARIABLES]
     if plan:
         texts.append(plan.java_options)
     return " ".join(texts).split()

@@ -23,8 +23,8 @@ _PASSED_ON = re.compile(
 _FOLDERS_PASSED_ON = ("JAVA_HOME", "HADOOP_CONF_DIR", "YARN_CONF_DIR")
 # Any of these may name a file by a relative path, bring code of its own, or log in.
 _ASKS_FOR_OWN_JVM = re.compile(
-    "SPARK_.*|PYSPARK_SUBMIT_ARGS|HADOOP_TOKEN.*|HADOOP_PROXY_USER"
-    "|JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|_JAVA_OPTIONS"
+    "SPARK_.*|PYSPARK_SUBMIT_ARGS|HADOOP_TOKEN.*|HADOOP_PROXY_USER|"
+    + "|".join(command_line.JAVA_OPTION_VARIABLES)
 )
 # The kept JVM has its own values for these, or PySpark has set them for this process alone.
 _HARMLESS = re.compile(
