@@ -13,7 +13,6 @@ from sparkmr.core.format import Format
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.core.sink import Sink
-from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, short_repr
@@ -21,6 +20,7 @@ from sparkmr.hadoop.record_text import encode, to_text
 from sparkmr.hadoop.writables import unbox
 from sparkmr.shipping.packages import Package
 from sparkmr.snapshot import snapshot
+from sparkmr.spool import Extent
 from sparkmr.step import Write
 
 # These would leave the folder, hide it, or mean something in a path that Hadoop is given.

@@ -20,9 +20,8 @@ from sparkmr.hadoop.java_values import Boolean, Bytes, Double, Float
 from sparkmr.hadoop.record_text import refuse_iterator
 from sparkmr.hadoop.writables import NullWritable, Writable
 from sparkmr.nano_datetime import NanoDatetime
-from sparkmr.stock import TextDecimal
 
-_NUMBERS = {int, float, bool, Decimal, TextDecimal, Fraction, Double, Float, Boolean}
+_NUMBERS = {int, float, bool, Decimal, Fraction, Double, Float, Boolean}
 _TIMES = {datetime.date, datetime.datetime, datetime.time, datetime.timedelta, NanoDatetime}
 _SMALL_TYPES = _NUMBERS | _TIMES | {NoneType}
 _STRING_TYPES = {str, bytes, Bytes}

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any, Literal
 
 from sparkmr.errors import UsageError
-from sparkmr.stock import STOCK_COMBINERS, STOCK_REDUCERS
+from sparkmr.stock.parser import parse_aggregation
+from sparkmr.stock.reducers import STOCK_COMBINERS
 
 Write = Callable[[Any, Any], None]
 """A function that takes one record, as its key and its value."""
@@ -99,11 +100,15 @@ class Step:
         is_count = type(self.reducers) is int and self.reducers >= 0
         if not is_count and self.reducers not in (None, "auto"):
             raise UsageError(f"reducers is {self.reducers!r}, not a whole number from 0, or 'auto'")
-        _check_code("map", self.map, stock_names=[])
-        if self.combine != self.reduce:  # Any stock reducer can combine for itself.
-            _check_code("combine", self.combine, stock_names=STOCK_COMBINERS)
-        _check_code("reduce", self.reduce, stock_names=list(STOCK_REDUCERS))
-        _check_code("fold", self.fold, stock_names=[])
+        _check_code("map", self.map)
+        _check_code("fold", self.fold)
+        if isinstance(self.reduce, str):
+            parse_aggregation(self.reduce)
+        else:
+            _check_code("reduce", self.reduce)
+        # Any stock reducer can combine for itself.
+        if self.combine != self.reduce and self.combine not in STOCK_COMBINERS:
+            _check_code("combine", self.combine)
         both_stock = isinstance(self.combine, str) and isinstance(self.reduce, str)
         if both_stock and self.combine != self.reduce:
             raise UsageError(
@@ -126,14 +131,12 @@ class Step:
         return any(not isinstance(code, Command) for code in self.all_code)
 
 
-def _check_code(phase: str, code: Any, stock_names: list[str]) -> None:
-    """Raise UsageError unless `code` is something that can run as this phase."""
+def _check_code(phase: str, code: Any) -> None:
+    """Raise UsageError unless `code` is a function, or other code that can run as this phase."""
     if isinstance(code, str):
-        if code in stock_names:
-            return
         hint = "give a function, a class or Command(...)"
-        if stock_names:
-            hint = f"its stock names are {', '.join(stock_names)}"
+        if phase == "combine":
+            hint = f"its stock names are {', '.join(STOCK_COMBINERS)}"
         raise UsageError(f"{phase} cannot be {code!r}", hint=hint)
     if phase != "fold" and code in (sum, min, max):
         raise UsageError(f'for the stock reducer, write {phase}="{code.__name__}"')

@@ -23,7 +23,7 @@ from sparkmr.core.task import Task
 from sparkmr.shuffle import keys, runs
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
 
 # One task may have nearly all of the records. And each task sorts the samples of them all.
 _KEY_SAMPLES_FOR_EACH_REDUCER = 200
@@ -44,7 +44,7 @@ class TotalOrder:
         return self.inner.combiner
 
     @property
-    def partial_results_of(self) -> StockReducer | None:
+    def partial_results_of(self) -> Aggregation | None:
         return self.inner.partial_results_of
 
     def map_sinks(self, task: Task) -> AbstractContextManager[Callable[[], Sink]]:

@@ -340,7 +340,7 @@ def test_the_values_from_a_command_are_shown_too():
 
 
 @pytest.mark.parametrize("array", [numpy.ones((2, 2)), [1, 2], (1, 2)])
-@pytest.mark.parametrize("name", ["sum", "min", "mean"])
+@pytest.mark.parametrize("name", ["sum", "mean"])
 def test_a_stock_reducer_that_is_given_arrays_points_to_fold(name, array):
     with pytest.raises(JobError) as failure:
         Job(Step(reduce=name)).simulate([("k", array)])

@@ -108,6 +108,14 @@ def plans():
         ),
         "sum": ({"reduce": "sum"}, sum),
         "count": ({"reduce": "count"}, len),
+        "several aggregates": (
+            {"reduce": "first, last, top(2)"},
+            lambda values: (values[0], values[-1], sorted(values, reverse=True)[:2]),
+        ),
+        "aggregates that need all values": (
+            {"reduce": "last, distinct"},
+            lambda values: (values[-1], len(set(values))),
+        ),
         "min": ({"reduce": "min"}, min),
         "max": ({"reduce": "max"}, max),
         "mean": ({"reduce": "mean"}, lambda values: sum(values) / len(values)),

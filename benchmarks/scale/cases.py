@@ -69,6 +69,23 @@ CASES = [
         " FROM (SELECT unnest([id, key, number::TEXT]) AS text FROM records)",
     ),
     Case(
+        "hot-median",
+        "the median of 60 M values under one key",
+        (
+            *mapping('for start in 0, 2, 4: yield "hot", int(id[start : start + 12], 16)'),
+            *("-reduce", "median"),
+        ),
+        "SELECT 'hot', median(('0x' || id[start + 1 : start + 12])::BIGINT::DOUBLE)"
+        " FROM records, (VALUES (0), (2), (4)) AS starts(start)",
+    ),
+    Case(
+        "hot-distinct",
+        "a distinct count of 60 M texts under one key",
+        (*mapping('for v in id, id[::-1], text[:16]: yield "hot", v'), "-reduce", "distinct"),
+        "SELECT 'hot', count(DISTINCT text)"
+        " FROM (SELECT unnest([id, reverse(id), text[:16]]) AS text FROM records)",
+    ),
+    Case(
         "distinct-keys",
         "sum per key, 20 M keys, all distinct",
         (*mapping("yield id, int(number)"), "-reduce", "sum"),

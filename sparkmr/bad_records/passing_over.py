@@ -52,7 +52,8 @@ class _HeldBack(Sink):
                 return
             # What the sink would refuse must fail now, while the record can still be taken back.
             (key, value), _ = snapshot((key, value))
-            self._held.append((key, check(key, value)))
+            check(key, value)
+            self._held.append((key, value))
 
         return write
 

@@ -36,8 +36,9 @@ STEP_FOLDER = re.compile(r"step-([1-9]\d*)/")
 _MOVED_MODULES = {
     "sparkmr.core.code.properties_read": "sparkmr.checkpoint.properties_read",
     "sparkmr.hadoop.redaction": "sparkmr.redaction",
+    "sparkmr.stock": "sparkmr.stock.numbers",
 }
-"""The old names of modules whose classes a stored record can hold, as part of `context.conf`."""
+"""The old names of modules whose classes a stored record can hold."""
 
 _PART = re.compile(r"part-\d+")
 _FRAME_HEADER = struct.Struct(">II")

@@ -10,8 +10,10 @@ from sparkmr.job import Job
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Setting
+from sparkmr.snippets import analysis
+from sparkmr.snippets.compiler import compile_snippet
 from sparkmr.step import Code, Command, JavaClass, Snippet, Step
-from sparkmr.stock import STOCK_REDUCERS
+from sparkmr.stock.parser import is_meant_as_list
 
 _SNIPPET_FLAGS = (table.MAP, table.COMBINE, table.REDUCE, table.SETUP, table.CLEANUP)
 _COMMAND_FLAGS = (table.MAPPER, table.COMBINER, table.REDUCER)
@@ -25,13 +27,14 @@ _JAVA_CLASS_NAME = re.compile(r"([a-z_]\w*\.)+[A-Z][\w$]{2,}")
 def job_from_flags(settings: Settings) -> Job:
     """Return the job. With no code at all it is Streaming's identity job, which sorts."""
     has_snippet = any(map(settings.is_given, _SNIPPET_FLAGS))
+    setup = _snippet(settings, table.SETUP)
     step = Step(
         map=_code(settings, table.MAP, table.MAPPER),
-        combine=_stock_name_or(_code(settings, table.COMBINE, table.COMBINER)),
-        reduce=_stock_name_or(_code(settings, table.REDUCE, table.REDUCER)),
+        combine=_stock_names_or(_code(settings, table.COMBINE, table.COMBINER), setup),
+        reduce=_stock_names_or(_code(settings, table.REDUCE, table.REDUCER), setup),
         reducers=0 if settings.get(table.REDUCER) == "NONE" else None,
         sort_values=settings[table.SORT_VALUES],
-        setup=_snippet(settings, table.SETUP),
+        setup=setup,
         cleanup=_snippet(settings, table.CLEANUP),
         streaming=not has_snippet or any(map(settings.is_given, _STREAMING_FLAGS)),
     )
@@ -72,11 +75,15 @@ def _snippet(settings: Settings, flag: Setting[str]) -> Snippet | None:
     return None if text is None else Snippet(text, phase=str(flag.flag))
 
 
-def _stock_name_or(code: Code | None) -> Code | str | None:
-    """Return the stock reducer's name, if that is all that a snippet holds."""
-    if isinstance(code, Snippet) and code.text.strip() in STOCK_REDUCERS:
-        return code.text.strip()
-    return code
+def _stock_names_or(code: Code | None, setup: Snippet | None) -> Code | str | None:
+    """Return a list of stock reducers as text, if such a list is all that a snippet holds."""
+    if not isinstance(code, Snippet):
+        return code
+    names_from_setup = None
+    if setup:
+        compile_snippet(setup, setup)  # This gives the error for a -setup that is not valid.
+        names_from_setup = analysis.names_defined(setup)
+    return code.text.strip() if is_meant_as_list(code.text, names_from_setup) else code
 
 
 def _command(text: str, settings: Settings) -> Command:

@@ -34,7 +34,7 @@ from sparkmr.plan.listing import FILE_COUNT
 from sparkmr.sample import Sample, local_sample
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Partition, pairs_of, try_step
-from sparkmr.stock import STOCK_COMBINERS
+from sparkmr.stock.reducers import STOCK_COMBINERS
 from sparkmr.tracebacks import in_phase
 
 _LEAST_ROWS = 20

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 from sparkmr.core.results import ResultsByTask
 from sparkmr.core.stages import Stage
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
 
 if TYPE_CHECKING:
     from sparkmr.core.code.phases import UserCode
@@ -31,10 +31,10 @@ class Combiner:
     """What shrinks the map's output before the shuffle."""
 
     kind: CombinerKind
-    stock: StockReducer | None = None
-    """For the kind `stock`, the reducer whose partial results the map tasks send."""
-    takes_numbers: bool = False
-    """Whether it is a stock name that needs numbers, so that any other value fails in the map."""
+    stock: Aggregation | None = None
+    """For the kind `stock`, the reducers whose partial results the map tasks send."""
+    first_reader: Aggregation | None = None
+    """The stock reducers that get the map's values. A value that they refuse fails in the map."""
     needs_map: bool = False
     """Whether it can run only in a map task, and not on the results of them all."""
     rounds: int = 1
@@ -79,7 +79,7 @@ class Shuffle(Protocol):
     def combiner(self) -> Combiner | None: ...
 
     @property
-    def partial_results_of(self) -> StockReducer | None:
+    def partial_results_of(self) -> Aggregation | None:
         """The stock reducer whose partial results a reducer gets in place of values, if it does."""
 
     def map_sinks(self, task: "Task") -> AbstractContextManager[Callable[[], "Sink"]]:

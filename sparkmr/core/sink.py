@@ -32,12 +32,11 @@ class Sink(ABC):
     def use_combiner(self, make_combiner: Callable[[], Any]) -> None:  # noqa: B027
         """Build the user's Python combiner, if this sink runs one. It emits through `write` too."""
 
-    def check(self, key: Any, value: Any) -> Any:
-        """Raise what `write` would raise for this record, and return its value as it is kept.
+    def check(self, key: Any, value: Any) -> None:  # noqa: B027
+        """Raise what `write` would raise for this record.
 
         This is for a mapper that holds records back before it writes them.
         """
-        return value
 
     def write_lines(self, lines: bytes, layout: LineLayout) -> None:
         """Take many records at once, as whole lines that each end in LF."""

@@ -15,13 +15,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from sparkmr.core.results import TaskResult
-from sparkmr.core.spool import Spool
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.working_folder import SHIPPING_HINT, WorkingFolder, working_folder
+from sparkmr.spool import Spool
 from sparkmr.step import Step
 from sparkmr.tracebacks import as_job_error, in_phase
 

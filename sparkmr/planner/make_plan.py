@@ -73,7 +73,7 @@ def make_plan(
     )
     key_rules = plan_key_rules(settings)
     first_format = Pairs() if source == "pairs" else choose_input_format(settings, input_format)
-    output = choose_output(settings, is_for_caller=source != "files", collects=collects)
+    output = choose_output(settings, steps[-1], is_for_caller=source != "files", collects=collects)
     output = output_of_conversion(steps, first_format, output)
     packages = dict.fromkeys([*first_format.packages(), *output.packages()])
     manifest = replace(manifest, packages=tuple(packages))

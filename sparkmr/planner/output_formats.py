@@ -16,6 +16,8 @@ from sparkmr.key_folders import KeyFolders
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
+from sparkmr.step import Step
+from sparkmr.stock.parser import parse_aggregation
 
 TEXT_FORMAT_CLASS = "org.apache.hadoop.mapred.TextOutputFormat"
 
@@ -27,13 +29,15 @@ _TABLES: dict[str, type[TableOutput]] = {
 }
 
 
-def choose_output(settings: Settings, *, is_for_caller: bool, collects: bool) -> Output:
+def choose_output(
+    settings: Settings, last_step: Step, *, is_for_caller: bool, collects: bool
+) -> Output:
     """Return what the last step's records become. The caller gets pairs if it `collects` them."""
     if collects:
         for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY):
             if setting.name in settings.properties:
                 raise UsageError(f"collect returns pairs, and {setting.name} is for run")
-    output: Output | None = _table(settings)
+    output: Output | None = _table(settings, _value_names(last_step, settings))
     if collects or is_for_caller:
         return PairOutput()
     if output is None and output_format_class(settings) == TEXT_FORMAT_CLASS:
@@ -48,13 +52,22 @@ def choose_output(settings: Settings, *, is_for_caller: bool, collects: bool) ->
     )
 
 
-def _table(settings: Settings) -> TableOutput | None:
+def _value_names(step: Step, settings: Settings) -> tuple[str, ...]:
+    """Return the names of the step's results, if stock reducers make those."""
+    reducers = settings[table.REDUCERS] if step.reducers is None else step.reducers
+    if isinstance(step.reduce, str) and reducers:
+        return parse_aggregation(step.reduce).column_names
+    return ()
+
+
+def _table(settings: Settings, value_names: tuple[str, ...]) -> TableOutput | None:
     """Return the table that -outputformat names, or None if it names another kind of format."""
     name = settings[table.OUTPUT_FORMAT].lower()
     columns = settings.get(table.OUTPUT_COLUMNS)
     if table_class := _TABLES.get(name):
         named, has_star = split_off_star(columns or "")
-        output = table_class(name=name, rules=RowRules(parse_columns(named), has_star))
+        rules = RowRules(parse_columns(named), has_star, value_names=value_names)
+        output = table_class(name=name, rules=rules)
         if isinstance(output, ColumnarOutput):
             setting = table.PARQUET_CODEC if name == "parquet" else table.ORC_CODEC
             return output.with_codec(settings[setting])

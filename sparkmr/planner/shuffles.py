@@ -10,7 +10,8 @@ from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.object_runs import ObjectRuns
 from sparkmr.step import Command, Step
-from sparkmr.stock import STOCK_COMBINERS, STOCK_REDUCERS
+from sparkmr.stock.parser import parse_aggregation
+from sparkmr.stock.reducers import STOCK_COMBINERS
 
 
 def plan_key_rules(settings: Settings) -> KeyRules:
@@ -28,11 +29,11 @@ def choose_combiner(step: Step, shuffles_text: bool, may_overflow: bool) -> Comb
     if kind is None:
         return None
     name = step.reduce if kind == "stock" else step.combine
-    stock = STOCK_REDUCERS[name] if isinstance(name, str) else None
+    stock = parse_aggregation(name) if isinstance(name, str) else None
     return Combiner(
         kind=kind,
         stock=stock if kind == "stock" else None,
-        takes_numbers=stock is not None and stock.takes_numbers,
+        first_reader=stock,
         needs_map=snippet_checks.combiner_shares_state(step) or (may_overflow and kind != "stock"),
     )
 
@@ -44,6 +45,8 @@ def shuffle_of_objects(
     if combiner is None:
         return ObjectRuns(rules=rules)
     runs = ObjectRuns(rules=replace(rules, sort_values=False) if combiner.stock else rules)
+    if combiner.stock and not combiner.stock.shrinks:  # Spark would hold a key's values whole.
+        return runs.with_combiner(combiner)
     return BucketShuffle(combiner=combiner, runs=runs, capacity=settings[table.BUFFER_SIZE])
 
 
@@ -55,8 +58,12 @@ def _combiner_kind(step: Step, shuffles_text: bool) -> CombinerKind | None:
         if step.fold:  # No task has all of a key's values to sort, until the reducer.
             return None if step.sort_values else "fold"
         if is_own_combiner:
-            return "stock"
+            return None if step.sort_values and _depends_on_order(str(step.reduce)) else "stock"
     elif is_own_combiner:
         # The partial results of `count` and `mean` would not survive as text.
         return "stock" if step.combine in STOCK_COMBINERS else None
     return "python" if step.combine else None
+
+
+def _depends_on_order(stock_names: str) -> bool:
+    return any(each.reducer.depends_on_order for each in parse_aggregation(stock_names).aggregates)

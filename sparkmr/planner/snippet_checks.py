@@ -5,7 +5,6 @@ from sparkmr.snippets import analysis
 from sparkmr.snippets.compiler import compile_snippet
 from sparkmr.snippets.values_reads import line_of_second_read
 from sparkmr.step import Snippet, Step
-from sparkmr.stock import STOCK_COMBINERS, STOCK_REDUCERS
 
 
 def check_snippets(step: Step, has_reducers: bool) -> None:
@@ -53,10 +52,10 @@ def _refuse_idle_code(step: Step) -> None:
         return
     for code in (step.combine, step.reduce):
         if isinstance(code, Snippet) and analysis.does_nothing(code, step.setup):
-            stock_names = STOCK_REDUCERS if code is step.reduce else STOCK_COMBINERS
             raise UsageError(
                 f"{code.flag} {short_repr(code.text)} emits nothing, and has no other effect",
-                hint=f"write `yield key, sum(values)`, or one of {', '.join(stock_names)}",
+                hint="write `yield key, sum(values)`, or the stock reducer `sum` alone.\n"
+                'A field that is named key or values needs quotes, as in sum("values")',
             )
 
 

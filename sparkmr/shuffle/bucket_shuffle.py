@@ -16,7 +16,7 @@ from sparkmr.shuffle.buckets import BucketRules, BucketWriter, read_buckets
 from sparkmr.shuffle.combine_task import combine_task
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.object_runs import ObjectRuns
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
 
 # Combine tasks cost a second shuffle, about half a second. Below these, that is all they do.
 _MANY_MAP_TASKS = 16
@@ -52,7 +52,7 @@ class BucketShuffle:
         return self.runs.reducers
 
     @property
-    def partial_results_of(self) -> StockReducer | None:
+    def partial_results_of(self) -> Aggregation | None:
         return self.combiner.stock
 
     @contextlib.contextmanager

@@ -15,7 +15,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.shuffle import in_bulk, keys
 from sparkmr.shuffle.in_bulk import AnyRecords
@@ -23,7 +22,9 @@ from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.partials import Piece, add_results
 from sparkmr.shuffle.runs import UNPICKLED_GROWTH, RecordBatch
 from sparkmr.snapshot import IMMUTABLE_TYPES
-from sparkmr.stock import StockReducer
+from sparkmr.spool import Extent
+from sparkmr.stock.aggregation import Aggregation
+from sparkmr.stock.numbers import TextDecimal
 
 BucketKey = tuple[int, ...]
 """A key of Spark's. Its first item is the bucket, which chooses the partition."""
@@ -33,7 +34,7 @@ Buckets = Iterable[tuple[BucketKey, list[Piece]]]
 
 _FRAGMENT_SIZE = 64 << 10
 # A tzinfo may be the user's.
-_PLAIN_TYPES = {kind for kind in IMMUTABLE_TYPES if not hasattr(kind, "tzinfo")}
+_PLAIN_TYPES = {kind for kind in IMMUTABLE_TYPES if not hasattr(kind, "tzinfo")} | {TextDecimal}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ class BucketRules:
     share: int
     """How many bytes one map task may put in one bucket."""
     keys: KeyRules
-    stock: StockReducer | None
+    stock: Aggregation | None
     """The stock reducer whose partial results they hold, if no code of the user's combines."""
     go_to_reducers: bool
     """Whether the reducers get the buckets, so that a key's bucket decides its reducer."""
@@ -170,7 +171,7 @@ def _fit_in_buffer(pieces: Iterable[Piece], buffer_size: int) -> Iterator[list[P
     yield neighbours
 
 
-def _join(pieces: list[Piece], stock: StockReducer | None) -> AnyRecords:
+def _join(pieces: list[Piece], stock: Aggregation | None) -> AnyRecords:
     loaded = [piece.load() for piece in pieces if piece.records]
     if not stock:
         groups = defaultdict(list)

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 KEY_KINDS = (str, int)
 VALUE_KINDS = (str, int, float, NoneType)
 TEXT_KINDS = (str, bytes)
-PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,9})?")
-"""Text that a stock reducer is sure to take. Arrow's 38 digits hold the sum of any batch of it."""
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,9})?|")
+"""A number or an empty text. Arrow's 38 digits hold the sum of any batch of such numbers."""
 
 # For fewer records than these, Python takes less time than a call of Arrow, and than its import.
 FEWEST_FOR_ARROW = 2_000
@@ -68,6 +68,9 @@ class Column:
 
     def has_only(self, number: bytes) -> bool:
         return self.data == number and (self.is_constant or self.count == 1)
+
+    def has_empty_text(self) -> bool:
+        return b"\0\0" in self.data or self.data.endswith(b"\0")
 
     def in_full(self) -> bytes:
         """Return the bytes of every item."""

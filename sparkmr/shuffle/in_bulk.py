@@ -9,7 +9,8 @@ from itertools import chain, islice
 
 from sparkmr.shuffle.columns import Columns, is_for_arrow
 from sparkmr.shuffle.runs import RecordBatch
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
+from sparkmr.stock.sums import exact_sum
 
 AnyRecords = RecordBatch | Columns
 
@@ -43,19 +44,21 @@ def join(parts: Sequence[AnyRecords]) -> AnyRecords:
     return RecordBatch(all_keys, values, any(batch.grouped for batch in batches))
 
 
-def summarise(columns: Columns, stock: StockReducer) -> AnyRecords | None:
+def summarise(columns: Columns, stock: Aggregation) -> AnyRecords | None:
     """Return each key with a partial result for its values, or None if Arrow is not to do that."""
     if not stock.in_arrow or not is_for_arrow(columns):
         return None
     from sparkmr.shuffle import in_arrow
 
     if columns.values.kind is str and stock.in_arrow[0] == "sum":
+        if columns.values.has_empty_text():
+            return None
         keys, totals = in_arrow.sum_texts(columns)
-        return RecordBatch(keys, [stock.summarise([total]) for total in totals])
+        return RecordBatch(keys, [exact_sum([total]) for total in totals])
     return in_arrow.fold(columns, stock.in_arrow[0])
 
 
-def add_up(columns: Columns, stock: StockReducer) -> Columns | None:
+def add_up(columns: Columns, stock: Aggregation) -> Columns | None:
     """Return each key with one partial result for its several, or None as `summarise` does."""
     if not stock.in_arrow or not is_for_arrow(columns):
         return None

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sparkmr.core.spool import Extent
 from sparkmr.core.task import Task
 from sparkmr.shuffle import runs
 from sparkmr.shuffle.runs import RecordBatch, SortKey
+from sparkmr.spool import Extent
 
 _MAX_RUNS_IN_PASS = 256
 

@@ -20,13 +20,12 @@ from sparkmr.shuffle.plain_batch import PlainBatch
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
-from sparkmr.stock import StockReducer, as_number
+from sparkmr.stock.aggregation import VALUES_AT_ONCE, Aggregation
 from sparkmr.tracebacks import group_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
 _POINTER_SIZE = 8
 _NUMBER_SIZE = 40
-_DECIMAL_SIZE = 130
 _TEXT_SIZE = 64  # Besides its characters.
 _KEY_SIZE = 32  # For sorting it, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
@@ -55,7 +54,7 @@ class ObjectBuffer(Sink):
         self._spill_to = spill
         self._free = task.plan.buffer_size
         self._combining = False
-        self._needs_numbers = combiner is not None and combiner.takes_numbers
+        self._reader = combiner.first_reader if combiner else None
         self._batch = PlainBatch(task.plan.buffer_size)
         self._may_open_batch = True
         self._grouping = for_map
@@ -65,6 +64,19 @@ class ObjectBuffer(Sink):
         self._single_values: list[Any] = []
 
     def make_write(self) -> Write:
+        write = self._make_write_value()
+        if self._reader is None or (pick := self._reader.pick) is None:
+            return write
+        if self._reader.picks_tuples:  # The batch takes none of those.
+            write = self._make_write_other(write)
+
+        def write_fields(key: Any, value: Any) -> None:
+            write(key, pick(value))
+
+        return write_fields
+
+    def _make_write_value(self) -> Write:
+        """Return the function for a record whose value is to be held whole."""
         batch = self._batch
         batch_keys, batch_values = batch.keys, batch.values
 
@@ -89,7 +101,7 @@ class ObjectBuffer(Sink):
         """Return the function for a record that the batch does not take as it is."""
         # The common types are handled in line, because a call would double the time.
         groups = self._groups
-        needs_numbers = self._needs_numbers
+        keep = self._reader.keep if self._reader else None
 
         def write_other(key: Any, value: Any) -> None:
             if self._may_open_batch and self._open_or_end_batch(key, value):
@@ -99,10 +111,9 @@ class ObjectBuffer(Sink):
             kind = type(value)
             if kind is int or (kind is float and value == value):
                 size = _NUMBER_SIZE
-            elif needs_numbers and not self._combining:
-                # A value that is no number fails here, while its record is still known.
-                value = as_number(value if kind is str else snapshot(value)[0])
-                size = _NUMBER_SIZE if type(value) is int else _DECIMAL_SIZE
+            elif keep and not self._combining:
+                # A value that the stock reducer refuses fails here, while its record is known.
+                value, size = keep(value)
             elif kind is str:
                 size = _TEXT_SIZE + len(value)
             else:
@@ -139,10 +150,11 @@ class ObjectBuffer(Sink):
         if self._combiner and not self._combiner.stock:
             self._users_combiner = make_combiner()
 
-    def check(self, key: Any, value: Any) -> Any:
+    def check(self, key: Any, value: Any) -> None:
         if type(key) is not str:
             keys.check_key(key)
-        return as_number(value) if self._needs_numbers else value
+        if self._reader:
+            self._reader.select(value)
 
     def end_block(self) -> None:
         if not self._batch.pack():
@@ -157,7 +169,8 @@ class ObjectBuffer(Sink):
     def _open_or_end_batch(self, key: Any, value: Any) -> bool:
         """Open the batch for a first record and return True, or end the batch for a misfit."""
         batch = self._batch
-        if not batch.key_kind and batch.open_for(key, value, self._needs_numbers):
+        needs_numbers = self._reader is not None and self._reader.reads_text_as_number
+        if not batch.key_kind and batch.open_for(key, value, needs_numbers):
             return True
         self._end_batch()
         self._may_open_batch = False
@@ -168,7 +181,7 @@ class ObjectBuffer(Sink):
         unpackable = [] if self._batch.pack() else self._batch.take_unpacked()
         self._empty_batch()
         self._batch.close()
-        write = self.make_write()
+        write = self._make_write_value()
         for key, value in unpackable:
             self._may_open_batch = False
             write(key, value)
@@ -217,7 +230,7 @@ class ObjectBuffer(Sink):
             if self._combiner and self._users_combiner:
                 self._combine(self._users_combiner, self._combiner.rounds, records, is_last)
             elif self._combiner and self._combiner.stock:
-                self._spill_results(records, _summarise(self._combiner.stock, records))
+                self._spill_results(records, _summarise(self.task, self._combiner.stock, records))
             else:
                 self._grouping = records.keys_repeat()
                 self._spill(records)
@@ -277,12 +290,15 @@ class ObjectBuffer(Sink):
             self._spill_to(records)
 
 
-def _summarise(stock: StockReducer, records: RecordBatch) -> RecordBatch:
-    """Return one partial result for each key of the records."""
+def _summarise(task: Task, stock: Aggregation, records: RecordBatch) -> RecordBatch:
+    """Return a partial result for each key of the records, or several that stay small."""
+    if not stock.shrinks:
+        records = records.in_groups_of(VALUES_AT_ONCE)
+    summarise, warnings = stock.summarise, task.warnings
     partial_results = []
     for key, values in zip(records.keys, records.values or ()):
         try:
-            partial_results.append(stock.summarise(values))
+            partial_results.append(summarise(values, warnings))
         except Exception as error:
             raise group_error(error, "combine", key, values)  # noqa: B904
     return RecordBatch(records.keys, partial_results)

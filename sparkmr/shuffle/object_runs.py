@@ -16,11 +16,16 @@ from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
 from sparkmr.shuffle.runs import RecordBatch
+from sparkmr.stock.aggregation import Aggregation
 
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectRuns(RunShuffle):
     """An item in its runs is a key or, under `sort_values`, a (key, value) pair."""
+
+    @property
+    def partial_results_of(self) -> Aggregation | None:
+        return self.combiner.stock if self.combiner else None
 
     def new_sink(self, task: Task) -> Sink:
         return ObjectBuffer(task, self.combiner, partial(send, task, self.rules))

@@ -18,7 +18,7 @@ from sparkmr.errors import short_repr
 from sparkmr.shuffle.columns import Column, Columns
 from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.runs import RecordBatch
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
 from sparkmr.tracebacks import as_job_error
 
 Add = Callable[[Any, Any], Any]
@@ -75,7 +75,7 @@ def merge_combiners(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
     return pieces
 
 
-def reduce_function(stock: StockReducer | None) -> Merge:
+def reduce_function(stock: Aggregation | None) -> Merge:
     """Return the function for `reduceByKey`.
 
     For a stock reducer it adds up partial results. A `fold` is the user's code, so its pieces are

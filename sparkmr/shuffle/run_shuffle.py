@@ -12,7 +12,7 @@ from sparkmr.core.sink import Sink
 from sparkmr.core.stages import PartitionBy, Stage
 from sparkmr.core.task import Task
 from sparkmr.shuffle.key_rules import KeyRules
-from sparkmr.stock import StockReducer
+from sparkmr.stock.aggregation import Aggregation
 
 Rank = Callable[[Any], Any]
 """Gives what a record in a run is sorted by, without its value. Equal ranks share a reducer."""
@@ -46,7 +46,7 @@ class RunShuffle(ABC):
         return self.rules.reducers
 
     @property
-    def partial_results_of(self) -> StockReducer | None:
+    def partial_results_of(self) -> Aggregation | None:
         return None
 
     def map_sinks(self, task: Task) -> AbstractContextManager[Callable[[], Sink]]:

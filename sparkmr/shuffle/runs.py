@@ -56,6 +56,17 @@ class RecordBatch(NamedTuple):
         """Tell whether the records are in groups that are large enough to be worth keeping."""
         return self.count_records() > 2 * len(self.keys)
 
+    def in_groups_of(self, size: int) -> "RecordBatch":
+        """Return grouped records with each larger group cut up, and its key repeated."""
+        if max(map(len, self.values or ()), default=0) <= size:
+            return self
+        keys, groups = [], []
+        for key, group in zip(self.keys, self.values or ()):
+            for start in range(0, len(group), size):
+                keys.append(key)
+                groups.append(group[start : start + size])
+        return RecordBatch(keys, groups, grouped=True)
+
     def ungrouped(self) -> "RecordBatch":
         """Return the records one by one, each key as often as it has values."""
         if not self.grouped:

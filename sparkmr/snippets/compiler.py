@@ -12,7 +12,7 @@ from sparkmr.snippets import analysis
 from sparkmr.snippets.parser import parse, syntax_error
 from sparkmr.snippets.rewrite import PREFIX, rewrite
 from sparkmr.step import Snippet
-from sparkmr.stock import STOCK_REDUCERS
+from sparkmr.stock.reducers import STOCK_REDUCERS
 
 FUNCTION_NAME = PREFIX + "snippet"
 

@@ -10,7 +10,7 @@ from sparkmr.core.task import Task
 from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
-from sparkmr.stock import parts_of
+from sparkmr.stock.sums import parts_of
 from sparkmr.streaming import line_reader, line_records
 from sparkmr.streaming.command_plan import CommandPlan
 from sparkmr.streaming.line_buffer import LineBuffer
@@ -56,9 +56,9 @@ class _CombiningLineBuffer(ObjectBuffer):
 
     def _write_as_lines(self, records: AnyRecords) -> None:
         write = self._lines.make_write()
+        stock = self._combiner.stock if self._combiner else None
         for key, value in zip(records.keys, records.values or ()):
-            if self._combiner and self._combiner.stock:  # An exact sum has several parts.
-                for number in parts_of(value):
-                    write(key, number)
-            else:
-                write(key, value)
+            if stock and value is None:  # The reducer will count this among the empty values.
+                self.task.warnings.add(*stock.aggregates[0].left_out, times=-1)
+            for part in parts_of(value) if stock else [value]:  # An exact sum has several parts.
+                write(key, part)

@@ -195,7 +195,7 @@ def test_a_map_that_may_hold_records_back_fails_but_unparsed_ones_are_passed_ove
     assert simulated(["1", "x"], *flags, *in_reducer) == ["end\t1"]
 
 
-@pytest.mark.parametrize("bad", ["'N/A'", "''", "None", "float('nan')", "[1]", "Text('x')"])
+@pytest.mark.parametrize("bad", ["'N/A'", "float('nan')", "[1]", "Text('x')"])
 @pytest.mark.parametrize(
     ("rest", "result"),
     [

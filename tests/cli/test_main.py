@@ -23,7 +23,7 @@ from tests.conftest import COPY
         (["--rounds", "2"], "-D NAME=VALUE"),
         (["-map", "bin/map.py"], "give it to -mapper"),
         (["-reduce", "python3 ./bin/map.py"], "give it to -reducer"),
-        (["-reduce", "avg"], "one of sum, count, min, max, mean"),
+        (["-reduce", "avg"], "did you mean mean?"),
         (["-master", "lokal"], "not a Spark master"),
         (["-input", "absent"], "absent does not exist"),
         (["-input", "nested"], "holds the folder"),

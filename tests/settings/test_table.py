@@ -9,7 +9,7 @@ import pytest
 from sparkmr import UsageError
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
-from sparkmr.stock import STOCK_REDUCERS
+from sparkmr.stock.reducers import STOCK_REDUCERS
 from tests.conftest import ROOT, plan_of, settings_of
 
 HELP = resources.files("sparkmr.cli").joinpath("info.txt").read_text()
@@ -117,7 +117,7 @@ def test_a_name_beats_a_pattern():
 
 
 def test_help_and_the_manual_name_every_stock_reducer():
-    (in_help,) = [line for line in HELP.splitlines() if line.startswith("  -reduce ")]
-    (in_manual,) = [line for line in MANUAL.splitlines() if line.startswith("| `-reduce ")]
-    assert in_help.endswith(", ".join(STOCK_REDUCERS))
-    assert [name for name in STOCK_REDUCERS if f"`{name}`" not in in_manual] == []
+    in_help = HELP.partition("Stock reducers")[2].partition("\n\n")[0]
+    in_manual = (ROOT / "docs/aggregates.md").read_text()
+    assert [name for name in STOCK_REDUCERS if not re.search(rf"\b{name}\b", in_help)] == []
+    assert [name for name in STOCK_REDUCERS if f"\n| `{name}" not in in_manual] == []

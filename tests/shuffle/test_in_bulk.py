@@ -33,7 +33,7 @@ texts = st.builds(str.__add__, st.sampled_from(["", "", "1234567"]), letters)
 whole_numbers = st.integers(-3, 3) | st.sampled_from([2**62, 2**63 - 1, -(2**63)])
 floats = st.sampled_from([0.0, 0.1, 0.2, 1.0, 1e16, -1e16, -0.5, float("inf")])
 number_texts = st.sampled_from(
-    ["1", "10", "007", "-0", "-0.0", "0.1", "2.50", "-2.5", "9" * 18, "9" * 18 + ".000000001"]
+    ["", "1", "10", "007", "-0", "-0.0", "0.1", "2.50", "-2.5", "9" * 18, "9" * 18 + ".000000001"]
 )
 odd_number_texts = st.sampled_from([" 5", "1e3", "5.", "+1", "9" * 40, 3, 0.5])
 odd_texts = st.sampled_from(["\0", "a\0", "\udcff", "x" * 2000])
@@ -54,6 +54,8 @@ numbers.append(mostly(st.just(1), whole_numbers))
 others = [mostly(texts, odd_texts), st.none()]
 STEPS = {
     **{name: ({"reduce": name}, numbers) for name in ("sum", "min", "max", "mean")},
+    "several": ({"reduce": "count, min, last, top(2)"}, numbers),
+    "all values": ({"reduce": "count, distinct"}, numbers + others),
     "count": ({"reduce": "count"}, numbers + others),
     "no combiner": ({"reduce": listed}, numbers + others),
     "combiner": ({"combine": first_two, "reduce": first_two}, numbers + others),
@@ -114,7 +116,7 @@ def test_one_node_reads_what_arrow_has_packed_on_another():
     assert next(answers, None) is None
 
 
-@pytest.mark.parametrize("value", [float("nan"), None, "x"])
+@pytest.mark.parametrize("value", [float("nan"), "x"])
 @pytest.mark.parametrize("before", [[], [1.5] * 300, ["1.5"] * 300], ids=len)
 def test_a_value_that_is_no_number_fails_with_its_own_record(value, before):
     pairs = [*(("a", number) for number in before), ("b", value)]

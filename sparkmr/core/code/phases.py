@@ -11,7 +11,8 @@ from sparkmr.core.task import Task
 from sparkmr.record_classes import converting, new_box
 from sparkmr.snippets.namespace import Namespace
 from sparkmr.step import Context, Snippet, Write
-from sparkmr.stock import STOCK_REDUCERS
+from sparkmr.stock.aggregation import Aggregation
+from sparkmr.stock.parser import parse_aggregation
 from sparkmr.tracebacks import group_error, in_phase
 
 Reduce = Callable[[Any, Iterator[Any]], None]
@@ -68,6 +69,8 @@ class UserCode:
         step = self._plan.step
         if step.fold:
             return Phase(_folding(step.fold, self._write))
+        if isinstance(step.combine, str):
+            return Phase(_writing_unless_none(self._of_values(step.combine), self._write))
         return self._phase("combine", step.combine)
 
     def reducer(self) -> Phase:
@@ -77,7 +80,9 @@ class UserCode:
         if step.reduce is None:
             return Phase(_writing_each_value(self._write))
         if self._plan.shuffle and (stock := self._plan.shuffle.partial_results_of):
-            return Phase(_writing_result(stock.reduce_partial_results, self._write))
+            return Phase(_finishing(stock, self._task, self._write))
+        if isinstance(step.reduce, str):
+            return Phase(_writing_result(self._of_values(step.reduce), self._write))
         return self._phase("reduce", step.reduce)
 
     def cleanup(self) -> None:
@@ -89,10 +94,13 @@ class UserCode:
                 run_cleanup = self._snippet_namespace().function(snippet)
                 run_cleanup()
 
+    def _of_values(self, stock_names: str) -> Callable[[Iterator[Any]], Any]:
+        """Return the function that gives the stock reducers' result for a key's values."""
+        task, reduce = self._task, parse_aggregation(stock_names).reduce
+        return functools.partial(reduce, warnings=task.warnings, new_spool=task.new_spool)
+
     def _phase(self, name: str, code: Any) -> Phase:
-        """Return the Phase for a stock name, a snippet, a function or a class."""
-        if isinstance(code, str):
-            return Phase(_writing_result(STOCK_REDUCERS[code].reduce, self._write))
+        """Return the Phase for a snippet, a function or a class."""
         with in_phase(name):
             if isinstance(code, Snippet):
                 namespace = self._snippet_namespace()
@@ -180,6 +188,23 @@ def _writing_each_value(write: Write) -> Reduce:
 def _writing_result(function: Callable[[Iterator[Any]], Any], write: Write) -> Reduce:
     def reduce(key: Any, values: Iterator[Any]) -> None:
         write(key, function(values))
+
+    return reduce
+
+
+def _writing_unless_none(function: Callable[[Iterator[Any]], Any], write: Write) -> Reduce:
+    def combine(key: Any, values: Iterator[Any]) -> None:
+        if (result := function(values)) is not None:
+            write(key, result)
+
+    return combine
+
+
+def _finishing(stock: Aggregation, task: Task, write: Write) -> Reduce:
+    finish, new_spool = stock.reduce_partial_results, task.new_spool
+
+    def reduce(key: Any, partial_results: Iterator[Any]) -> None:
+        write(key, finish(partial_results, new_spool))
 
     return reduce
 

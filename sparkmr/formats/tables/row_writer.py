@@ -33,6 +33,8 @@ class RowRules(NamedTuple):
     """Whether -outputColumns ends in `*`."""
     drops_key: bool = False
     """Whether a row is the value alone, as in a conversion."""
+    value_names: tuple[str, ...] = ()
+    """What the reducer calls the value's cells, such as `count` and `sum_fare`."""
 
 
 class RowWriter(Writer):
@@ -43,6 +45,22 @@ class RowWriter(Writer):
         self._rules = rules
 
     def make_write(self) -> Write:
+        write = self._make_write_row()
+        names = self._rules.value_names
+        if not names:
+            return write
+        keeps_names = cache(partial(_keeps_value_names, self._rules))
+
+        def write_named(key: Any, value: Any) -> None:
+            cells = value if len(names) > 1 else (value,)
+            # A -cleanup may write a record of another shape.
+            if type(cells) is tuple and len(cells) == len(names) and keeps_names(_shape(key)):
+                value = dict(zip(names, cells))
+            write(key, value)
+
+        return write_named
+
+    def _make_write_row(self) -> Write:
         rules = self._rules
         names_for = cache(partial(_name_cells, list(rules.columns)))
         drops_key = rules.drops_key
@@ -120,6 +138,12 @@ def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
         hint="to write those too, name them, or end -outputColumns with ,*\n"
         "To leave them out, emit a dict without them, or give -inputColumns",
     )
+
+
+def _keeps_value_names(rules: RowRules, key: _Shape) -> bool:
+    """Tell whether -outputColumns gives the value's cells no names but those that they have."""
+    key_cells = 0 if key == "none" else len(_default_names("key", key))
+    return set(list(rules.columns)[key_cells:]) <= set(rules.value_names)
 
 
 def _shape(part: Any) -> _Shape:

@@ -30,8 +30,8 @@ def test_text_is_read_as_a_number(name, expected):
     assert reduced(name, ["9", " 10 ", "2.5"]) == expected
 
 
-@pytest.mark.parametrize("name", ["sum", "min", "max", "mean"])
-@pytest.mark.parametrize("value", ["x", "", "nan", "1_0", None, [1], math.nan])
+@pytest.mark.parametrize("name", ["sum", "min", "max", "mean", "stdev", "median", "top(2)"])
+@pytest.mark.parametrize("value", ["x", " ", "nan", "1_0", [1], math.nan])
 def test_anything_else_fails_even_alone(name, value):
     with pytest.raises(JobError, match="is not a number"):
         reduced(name, [value])

@@ -40,3 +40,7 @@ class Spool:
             yield from map(self.read, self.extents)
             self.extents.clear()
             self._file.truncate(0)
+
+    def close(self) -> None:
+        """Give its file back, for a spool that is not needed to the end of its task."""
+        self._file.close()
