@@ -17,6 +17,7 @@ from sparkmr.core import in_process as in_process_stages
 from sparkmr.core.blocks import PairBlock
 from sparkmr.core.results import total_counters
 from sparkmr.counters import FRAMEWORK
+from sparkmr.hadoop.record_text import record_line
 from sparkmr.hadoop.splits import Split
 from sparkmr.shipping.bundle import Bundle
 from tests.conftest import plan_of_step, with_bucket_options
@@ -310,9 +311,9 @@ def test_files_to_files_on_spark(sc, files, name, ceiling, reducers, buffer):
         Job(step).run(folder, f"{folder}/out", conf=conf)
         written = [part.read_bytes() for part in sorted(Path(folder, "out").glob("part-*"))]
     lines = [part.decode("utf-8", "surrogateescape").split("\n")[:-1] for part in written]
-    parts = [[tuple(line.split("\t")) for line in part] for part in lines]
+    parts = [[tuple(line.split("\t", 1)) for line in part] for part in lines]
     assert len(parts) == reducers
-    check_parts(parts, combine(chain(*files)), lambda vs: str(reduce(vs)))
+    check_parts(parts, combine(chain(*files)), lambda vs: record_line(reduce(vs), None))
 
 
 @pytest.mark.parametrize("name", PLANS)

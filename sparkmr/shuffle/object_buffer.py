@@ -13,6 +13,7 @@ from sparkmr.core.parts import Combiner
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
+from sparkmr.job_warnings import Warnings
 from sparkmr.shuffle import in_bulk, keys
 from sparkmr.shuffle.columns import Column, Columns
 from sparkmr.shuffle.in_bulk import AnyRecords
@@ -30,6 +31,7 @@ _TEXT_SIZE = 64  # Besides its characters.
 _KEY_SIZE = 32  # For sorting it, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
 
+_KEYS_AT_ONCE = 32  # The values of so few keys stay in the processor's cache.
 _SHRINK_FACTOR = 8  # While keys hardly repeat, the buffer is this many times smaller.
 
 
@@ -294,14 +296,25 @@ def _summarise(task: Task, stock: Aggregation, records: RecordBatch) -> RecordBa
     """Return a partial result for each key of the records, or several that stay small."""
     if not stock.shrinks:
         records = records.in_groups_of(VALUES_AT_ONCE)
-    summarise, warnings = stock.summarise, task.warnings
-    partial_results = []
-    for key, values in zip(records.keys, records.values or ()):
+    groups = records.values or []
+    partial_results: list[Any] = []
+    for start in range(0, len(groups), _KEYS_AT_ONCE):
+        some = slice(start, start + _KEYS_AT_ONCE)
         try:
-            partial_results.append(summarise(values, warnings))
+            partial_results += stock.summarise(groups[some], task.warnings)
+        except Exception:
+            _raise_with_key(stock, records.keys[some], groups[some])
+            raise
+    return RecordBatch(records.keys, partial_results)
+
+
+def _raise_with_key(stock: Aggregation, some_keys: list[Any], groups: list[Any]) -> None:
+    """Summarise the groups one by one, to raise the error of the first that fails."""
+    for key, values in zip(some_keys, groups):
+        try:
+            stock.summarise([values], Warnings())
         except Exception as error:
             raise group_error(error, "combine", key, values)  # noqa: B904
-    return RecordBatch(records.keys, partial_results)
 
 
 def _size_of_each(column: Column) -> int:

@@ -7,7 +7,7 @@ shuffle may `add` those partial results. The reducer calls `reduce_partial_resul
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
@@ -27,6 +27,8 @@ _NUMBER_SIZE = 40
 _HEADER_SIZE = 64
 
 NewSpool = Callable[[], Spool]
+Groups = Sequence[Sequence[Any]]
+"""The values of each of some keys."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,14 @@ class Aggregate:
     def left_out(self) -> JobWarning:
         return JobWarning(SKIPPED_INPUT, f"Empty values, left out of {self.text}")
 
-    def summarise(self, values: Sequence[Any], warnings: Warnings) -> Any:
-        usable = self.reducer.usable(values)
-        if len(usable) < len(values):
-            warnings.add(*self.left_out, times=len(values) - len(usable))
-        return self.reducer.summarise(usable) if usable else None
+    def summarise(self, groups: Groups, warnings: Warnings) -> list[Any]:
+        """Return a partial result for each group of values."""
+        summarise, usable = self.reducer.summarise, self.reducer.usable
+        all_values = list(chain.from_iterable(groups))
+        if not (left_out := len(all_values) - len(usable(all_values))):
+            return list(map(summarise, groups))
+        warnings.add(*self.left_out, times=left_out)
+        return [summarise(values) if values else None for values in map(usable, groups)]
 
     def start(self, new_spool: NewSpool) -> Any:
         """Return what the reducer adds a key's first partial result to."""
@@ -73,9 +78,14 @@ class _Several:
             (each, fields.index(each.field) if each.field in fields else 0) for each in aggregates
         ]
 
-    def summarise(self, values: Sequence[Any], warnings: Warnings) -> tuple[Any, ...]:
-        columns = list(zip(*values)) if self._has_tuples else [values]
-        return tuple([each.summarise(columns[place], warnings) for each, place in self._places])
+    def summarise(self, groups: Groups, warnings: Warnings) -> list[Any]:
+        of_each_field: Sequence[Groups] = [groups]
+        if self._has_tuples:
+            of_each_field = list(zip(*[zip(*group) for group in groups]))
+        of_each_aggregate = [
+            each.summarise(of_each_field[place], warnings) for each, place in self._places
+        ]
+        return list(zip(*of_each_aggregate))
 
     def start(self, new_spool: NewSpool) -> tuple[Any, ...]:
         return tuple([each.start(new_spool) for each in self._aggregates])
@@ -141,7 +151,7 @@ class Aggregation:
         """Return the result for all of a key's values, as the map emitted them."""
         total = self._all.start(new_spool)
         while selected := list(map(self.select, islice(values, VALUES_AT_ONCE))):
-            total = self.add(total, self.summarise(selected, warnings))
+            total = self.add(total, *self.summarise([selected], warnings))
         return self._all.finish(total)
 
     def _keep_value(self, value: Any) -> tuple[Any, int]:

@@ -19,12 +19,19 @@ Packed = tuple[bytes, bool]
 
 
 def pack(values: Sequence[Any]) -> Packed:
+    if type(values[0]) is int:  # The commonest values are spared the look at each one's type.
+        try:
+            if type(sum(values)) is int:
+                return array("d", values).tobytes(), False
+        except TypeError:
+            pass
     kinds = set(map(type, values))
     if kinds == {str}:
         return array("d", map(float, map(str.strip, values))).tobytes(), False
-    if not kinds <= {int, float}:
+    if kinds != {float}:
         values = list(map(as_number, values))
-    return array("d", values).tobytes(), any(issubclass(kind, float) for kind in kinds)
+        kinds = {float if isinstance(number, float) else int for number in values}
+    return array("d", values).tobytes(), float in kinds
 
 
 class Numbers:

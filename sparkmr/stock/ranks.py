@@ -46,11 +46,11 @@ def without_unranked(values: Sequence[Any]) -> Sequence[Any]:
 
 
 def least(values: Sequence[Any]) -> Any:
-    return _in_order(min, _as_ranked(values, heapq.nsmallest, 1))
+    return _extreme(min, heapq.nsmallest, values)
 
 
 def greatest(values: Sequence[Any]) -> Any:
-    return _in_order(max, _as_ranked(values, heapq.nlargest, 1))
+    return _extreme(max, heapq.nlargest, values)
 
 
 def largest(count: int, values: Sequence[Any]) -> tuple[Any, ...]:
@@ -59,11 +59,17 @@ def largest(count: int, values: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def lesser(one: Any, other: Any) -> Any:
-    return _in_order(min, (one, other))
+    try:
+        return other if other < one else one
+    except TypeError:
+        return _in_order(min, (one, other))
 
 
 def greater(one: Any, other: Any) -> Any:
-    return _in_order(max, (one, other))
+    try:
+        return other if other > one else one
+    except TypeError:
+        return _in_order(max, (one, other))
 
 
 def add_largest(count: int, some: tuple[Any, ...], others: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -79,6 +85,15 @@ def finish_one(value: Any) -> Any:
 
 def finish_all(values: tuple[Any, ...]) -> list[Any]:
     return list(map(finish_one, values))
+
+
+def _extreme(one_of: Callable[..., Any], some_of: Callable[..., Any], values: Sequence[Any]) -> Any:
+    if type(values[0]) is int or type(values[0]) is float:
+        try:
+            return as_number(one_of(values))
+        except TypeError:
+            pass  # Some of the numbers may be text.
+    return _in_order(one_of, _as_ranked(values, some_of, 1))
 
 
 def _starts_empty(items: tuple[Any, ...]) -> bool:
