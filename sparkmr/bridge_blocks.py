@@ -109,11 +109,12 @@ def served(split: Split, address: Address) -> FileBlock:
 
 
 def from_jvm(
-    messages: Iterable[bytes], pieces: Mapping[int, object]
+    messages: Iterable[bytes], pieces: Mapping[int, object], source: int, first_rank: int
 ) -> Iterator[TextBlock | RawBlock | FileBlock]:
     """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column.
 
-    `pieces` has the `Split.piece` of those splits that have one, by their ranks.
+    `pieces` has the `Split.piece` of those splits that have one, by their ranks. The splits are of
+    this `source`, and those of the sources before it have the ranks below `first_rank`.
     """
     messages = iter(messages)
     for header in messages:
@@ -121,7 +122,7 @@ def from_jvm(
         rank, start, length, skipped, lacks_line_end, had_bom = map(int, numbers)
         keys = Column(key_kind, sizes=next(messages), data=next(messages))
         values = Column(value_kind, sizes=next(messages), data=next(messages))
-        split = Split(uri, start, length, rank, piece=pieces.get(rank))
+        split = Split(uri, start, length, first_rank + rank, piece=pieces.get(rank), source=source)
         if value_kind == "raw":  # The block has at most one item.
             yield RawBlock(split, values.data[:-1])
         elif value_kind == "served":

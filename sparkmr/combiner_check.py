@@ -1,6 +1,7 @@
 """Find a combiner that changes a job's result, by simulating several ways to run it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, groupby, zip_longest
 from operator import attrgetter
@@ -14,19 +15,20 @@ from sparkmr.job_warnings import Warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
-from sparkmr.simulate import Partition, pairs_of, run_step, try_step
+from sparkmr.simulate import Partition, as_partitions, pairs_of, run_step, try_step
 
 _HINT = "a combiner may run any number of times, so it must emit what it takes in"
 
 
-def check_combiners(plan: Plan, records: list[Any]) -> None:
+def check_combiners(plan: Plan, records_by_source: Sequence[list[Any]]) -> None:
     """Raise JobError if the combiner of any step changes its result for these records."""
-    partitions = [plan.steps[0].input.format.as_blocks(records)]
+    partitions = as_partitions(plan, records_by_source)
     with scratch_folder() as scratch:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
-            if error := find_combiner_fault(step_plan, bundle, partitions):
-                raise error
+            for each in step_plan.with_sides():
+                if error := find_combiner_fault(each, bundle, partitions):
+                    raise error
             partitions = run_step(step_plan, bundle, partitions)
 
 
@@ -54,6 +56,7 @@ def find_combiner_fault(
                     f"in place of {short_repr(wanted)}",
                     hint=_HINT,
                     step=step_plan.number,
+                    side=step_plan.side_name or None,
                 )
     return None
 
@@ -61,7 +64,9 @@ def find_combiner_fault(
 def _count_records(step_plan: StepPlan, partitions: list[Partition]) -> int:
     count = 0
     for split, blocks in groupby(chain.from_iterable(partitions), attrgetter("split")):
-        count += sum(map(len, step_plan.input.format.records(split, blocks, Warnings())))
+        count += sum(
+            map(len, step_plan.inputs[split.source].format.records(split, blocks, Warnings()))
+        )
     return count
 
 

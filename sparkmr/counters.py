@@ -5,6 +5,7 @@ from collections import Counter
 FRAMEWORK = "Map-Reduce Framework"
 JOB = "Job Counters"
 
+MAP_INPUT_RECORDS = FRAMEWORK, "Map input records"
 JOB_INPUT_RECORDS = FRAMEWORK, "Job input records"
 JOB_OUTPUT_RECORDS = FRAMEWORK, "Job output records"
 """These two are of the whole job. The group's other counters are summed over the steps."""
@@ -39,3 +40,7 @@ def add_up(*all_counters: Counters) -> Counters:
                 amounts = dict(sorted(summed.items()))
             total[group] = dict(amounts)
     return dict(sorted(total.items()))
+
+
+def count_of_records(count: int) -> str:
+    return "1 record" if count == 1 else f"{count:,} records"

@@ -60,9 +60,10 @@ def _tell(request: Request, message: dict[str, Any]) -> None:
 
 def _run_request(request: Request, scratch: str, in_cluster_mode: bool) -> Outcome:
     plan, bundle = request.plan, request.bundle
-    assert plan.input and plan.output
+    assert plan.output
+    uses_stdin = any(each.saved_pipes for each in plan.inputs if each)
     uses_stdout = plan.output.path is None and not plan.explain
-    if in_cluster_mode and (uses_stdout or plan.input.saved_pipes):
+    if in_cluster_mode and (uses_stdout or uses_stdin):
         raise UsageError("standard input and output cannot be used in cluster mode")
 
     def send_progress(stages: Sequence[StageProgress] | None) -> None:

@@ -59,6 +59,8 @@ class SparkmrError(Exception):
     """The whole traceback, which is not part of the message."""
     counters: dict[str, dict[str, int]] | None = None
     """If the job failed on Spark, what the tasks that finished had counted."""
+    side: str | None = None
+    """The name of the side step that failed, if one did."""
 
     def add_hint(self, hint: str | None) -> None:
         """Put a hint below those that the error has."""
@@ -67,7 +69,7 @@ class SparkmrError(Exception):
     def __str__(self) -> str:
         step = f"step {self.step}" if self.step else None
         facts = {
-            "in": _comma_list(step, self.phase),
+            "in": _comma_list(step, self.side and f"side step {self.side}", self.phase),
             "code": self.code,
             "command": self.command,
             "input": _comma_list(self.file, self.position),

@@ -17,7 +17,8 @@ def explain(
         if step_plan.number < plan.first_step.number:
             lines.append(f"step {step_plan.number} has run already")
             continue
-        lines += _stages(step_plan)
+        for each in step_plan.with_sides():
+            lines += _stages(each)
         lines += [f"  {line}" for line in plan.pipeline.describe()]
     to_folder = plan.output and plan.output.path
     lines.append(f"output: {output_uri if to_folder else 'standard output'}")
@@ -29,8 +30,11 @@ def explain(
 
 
 def _input(plan: Plan, listing: Listing) -> Iterator[str]:
-    files = len({split.uri for split in listing.splits})
-    yield f"input: {files} file(s) of {plan.steps[0].input.format.name}, {listing.size:,} bytes"
+    for source, each in enumerate(plan.steps[0].inputs):
+        splits = [split for split in listing.splits if split.source == source]
+        files, size = len({split.uri for split in splits}), sum(split.length for split in splits)
+        title = f"input {each.name}" if each.name else "input"
+        yield f"{title}: {files} file(s) of {each.format.name}, {size:,} bytes"
     task_sizes = listing.task_sizes
     yield (
         f"  {len(listing.splits)} split(s) in {len(task_sizes)} task(s); "
@@ -39,7 +43,8 @@ def _input(plan: Plan, listing: Listing) -> Iterator[str]:
 
 
 def _stages(step_plan: StepPlan) -> Iterator[str]:
-    yield ", ".join(filter(None, [f"step {step_plan.number}", step_plan.description]))
+    side = step_plan.side_name and f"side step {step_plan.side_name}"
+    yield ", ".join(filter(None, [f"step {step_plan.number}", side, step_plan.description]))
     for stage in stages_of(step_plan):
         if stage.exchange:
             yield from _beside(stage.exchange.method, stage.exchange.description)

@@ -5,26 +5,30 @@ PySpark is imported inside the methods, so that defining or simulating a job doe
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
-from sparkmr.bad_records.mapper import PassingOverMapper
 from sparkmr.combiner_check import check_combiners
 from sparkmr.counters import Counters
 from sparkmr.errors import SparkmrError, UsageError
+from sparkmr.job_input import GivenInput, as_paths, read_input
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
-from sparkmr.plan.job_plan import Plan, Source
-from sparkmr.planner.make_plan import make_plan
+from sparkmr.plan.job_plan import Plan
+from sparkmr.planner.make_plan import Purpose, make_plan
+from sparkmr.planner.sources import JobFormat
+from sparkmr.preview.phases import preview
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
-from sparkmr.settings.precedence import Flags, Settings
+from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Setting
+from sparkmr.settings.value_types import PATH_LIST
 from sparkmr.shipping.gather import gather, scratch_folder
-from sparkmr.simulate import Result, as_list, simulate, source_of
+from sparkmr.simulate import Result, simulate
 from sparkmr.spark.outcome import Outcome
 from sparkmr.step import Step
 
@@ -32,23 +36,47 @@ if TYPE_CHECKING:
     from pyspark import RDD
     from pyspark.sql import DataFrame
 
+    Frame = RDD[Any] | DataFrame
+    OneInput = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Frame
+    Input = OneInput | Mapping[str, OneInput]
+
 log = logging.getLogger("sparkmr")
 
 Path = str | os.PathLike[str]
 Conf = Mapping[str, object]
+Records = Iterable[Any] | Mapping[str, Iterable[Any]]
+
+_SETTING_OF: dict[str, Setting[Any]] = {
+    "master": table.MASTER,
+    "max_bad_records": table.MAX_BAD_RECORDS,
+    "total_order": table.TOTAL_ORDER,
+    "checkpoint": table.CHECKPOINT,
+    "from_step": table.FROM_STEP,
+    "trust_checkpoint": table.TRUST_CHECKPOINT,
+    "output": table.OUTPUT,
+    "overwrite": table.OVERWRITE,
+    "output_format": table.OUTPUT_FORMAT,
+    "output_columns": table.OUTPUT_COLUMNS,
+    "output_by_key": table.OUTPUT_BY_KEY,
+    "files": table.FILES,
+    "archives": table.ARCHIVES,
+    "libjars": table.LIBJARS,
+}
+"""The flag that each argument of `run` stands for."""
 
 
 @dataclass(frozen=True, init=False)
 class Job:
     """Steps that run one after another, in one Spark application.
 
-    Each method takes `conf`, a dict of the properties that -D would set.
+    Each method takes `conf`, a dict of the properties that -D would set. Its input may be a
+    dict with an input for each source's name, and so may `input_format`.
     """
 
     steps: tuple[Step, ...]
-    input_format: str | None
+    input_format: JobFormat
 
-    def __init__(self, *steps: Step, input_format: str | None = None) -> None:
+    def __init__(self, *steps: Step, input_format: JobFormat = None) -> None:
         if not steps or not all(isinstance(step, Step) for step in steps):
             raise UsageError("a Job takes one Step or more", hint="Job(Step(map=..., reduce=...))")
         # A frozen dataclass can only be filled in this way.
@@ -57,7 +85,7 @@ class Job:
 
     def run(
         self,
-        input: Path | Iterable[Path],
+        input: Input,
         output: Path,
         *,
         conf: Conf | None = None,
@@ -75,26 +103,15 @@ class Job:
         output_columns: str | None = None,
         output_by_key: bool | None = None,
     ) -> Counters:
-        """Run from files to a new folder, and return the counters.
+        """Run from files, an RDD of pairs or a DataFrame to a new folder. Return the counters.
 
         It uses the active SparkContext if there is one. Otherwise it starts Spark, and stops it.
         """
-        if os.fspath(output) == "-":
-            raise UsageError("run writes a folder, not standard output", hint="write ./- for one")
-        flags = _flags(conf, master) | _run_flags(
-            input, files, archives, libjars, max_bad_records, total_order, checkpoint, from_step
-        )
-        flags[table.TRUST_CHECKPOINT] = trust_checkpoint
-        flags[table.OUTPUT] = os.fspath(output)
-        flags[table.OVERWRITE] = overwrite
-        flags[table.OUTPUT_FORMAT] = output_format
-        flags[table.OUTPUT_COLUMNS] = output_columns
-        flags[table.OUTPUT_BY_KEY] = output_by_key
-        return self._run_on_spark(flags, collects=False).counters
+        return self._run_on_spark("run", locals()).counters
 
     def collect(
         self,
-        input: Path | Iterable[Path],
+        input: Input,
         *,
         conf: Conf | None = None,
         master: str | None = None,
@@ -107,97 +124,96 @@ class Job:
         from_step: int | None = None,
         trust_checkpoint: bool = False,
     ) -> Result:
-        """Run from files as `run` does, and return the pairs, with their `.counters`.
+        """Run as `run` does, and return the pairs, with their `.counters`.
 
         They are all held in this process's memory.
         """
-        flags = _flags(conf, master) | _run_flags(
-            input, files, archives, libjars, max_bad_records, total_order, checkpoint, from_step
-        )
-        flags[table.TRUST_CHECKPOINT] = trust_checkpoint
-        outcome = self._run_on_spark(flags, collects=True)
+        outcome = self._run_on_spark("collect", locals())
         return Result(outcome.pairs, outcome.counters)
 
+    def preview(self, input: Input, n: int = 10, **options: Any) -> None:
+        """Print what each phase emits for the first `n` records. It takes the options of `run`."""
+        if unknown := options.keys() - _SETTING_OF.keys() - {"conf"}:
+            raise UsageError(f"preview has no option {min(unknown)}", hint="it takes those of run")
+        given = read_input(input, "preview", "files or RDDs")
+        flags = _flags(given, options) | {table.PREVIEW: table.PREVIEW.parse(str(n), "n")}
+        plan = self._plan(Settings(flags, site=site_defaults()), "run")
+        _log_notes(plan)
+        with _without_drivers_frames(), scratch_folder() as scratch:
+            preview(plan, gather(plan.manifest, scratch), scratch, given.held)
+
     def transform(
-        self, source: RDD[Any] | DataFrame, *, conf: Conf | None = None
+        self, source: Frame | Mapping[str, Frame], *, conf: Conf | None = None
     ) -> RDD[tuple[Any, Any]]:
         """Lazily turn (key, value) pairs, or a DataFrame's rows as values, into pairs."""
-        from sparkmr.spark.transform import as_pairs, transform
+        given = read_input(source, "transform", "RDDs")
+        from sparkmr.spark.transform import transform
 
-        pairs = as_pairs(source)
-        plan = self._plan(Settings(_flags(conf, pairs.context.master)), "pairs")
-        if isinstance(plan.steps[0].input.mapper, PassingOverMapper):
+        master = given.held[0].context.master
+        plan = self._plan(Settings(_flags(given, {"conf": conf, "master": master})), "stages")
+        if any(each.mapper.sends_side_files for each in plan.steps[0].inputs):
             raise UsageError("transform has nowhere to keep or count bad records", hint="use run")
         _log_notes(plan)
-        return transform(plan, pairs)
+        return transform(plan, given.held)
 
-    def simulate(self, records: Iterable[Any], *, conf: Conf | None = None) -> Result:
+    def simulate(self, records: Records, *, conf: Conf | None = None) -> Result:
         """Run on a file's lines, or on (key, value) pairs, in this process and with no JVM."""
-        records = as_list(records)
-        return simulate(self._plan(Settings(_flags(conf, "local")), source_of(records)), records)
+        given = read_input(records, "simulate", "records")
+        return simulate(self._plan_for_this_process(given, conf), given.held)
 
-    def check_combiner(self, records: Iterable[Any], *, conf: Conf | None = None) -> None:
+    def check_combiner(self, records: Records, *, conf: Conf | None = None) -> None:
         """Raise JobError unless running each combiner 0, 1 or several times gives one result."""
-        records = as_list(records)
-        check_combiners(self._plan(Settings(_flags(conf, "local")), source_of(records)), records)
+        given = read_input(records, "check_combiner", "records")
+        check_combiners(self._plan_for_this_process(given, conf), given.held)
 
-    def _plan(self, settings: Settings, source: Source, collects: bool = False) -> Plan:
-        return make_plan(self.steps, self.input_format, settings, source=source, collects=collects)
+    def _plan(self, settings: Settings, purpose: Purpose) -> Plan:
+        return make_plan(self.steps, self.input_format, settings, purpose=purpose)
 
-    def _run_on_spark(self, flags: Flags, collects: bool) -> Outcome:
-        """Plan and run the job. A flag whose value is None counts as not given."""
+    def _plan_for_this_process(self, given: GivenInput, conf: Conf | None) -> Plan:
+        return self._plan(Settings(_flags(given, {"conf": conf, "master": "local"})), "stages")
+
+    def _run_on_spark(self, method: Literal["run", "collect"], arguments: Conf) -> Outcome:
+        """Plan and run the job. `arguments` are those of the method, by name."""
+        given = read_input(arguments["input"], method, "files or RDDs")
+        flags = _flags(given, arguments)
+        if method == "run" and flags.get(table.OUTPUT, "-") == "-":
+            raise UsageError("run writes a folder, not standard output", hint="write ./- for one")
         from sparkmr.spark.context import running_spark_properties
         from sparkmr.spark.run import run
 
-        given = {setting: value for setting, value in flags.items() if value is not None}
-        settings = Settings(given, spark_submit=running_spark_properties(), site=site_defaults())
-        plan = self._plan(settings, "files", collects)
+        settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
+        plan = self._plan(settings, method)
         _log_notes(plan)
-        try:
-            with scratch_folder() as scratch:
-                outcome = run(plan, gather(plan.manifest, scratch), scratch)
-        except SparkmrError as error:
-            # The message says where the job failed. The driver's own frames would only bury it.
-            raise error.with_traceback(None) from None
+        with _without_drivers_frames(), scratch_folder() as scratch:
+            outcome = run(plan, gather(plan.manifest, scratch), scratch, rdds=given.held)
         _log_warnings(outcome.counters)
         return outcome
 
 
-def _run_flags(
-    input: Path | Iterable[Path],
-    files: Iterable[Path],
-    archives: Iterable[Path],
-    libjars: Iterable[Path],
-    max_bad_records: int | str | None,
-    total_order: bool | None,
-    checkpoint: Path | None,
-    from_step: int | None,
-) -> dict[Setting[Any], Any]:
-    """Return the flags for the arguments that `run` and `collect` share."""
-    return {
-        table.INPUT: _paths(input),
-        table.FILES: [_paths(files)],
-        table.ARCHIVES: [_paths(archives)],
-        table.LIBJARS: [_paths(libjars)],
-        table.MAX_BAD_RECORDS: max_bad_records,
-        table.TOTAL_ORDER: total_order,
-        table.CHECKPOINT: None if checkpoint is None else os.fspath(checkpoint),
-        table.FROM_STEP: from_step,
+def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any], Any]:
+    """Return the flags that a method's arguments stand for. One that is None is not given."""
+    flags: dict[Setting[Any], Any] = {
+        table.SOURCE: given.sources,
+        table.DEFINE: list((arguments.get("conf") or {}).items()),
     }
-
-
-def _flags(conf: Conf | None, master: str | None) -> dict[Setting[Any], Any]:
-    """Return the flags that these two arguments stand for."""
-    flags: dict[Setting[Any], Any] = {table.DEFINE: list((conf or {}).items())}
-    if master:
-        flags[table.MASTER] = master
+    for name, setting in _SETTING_OF.items():
+        if (value := arguments.get(name)) is None:
+            continue
+        if setting.type is PATH_LIST:
+            value = [as_paths(value, name)]
+        elif setting in (table.OUTPUT, table.CHECKPOINT):
+            (value,) = as_paths([value], name)
+        flags[setting] = value
     return flags
 
 
-def _paths(given: Path | Iterable[Path]) -> tuple[str, ...]:
-    if isinstance(given, str | os.PathLike):
-        given = [given]
-    return tuple(os.fspath(path) for path in given)
+@contextlib.contextmanager
+def _without_drivers_frames() -> Iterator[None]:
+    """Drop an error's traceback, which would bury the message that says where the job failed."""
+    try:
+        yield
+    except SparkmrError as error:
+        raise error.with_traceback(None) from None
 
 
 def _log_notes(plan: Plan) -> None:

@@ -14,9 +14,9 @@ from sparkmr.hadoop.splits import Split
 _CHUNK_SIZE = 1 << 13
 
 
-def read_file(path: str) -> Iterator[RawBlock]:
+def read_file(path: str, source: int = 0) -> Iterator[RawBlock]:
     """Yield a file as one split. It reads only as far as is asked."""
-    split = Split(file_uri(path))
+    split = Split(file_uri(path), source=source)
     yield RawBlock(split, b"")  # Even an empty file gives a block.
     try:
         with codecs.open_decompressed(path) as file:
@@ -26,9 +26,10 @@ def read_file(path: str) -> Iterator[RawBlock]:
         raise JobError(f"cannot read {path}: {error}", file=path) from None
 
 
-def open_file(path: str) -> Iterator[FileBlock]:
+def open_file(path: str, source: int = 0) -> Iterator[FileBlock]:
     """Yield a file as one split, for a format that reads what it needs."""
-    yield FileBlock(Split(file_uri(path), length=os.path.getsize(path)), lambda: open(path, "rb"))  # noqa: SIM115
+    split = Split(file_uri(path), length=os.path.getsize(path), source=source)
+    yield FileBlock(split, lambda: open(path, "rb"))  # noqa: SIM115
 
 
 class FilesOnDisk:

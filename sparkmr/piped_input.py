@@ -8,22 +8,25 @@ from dataclasses import replace
 from sparkmr.errors import writing_to
 from sparkmr.hadoop.codecs import codec_suffix
 from sparkmr.hadoop.paths import file_uri
-from sparkmr.plan.input_plan import pipe_path
+from sparkmr.plan.input_plan import InputPlan, pipe_path
 from sparkmr.plan.job_plan import Plan
 
 
 def save_pipes(plan: Plan, scratch: str) -> Plan:
     """Read each pipe to its end, and return the plan with the saved files in their places."""
-    if plan.input is None or not plan.input.pipes:
+    if not plan.pipes:
         return plan
-    saved = {pipe: _save(pipe, scratch) for pipe in dict.fromkeys(plan.input.pipes)}
-    input_plan = replace(
-        plan.input,
-        paths=tuple(saved.get(path, path) for path in plan.input.paths),
+    saved = {pipe: _save(pipe, scratch) for pipe in dict.fromkeys(plan.pipes)}
+    return replace(plan, inputs=tuple(each and _with_files(each, saved) for each in plan.inputs))
+
+
+def _with_files(plan: InputPlan, saved: dict[str, str]) -> InputPlan:
+    return replace(
+        plan,
+        paths=tuple(saved.get(path, path) for path in plan.paths),
         pipes=(),
-        saved_pipes={uri: file_uri(pipe_path(pipe)) for pipe, uri in saved.items()},
+        saved_pipes={saved[pipe]: file_uri(pipe_path(pipe)) for pipe in plan.pipes},
     )
-    return replace(plan, input=input_plan)
 
 
 def _save(pipe: str, scratch: str) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
@@ -29,11 +29,12 @@ _MOST_OPEN_FILES = 100
 
 
 class Sample(NamedTuple):
-    records: Partition
+    partitions: list[Partition]
+    """The records of each source."""
     input_files: int
     """How many files the whole input has."""
-    input_format: Format
-    """The input's format, which has looked into the files if it needs to."""
+    formats: Sequence[Format]
+    """Each source's format, which has looked into the files if it needs to."""
     title: str = "input"
     """Where the records come from."""
 
@@ -46,26 +47,33 @@ class _Record(NamedTuple):
     lacks_line_end: bool = False
 
 
-def local_sample(plan: Plan) -> Sample:
-    """Read the sample with no JVM. The plan says whether that can be done."""
-    assert plan.input and plan.input.local_files is not None
-    inputs = plan.input.local_files
-    input_format = local_format(plan, inputs)
-    read: Callable[[str], File] = open_file if plan.input.access.reads_at_random else read_file
-    blocks = [list(map(read, each)) for each in inputs]
-    records = first_records(plan.with_input_format(input_format), blocks)
-    return Sample(records, sum(map(len, inputs)), input_format)
+def local_files(plan: Plan) -> list[LocalFiles] | None:
+    """Return each source's files, if Python can read all of them with no JVM."""
+    found = [each.local_files for each in plan.inputs if each and each.local_files is not None]
+    return found if len(found) == len(plan.inputs) else None
 
 
-def local_format(plan: Plan, inputs: LocalFiles) -> Format:
-    """Return the input's format, once it has looked into these files if it needs to."""
-    return plan.steps[0].input.format.with_files(FilesOnDisk(chain(*inputs)))
+def local_sample(plan: Plan, sources: Sequence[LocalFiles]) -> Sample:
+    """Read the sample with no JVM."""
+    formats = local_formats(plan, sources)
+    inputs: list[list[File]] = []
+    for source, of_source in enumerate(sources):
+        read = open_file if formats[source].file_access().reads_at_random else read_file
+        inputs += [[read(path, source) for path in paths] for paths in of_source]
+    partitions = first_records(plan.with_input_formats(formats), inputs)
+    return Sample(partitions, sum(map(len, inputs)), formats)
 
 
-def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
+def local_formats(plan: Plan, sources: Sequence[LocalFiles]) -> list[Format]:
+    """Return each source's format, once it has looked into its files if it needs to."""
+    pairs = zip(plan.steps[0].inputs, sources)
+    return [each.format.with_files(FilesOnDisk(chain(*files))) for each, files in pairs]
+
+
+def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> list[Partition]:
     """Take a record from each input in turn, and in an input from each file, until it has enough.
 
-    They are returned in the input's order.
+    They are returned in the input's order, as a partition for each source.
     """
     assert plan.preview
     inputs_at_once = min(len(inputs), plan.preview, _MOST_OPEN_FILES) or 1
@@ -85,22 +93,23 @@ def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> Partition:
         log.warning(f"{WORTH_CHECKING.name}: {text}")
 
     taken.sort(key=attrgetter("place"))
-    blocks: Partition = []
+    partitions: list[Partition] = [[] for _ in plan.first_step.inputs]
     for number, (_, records) in enumerate(groupby(taken, attrgetter("place", "split"))):
         for record in records:
             split = record.split._replace(number=number)
+            blocks = partitions[split.source]
             if isinstance(record.pair, Unparsed):
                 blocks.append(PairBlock(split, [], then_unparsed=record.pair))
             else:
                 blocks.append(PairBlock(split, [record.pair], lacks_line_end=record.lacks_line_end))
-    return blocks
+    return partitions
 
 
 def _records(
     step_plan: StepPlan, file: File, place: tuple[int, int], warnings: Warnings
 ) -> Iterator[_Record]:
     for split, blocks in groupby(file, attrgetter("split")):
-        for block in step_plan.input.format.records(split, blocks, warnings):
+        for block in step_plan.inputs[split.source].format.records(split, blocks, warnings):
             for number, pair in enumerate(block.pairs(), 1):
                 yield _Record(place, split, pair, block.lacks_line_end and number == len(block))
             if isinstance(block, PairBlock) and block.then_unparsed:

@@ -1,20 +1,21 @@
 """Execute a plan in this process, with no JVM. The tasks are the very ones that Spark runs."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from sparkmr.core.blocks import Block, Records, from_step
-from sparkmr.core.in_process import Call, run_stages
+from sparkmr.core.in_process import Call, Partitions, run_stages
 from sparkmr.core.pairs import PairOutput
 from sparkmr.core.results import ResultsByTask, total_counters
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
 from sparkmr.core.task import Task
 from sparkmr.counters import Counters
-from sparkmr.errors import UsageError
-from sparkmr.plan.job_plan import Plan, Source
+from sparkmr.hadoop.splits import Split
+from sparkmr.plan.job_plan import Plan
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.gather import gather, scratch_folder
 from sparkmr.tracebacks import in_phase
@@ -31,42 +32,24 @@ class Result(list[Pair]):
         self.counters = counters
 
 
-def as_list(records: Any) -> list[Any]:
-    """Return a caller's records as a list. Refuse what iterates over something else."""
-    if isinstance(records, str | bytes):
-        return [records]
-    # A DataFrame gives the names of its columns, and a dict its keys.
-    if (
-        hasattr(records, "columns")
-        or isinstance(records, Mapping)
-        or not isinstance(records, Iterable)
-    ):
-        raise UsageError(
-            f"simulate takes lines or (key, value) tuples, not a {type(records).__name__}",
-            hint="give a list, such as [(None, row) for row in rows] or list(a_dict.items())",
-        )
-    return list(records)
-
-
-def source_of(records: list[Any]) -> Source:
-    """Tell whether a caller's records are a file's lines or pairs. Refuse anything else."""
-    if all(isinstance(record, str | bytes) for record in records):
-        return "lines"
-    if all(type(record) is tuple and len(record) == 2 for record in records):
-        return "pairs"
-    raise UsageError("the records must be all lines, or all (key, value) tuples")
-
-
-def simulate(plan: Plan, records: list[Any]) -> Result:
+def simulate(plan: Plan, records_by_source: Sequence[list[Any]]) -> Result:
     """Run every step on the caller's records."""
-    partitions = [plan.steps[0].input.format.as_blocks(records)]
+    partitions = as_partitions(plan, records_by_source)
     results: ResultsByTask = {}
     with scratch_folder() as scratch:
         bundle = gather(plan.manifest, scratch)
         for step_plan in plan.steps:
             partitions = run_step(step_plan, bundle, partitions, results)
-            step_plan.input.mapper.check(results, map_tasks=1)
+            step_plan.check_limits(results, map_tasks=len(records_by_source))
     return Result(pairs_of(partitions), total_counters(results))
+
+
+def as_partitions(plan: Plan, records_by_source: Sequence[list[Any]]) -> list[Partition]:
+    """Return the blocks of each source's records, as one map task gets them."""
+    return [
+        [replace(block, split=Split(source=source)) for block in each.format.as_blocks(records)]
+        for source, (each, records) in enumerate(zip(plan.steps[0].inputs, records_by_source))
+    ]
 
 
 def run_step(
@@ -76,18 +59,27 @@ def run_step(
     results: ResultsByTask | None = None,
 ) -> list[Partition]:
     """Run one step, with a map task for each partition. `results` gets the tasks' results."""
-    step_plan = replace(step_plan, output=PairOutput())
+    outputs = _blocks_of_step(replace(step_plan, output=PairOutput()), bundle, partitions, results)
+    with in_phase("output"):
+        return [list(from_step(output)) for output in outputs]
+
+
+def _blocks_of_step(
+    step_plan: StepPlan, bundle: Bundle, partitions: list[Partition], results: ResultsByTask | None
+) -> Partitions:
+    side_blocks = {}
+    for side in step_plan.sides:  # Each has a copy of the input, which its map may change.
+        outputs = _blocks_of_step(side, bundle, copy.deepcopy(partitions), results)
+        side_blocks[side.side_names[-1]] = list(chain.from_iterable(outputs))
 
     def run_task(call: Call) -> list[bytes]:
-        task = Task(step_plan, bundle, call.partition)
+        task = Task(step_plan, bundle, call.partition, side_blocks=side_blocks)
         blocks = list(call.stage.function(task, *call.arguments))
         if results is not None and call.stage.has_counters:
             results[step_plan.number, call.stage.name, call.partition] = task.result()
         return blocks
 
-    outputs = run_stages(stages_of(step_plan), partitions, run_task)
-    with in_phase("output"):
-        return [list(from_step(output)) for output in outputs]
+    return run_stages(stages_of(step_plan), partitions, run_task)
 
 
 def try_step(

@@ -29,6 +29,10 @@ class Context:
     """The job's properties."""
     input_file: str | None = None
     """In the first step's map, the file that the current record comes from."""
+    source: str | None = None
+    """In the first step's map, the name of the source that the current record comes from."""
+    side: Mapping[str, dict[Any, Any]] = field(default_factory=dict)
+    """The pairs of each of the step's side steps, by that side step's name."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ Code = Callable[..., Any] | Snippet | Command | JavaClass
 class Step:
     """One map, shuffle and reduce. A missing map or reduce is the identity."""
 
-    map: Code | None = None
+    map: Code | Mapping[str, Code | None] | None = None
+    """In a job's first step, this may be a dict with a map for each source's name."""
     combine: Code | str | None = None
     reduce: Code | str | None = None
     fold: Callable[[Any, Any], Any] | None = None
@@ -88,6 +93,10 @@ class Step:
     sort_values: bool = False
     setup_per_task: bool = False
     """Whether the result is the same whichever records share the map's state."""
+    batch_size: int | None = None
+    """If it is set, the map is called with a list of up to so many keys, and their values."""
+    side: Mapping[str, "Step"] | None = None
+    """Steps that run first, on the same input. `context.side[name]` is a dict of one's pairs."""
 
     # Only the command line sets these: -setup, -cleanup, and whether it had a Streaming flag.
     setup: Snippet | None = field(default=None, repr=False)
@@ -100,7 +109,10 @@ class Step:
         is_count = type(self.reducers) is int and self.reducers >= 0
         if not is_count and self.reducers not in (None, "auto"):
             raise UsageError(f"reducers is {self.reducers!r}, not a whole number from 0, or 'auto'")
-        _check_code("map", self.map)
+        for code in self.maps:
+            _check_code("map", code)
+        self._check_batch_size()
+        self._check_side_steps()
         _check_code("fold", self.fold)
         if isinstance(self.reduce, str):
             parse_aggregation(self.reduce)
@@ -116,10 +128,41 @@ class Step:
                 hint="leave the combiner out: a stock reducer combines by itself",
             )
 
+    def _check_batch_size(self) -> None:
+        if self.batch_size is None:
+            return
+        if type(self.batch_size) is not int or self.batch_size < 1:
+            raise UsageError(f"batch_size is {self.batch_size!r}, not a whole number from 1")
+        if not all(map(callable, self.maps)):
+            raise UsageError("batch_size needs a map that is a Python function or class")
+
+    def _check_side_steps(self) -> None:
+        side = self.side or {}
+        if not isinstance(side, Mapping) or not all(
+            isinstance(name, str) and isinstance(step, Step) for name, step in side.items()
+        ):
+            raise UsageError("side is a dict of Steps by name", hint='side={"total": Step(...)}')
+        if side and not any(map(callable, self.all_code)):
+            raise UsageError("only a Python function or class can read context.side")
+
+    @property
+    def maps(self) -> list[Code | None]:
+        """The map of each source, or the one map of them all."""
+        return list(self.map.values()) if isinstance(self.map, Mapping) else [self.map]
+
+    def map_for(self, source: str | None) -> Code | None:
+        return self.map[str(source)] if isinstance(self.map, Mapping) else self.map
+
+    @property
+    def with_side_steps(self) -> list["Step"]:
+        """This step, and then all of the side steps that read its input."""
+        sides = (self.side or {}).values()
+        return [self, *(each for side in sides for each in side.with_side_steps)]
+
     @property
     def all_code(self) -> list[Any]:
         """Every function, snippet, command and stock name that the step was given."""
-        slots = (self.map, self.combine, self.reduce, self.fold, self.setup, self.cleanup)
+        slots = (*self.maps, self.combine, self.reduce, self.fold, self.setup, self.cleanup)
         return [code for code in slots if code is not None]
 
     @property

@@ -18,6 +18,7 @@ from sparkmr.planner.make_plan import make_plan
 from sparkmr.settings import table
 from sparkmr.settings.defaults import our_defaults
 from sparkmr.settings.precedence import Settings
+from sparkmr.settings.value_types import Source
 from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.simulate import simulate
 from sparkmr.spark.launch import command_line
@@ -50,16 +51,24 @@ def settings_of(*words, **layers):
     return Settings(parse_flags(list(map(str, words))), **layers)
 
 
-def plan_of(*words, spark_submit=None, site=None, **options):
-    """The plan of a command line. `options` are those of `make_plan`."""
-    settings = settings_of(*words, spark_submit=spark_submit, site=site)
+def plan_of(*words, spark_submit=None, site=None, source=None, **options):
+    """The plan of a command line, or with a `source` one for a caller's lines or pairs."""
+    flags = dict(parse_flags(list(map(str, words))))
+    if source:
+        flags[table.SOURCE] = [Source(kind=source)]
+        options["purpose"] = "stages"
+    settings = Settings(flags, spark_submit=spark_submit, site=site)
     return make_plan(job_from_flags(settings).steps, None, settings, **options)
 
 
+def plan_for_pairs(steps, conf=None):
+    """The plan of some steps that are given pairs."""
+    flags = {table.DEFINE: list((conf or {}).items()), table.SOURCE: [Source(kind="pairs")]}
+    return make_plan(steps, None, Settings(flags), purpose="stages")
+
+
 def plan_of_step(step, conf):
-    """The plan of one step that is given pairs."""
-    settings = Settings({table.DEFINE: list(conf.items())})
-    return make_plan([step], None, settings, source="pairs").steps[0]
+    return plan_for_pairs([step], conf).steps[0]
 
 
 def with_bucket_options(step_plan, **options):
@@ -196,7 +205,7 @@ def process():
 @pytest.fixture
 def counters_of():
     """The counters that a command line gives for some input lines, with no JVM."""
-    return lambda lines, *words: simulate(plan_of(*words, source="lines"), lines).counters
+    return lambda lines, *words: simulate(plan_of(*words, source="lines"), [lines]).counters
 
 
 @pytest.fixture
@@ -204,7 +213,7 @@ def simulated():
     """The lines that a command line writes for some input lines, with no JVM."""
 
     def invoke(lines, *words):
-        pairs = simulate(plan_of(*words, source="lines"), lines)
+        pairs = simulate(plan_of(*words, source="lines"), [lines])
         return [line for pair in pairs if (line := record_line(*pair)) is not None]
 
     return invoke

@@ -76,7 +76,7 @@ def test_a_snippet_does_what_the_same_generator_does_at_any_margin(statements, m
     expected = [*names["mapper"](0, "a b c"), *names["mapper"](6, "d")]
     snippet = ("\n" + " " * margin).join(lines)
     plan = plan_of("-map", snippet, "-numReduceTasks", 0, source="lines")
-    assert simulate(plan, ["a b c", "d"]) == expected
+    assert simulate(plan, [["a b c", "d"]]) == expected
 
 
 def rows_of(text, input_format="csv", **conf):

@@ -1,6 +1,6 @@
 """The limit on bad records, and how a job's bad records are held against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from sparkmr.errors import JobError
@@ -20,6 +20,17 @@ class BadRecordLimit:
     is_percentage: bool
     property_name: str
     """The property that sets the limit."""
+    warning: JobWarning = BAD_RECORDS
+    """What the bad records are counted as."""
+
+    @property
+    def keeps_records(self) -> bool:
+        """Whether the bad records go to `_bad/`. Those of a second reading would be there twice."""
+        return self.warning == BAD_RECORDS
+
+    def for_second_reading(self, reader: str) -> "BadRecordLimit":
+        """Return the limit for something that reads the input too, and has a count of its own."""
+        return replace(self, warning=JobWarning(SKIPPED_INPUT, f"Bad records in {reader}"))
 
     def __str__(self) -> str:
         return f"{float(self.amount):g}%" if self.is_percentage else str(self.amount)
@@ -29,7 +40,7 @@ class BadRecordLimit:
 
         `records` is the number of records in the whole input, once all of them have been read.
         """
-        bad = warnings.times(*BAD_RECORDS)
+        bad = warnings.times(*self.warning)
         if bad and bad == records:
             raise too_many_bad_records("every record is bad", warnings)
         if not self.is_percentage and bad > self.amount:

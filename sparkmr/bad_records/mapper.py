@@ -1,6 +1,6 @@
 """The Python map of a job's first step, which may pass over bad records, or else say how to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +14,10 @@ from sparkmr.core.format import Pairs
 from sparkmr.core.map_run import MapRun
 from sparkmr.core.parts import Mapper
 from sparkmr.core.python_map import PythonMapRun
-from sparkmr.core.results import ResultsByTask, of_first_maps, total_warnings
+from sparkmr.core.results import ResultsByTask, total_warnings
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.counters import JOB_INPUT_RECORDS
+from sparkmr.counters import MAP_INPUT_RECORDS
 from sparkmr.errors import SparkmrError
 from sparkmr.hadoop.splits import Split
 from sparkmr.step import Write
@@ -25,7 +25,8 @@ from sparkmr.step import Write
 _PASS_OVER = "to pass over records that fail, give -maxBadRecords N"
 _HOLDS_RECORDS = (
     "-maxBadRecords does not pass over it: a map with a close or a -cleanup may be holding\n"
-    "other records, which would be lost with this one. Catch the exception in the map"
+    "other records, which would be lost with this one. To map many records at once, give\n"
+    "Step(batch_size=N) and drop the close. Or else catch the exception in the map"
 )
 _NOT_THE_RECORDS_FAULT = (
     "-maxBadRecords does not pass over it, since the code or the machine is at fault.\n"
@@ -47,21 +48,22 @@ class PassingOverMapper(Mapper):
 
     limit: BadRecordLimit
 
-    sends_side_files = True
+    @property
+    def sends_side_files(self) -> bool:
+        return self.limit.keeps_records
 
     def open(self, task: Task) -> MapRun:
         return _PassingOverRun(task, self.limit)
 
     def check(self, results: ResultsByTask, map_tasks: int) -> None:
-        maps = of_first_maps(results)
-        records = sum(result.counts[JOB_INPUT_RECORDS] for result in maps.values())
-        self.limit.check(total_warnings(maps), records if len(maps) >= map_tasks else None)
+        records = sum(result.counts[MAP_INPUT_RECORDS] for result in results.values())
+        self.limit.check(total_warnings(results), records if len(results) >= map_tasks else None)
 
 
 class _StrictRun(PythonMapRun):
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         failure = super().error_for(error, split, key, value)
-        input_format = self.task.plan.input.format
+        input_format = self.task.input.format
         has_better_hint = nearest_column(error, value) is not None
         if failure.phase == "map" and not has_better_hint and not isinstance(input_format, Pairs):
             is_bad_record = is_the_records_fault(error, value, is_row=input_format.has_columns)
@@ -74,13 +76,14 @@ class _StrictRun(PythonMapRun):
         raise error
 
     def _hint(self, is_bad_record: bool) -> str | None:
-        return _PASS_OVER if is_bad_record and not map_may_hold_records(self.task.plan) else None
+        return _PASS_OVER if is_bad_record and not map_may_hold_records(self.task) else None
 
 
 class _PassingOverRun(_StrictRun):
     def __init__(self, task: Task, limit: BadRecordLimit) -> None:
         super().__init__(task)
         self._bad_records = BadRecords(task, limit)
+        self.can_undo = not map_may_hold_records(task)
 
     def start(self, sink: Sink) -> UserCode:
         return super().start(self._bad_records.holding_back(sink))
@@ -88,6 +91,9 @@ class _PassingOverRun(_StrictRun):
     def map_block(self, call: Write, block: Records) -> None:
         super().map_block(self._bad_records.passing_over(call, block), block)
         self._bad_records.end_block()
+
+    def try_or_undo(self, work: Callable[[], None]) -> bool:
+        return self._bad_records.try_or_undo(work) if self.can_undo else super().try_or_undo(work)
 
     def on_unparsed(self, unparsed: Unparsed, split: Split) -> None:
         self._bad_records.add_unparsed(split, unparsed)
@@ -99,4 +105,4 @@ class _PassingOverRun(_StrictRun):
         """Say why the record was not passed over."""
         if not is_bad_record:
             return _NOT_THE_RECORDS_FAULT
-        return _HOLDS_RECORDS if map_may_hold_records(self.task.plan) else None
+        return _HOLDS_RECORDS if map_may_hold_records(self.task) else None

@@ -6,7 +6,6 @@ from typing import Any
 
 from sparkmr.bad_records.blame import is_the_records_fault
 from sparkmr.bad_records.limit import (
-    BAD_RECORDS,
     FIRST_BAD_RECORDS,
     BadRecordLimit,
     too_many_bad_records,
@@ -14,7 +13,6 @@ from sparkmr.bad_records.limit import (
 from sparkmr.bridge_blocks import TextBlock
 from sparkmr.core.blocks import Records, Unparsed
 from sparkmr.core.sink import Sink
-from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError, cut_off, short_repr, shorten
 from sparkmr.hadoop.record_text import encode
@@ -28,10 +26,10 @@ from sparkmr.tracebacks import error_line
 _MOST_BAD_AT_THE_START = 10_000
 
 
-def map_may_hold_records(plan: StepPlan) -> bool:
+def map_may_hold_records(task: Task) -> bool:
     """Tell whether the map has a `close` or a -cleanup, and so may emit a record's output later."""
-    has_cleanup = plan.step.cleanup is not None and plan.code_rules.cleanup_in_map
-    return has_cleanup or hasattr(plan.step.map, "close")
+    has_cleanup = task.plan.step.cleanup is not None and task.plan.code_rules.cleanup_in_map
+    return has_cleanup or hasattr(task.map_code, "close")
 
 
 class _HeldBack(Sink):
@@ -88,7 +86,7 @@ class BadRecords:
 
     def holding_back(self, sink: Sink) -> Sink:
         """Return what the map must write to, so that what a bad record emits can be taken back."""
-        if map_may_hold_records(self._task.plan):
+        if map_may_hold_records(self._task):
             return sink
         self._sink = _HeldBack(sink)
         return self._sink
@@ -100,7 +98,7 @@ class BadRecords:
             self._seen_good |= any(True for _ in block.pairs())
             return call
         originals = enumerate(_original_values(block), 1)
-        is_row = task.plan.input.format.has_columns
+        is_row = task.input.format.has_columns
 
         def call_or_pass_over(key: Any, value: Any) -> None:
             number, original = next(originals)
@@ -122,6 +120,24 @@ class BadRecords:
 
         return call_or_pass_over
 
+    def try_or_undo(self, work: Callable[[], None]) -> bool:
+        """Do work that maps several records. If it fails, take back what it wrote and counted."""
+        task, sink = self._task, self._sink
+        assert sink
+        counts = task.counts.copy()
+        sink.hold()
+        try:
+            work()
+            task.raise_if_failed()
+        except Exception:
+            sink.take_back()
+            task.forget_failure()
+            task.counts = counts
+            return False
+        self._seen_good = True
+        sink.pass_on()
+        return True
+
     def add_unparsed(self, split: Split, bad: Unparsed) -> None:
         self._add(split.file, bad.error.position, bad.error.message, bad.record)
 
@@ -133,7 +149,7 @@ class BadRecords:
     def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """Yield the task's blocks, and then its bad records, as SideFile.java takes them apart."""
         task = self._task
-        if task.side_files_uri is None:  # This is a simulation, which writes no files.
+        if task.side_files_uri is None or not self._limit.keeps_records:
             yield from blocks
             return
         uri = encode(f"{task.side_files_uri}/{task.id}/0/_bad/part-m-{task.index:05}.jsonl")
@@ -143,12 +159,12 @@ class BadRecords:
         yield from self._spool.drain()
 
     def _add_failed(self, split: Split, key: Any, value: Any, error: Exception) -> None:
-        position = self._task.plan.input.format.position(key)
+        position = self._task.input.format.position(key)
         key_is_data = position is None and key is not None and key != split.file
         self._add(split.file, position, _reason(error), [key, value] if key_is_data else value)
 
     def _cut_off(self, split: Split, key: Any, value: Any, error: Exception) -> SparkmrError:
-        position = self._task.plan.input.format.position(key)
+        position = self._task.input.format.position(key)
         return cut_off(_reason(error), file=split.file, position=position, record=short_repr(value))
 
     def _add(self, file: str | None, position: str | None, error: str, record: Any) -> None:
@@ -156,11 +172,12 @@ class BadRecords:
         warnings = self._task.warnings
         error = self._task.plan.properties.hide_secrets(error)
         fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
-        self._lines.append(to_json(fields) + "\n")
+        if self._limit.keeps_records:
+            self._lines.append(to_json(fields) + "\n")
         # The result now depends on the limit. This tells whatever watches the job's properties.
         self._task.conf.get(self._limit.property_name)
-        warnings.add(*BAD_RECORDS)
-        bad = warnings.times(*BAD_RECORDS)
+        warnings.add(*self._limit.warning)
+        bad = warnings.times(*self._limit.warning)
         if bad <= (FIRST_BAD_RECORDS.most_examples or 0):
             place = ", ".join(filter(None, [file, position])) or f"{record!r:.40}"
             warnings.add(FIRST_BAD_RECORDS, f"{place}: {shorten(error, 120)}")

@@ -44,9 +44,11 @@ def describe(
 ) -> Provenance:
     """Return the provenance of a step whose tasks have `read` these properties."""
     names = set(read)
-    if step_plan.reducers:
+    plans = step_plan.with_sides()
+    if any(each.reducers for each in plans):
         names.update(checkpoint.shuffle_properties)
-    if step_plan.step.commands:  # Nothing tells which of its variables a command has looked at.
+    # Nothing tells which of its variables a command has looked at.
+    if any(each.step.commands for each in plans):
         names.add(EVERY_PROPERTY)
     if EVERY_PROPERTY in names:
         names.update(checkpoint.own_properties)
@@ -96,7 +98,7 @@ def _code_digest(
     counts_reducers = isinstance(step.reduce, Command) or is_class_or_object(step.reduce)
     reducers = "auto" if step_plan.reducers_from == "auto" else step_plan.reducers
     parts = [
-        CodeDigest([step.map, step.reduce], on_text=files.add_text).of(phases),
+        CodeDigest([*step.maps, step.reduce], on_text=files.add_text).of(phases),
         files.digests(),
         step.sort_values,
         reducers if counts_reducers else reducers != 0,
@@ -106,6 +108,10 @@ def _code_digest(
     ]
     if step_plan.code_rules.setup_for_each_split:
         parts.append("a new state for each split")
+    if step.batch_size:
+        parts.append(["batches", step.batch_size])
+    for side in step_plan.sides:
+        parts.append([side.side_name, _code_digest(side, cmdenv, bundle, read, salt)])
     return _slow_digest(json.dumps(parts), salt)
 
 

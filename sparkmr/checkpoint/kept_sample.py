@@ -2,8 +2,11 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from sparkmr.checkpoint import JOB_CLASSES, stored
 from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
@@ -16,7 +19,7 @@ from sparkmr.local_files import read_file
 from sparkmr.plan.input_plan import LocalFiles
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
-from sparkmr.sample import File, Sample, first_records, local_format
+from sparkmr.sample import File, Sample, first_records, local_files, local_formats
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import distribute
 from sparkmr.spark.remote_sample import take_lazily
@@ -26,14 +29,15 @@ from sparkmr.spark.worker.pickling import pickle_code
 log = logging.getLogger("sparkmr")
 
 
-def kept_sample(checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch: str) -> Sample:
+def kept_sample(
+    checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[Any]
+) -> Sample:
     """Return the sample. It starts Spark only if the input or the checkpoint needs a JVM."""
-    assert plan.input
     JOB_CLASSES.update(by_name(pickle_code(plan).classes))
-    if checkpoint.local_path and plan.input.local_files is not None:
-        kept, sample = _read_here(checkpoint, checkpoint.local_path, plan, plan.input.local_files)
+    if checkpoint.local_path and (sources := local_files(plan)) is not None:
+        kept, sample = _read_here(checkpoint, checkpoint.local_path, plan, sources)
     else:
-        kept, sample = _read_with_spark(checkpoint, plan, bundle, scratch)
+        kept, sample = _read_with_spark(checkpoint, plan, bundle, scratch, rdds)
     plan = plan.with_properties({FILE_COUNT: sample.input_files})
     for change in kept.compare_with(checkpoint, plan, bundle):
         log.warning(change)
@@ -41,13 +45,13 @@ def kept_sample(checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch:
 
 
 def _read_here(
-    checkpoint: CheckpointPlan, local_path: str, plan: Plan, inputs: LocalFiles
+    checkpoint: CheckpointPlan, local_path: str, plan: Plan, sources: Sequence[LocalFiles]
 ) -> tuple[KeptStep, Sample]:
-    files = [_describe(file) for each in inputs for file in each]
+    files = [list(map(_describe, chain(*inputs))) for inputs in sources]
     folder = Path(stored.step_folder(local_path, checkpoint.from_step - 1))
     kept = stored.open_step(
         checkpoint,
-        stored.fingerprint(files, plan.steps[0].input.format),
+        stored.fingerprint_of_sources(plan.steps[0], files),
         _contents(folder) if folder.is_dir() else None,
         read=lambda name: (folder / name).read_bytes(),
     )
@@ -55,13 +59,14 @@ def _read_here(
     for index, name in enumerate(kept.parts):
         chunks = (block.data for block in read_file(str(folder / name)))
         parts.append(stored.from_kept_step(stored.from_frames(checkpoint, kept, index, chunks)))
-    return kept, Sample(first_records(plan, [parts]), len(files), local_format(plan, inputs))
+    partitions = first_records(plan, [parts])
+    return kept, Sample(partitions, sum(map(len, files)), local_formats(plan, sources))
 
 
 def _read_with_spark(
-    checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch: str
+    checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[Any]
 ) -> tuple[KeptStep, Sample]:
-    with secrets_hidden(plan), start(plan, bundle, scratch) as started:
+    with secrets_hidden(plan), start(plan, bundle, scratch, rdds) as started:
         distribute.ship_python(started.sc, started.bundle)
         folder = CheckpointFolder(checkpoint, started, plan)
         assert folder.latest
@@ -69,7 +74,7 @@ def _read_with_spark(
         for index in range(len(folder.latest.parts)):
             parts.append(stored.from_kept_step(take_lazily(partial(folder.blocks, index))))
         records, job_input = first_records(plan, [parts]), started.input
-        return folder.latest, Sample(records, job_input.listing.file_count, job_input.format)
+        return folder.latest, Sample(records, job_input.listing.file_count, job_input.formats)
 
 
 def _describe(file: str) -> InputFile:

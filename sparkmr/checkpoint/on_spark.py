@@ -13,14 +13,15 @@ from sparkmr.bridge_blocks import RawBlock
 from sparkmr.checkpoint import stored
 from sparkmr.checkpoint.changes import Provenance
 from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
-from sparkmr.checkpoint.stored import DESCRIPTION, SIDE_FILES, STEP_FOLDER, Fingerprint, KeptStep
-from sparkmr.core.format import Format
+from sparkmr.checkpoint.stored import DESCRIPTION, SIDE_FILES, STEP_FOLDER, KeptStep
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError
+from sparkmr.hadoop.splits import InputFile
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.spark.io.callers_pairs import CallersPairs
 from sparkmr.spark.io.destination import Destination
-from sparkmr.spark.io.listed_input import read_whole_files
+from sparkmr.spark.io.listed_input import ListedInput, read_whole_files
 from sparkmr.spark.io.overlap import first_overlap
 from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.java_errors import root_cause
@@ -52,7 +53,8 @@ class CheckpointFolder:
         self._hidden_name = plan.hidden_name
         self._file_systems = started.file_systems
         self._uri = started.file_systems.resolve(checkpoint.path)
-        self._input = _fingerprint(started, plan.steps[0].input.format)
+        files = [_files_of(source, started) for source in started.input.sources]
+        self._input = stored.fingerprint_of_sources(plan.steps[0], files)
         self._folder_in_work: OutputFolder | None = None
         self.latest: KeptStep | None = None
         """The step that this run kept last, or else the one that it starts from."""
@@ -199,13 +201,14 @@ class NewStep:
         self.folder.write(blocks.mapPartitionsWithIndex(partial(stored.to_frames, self.id)))
 
 
-def _fingerprint(started: StartedJob, input_format: Format) -> Fingerprint:
-    """Return the input's fingerprint. Raise UsageError if the format's splits are not files."""
+def _files_of(source: ListedInput | CallersPairs, started: StartedJob) -> list[InputFile]:
+    """Return a source's files. Raise UsageError if the format's splits are not files."""
+    if isinstance(source, CallersPairs):
+        return []
     try:
-        files = started.file_systems.describe(started.input.file_uris())
+        return started.file_systems.describe(source.file_uris())
     except Py4JJavaError as error:
         raise UsageError(
             "-checkpoint knows an input by its files, and cannot find those of "
-            f"{input_format.name}: {root_cause(error)[1]}"
+            f"{source.format.name}: {root_cause(error)[1]}"
         ) from None
-    return stored.fingerprint(files, input_format)

@@ -27,7 +27,7 @@ _SHUFFLE_SETTINGS = (
 def plan_checkpoint(
     settings: Settings,
     steps: Sequence[StepPlan],
-    input_plan: InputPlan,
+    inputs: Sequence[InputPlan | None],
     manifest: Manifest,
     default_fs: str | None,
 ) -> CheckpointPlan | None:
@@ -44,7 +44,12 @@ def plan_checkpoint(
         raise UsageError("-checkpoint needs the name of a folder")
     if type(from_step) is not int or not 1 <= from_step <= len(steps):
         raise UsageError(f"-fromStep is {from_step!r}, and the job has {len(steps)} step(s)")
-    if input_plan.pipes:
+    if None in inputs and from_step > 1 and not settings[table.TRUST_CHECKPOINT]:
+        raise UsageError(
+            "a checkpoint cannot tell whether an RDD or a DataFrame holds the same records again",
+            hint="if it does, give trust_checkpoint=True",
+        )
+    if any(each.pipes for each in inputs if each):
         raise UsageError(
             "-checkpoint cannot tell whether a pipe brings the same input again",
             hint="save the input to a file first",

@@ -19,6 +19,7 @@ from sparkmr.checkpoint.changes import Provenance, changes
 from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
 from sparkmr.core.blocks import PairBlock, from_step
 from sparkmr.core.format import Format
+from sparkmr.core.step_plan import StepPlan
 from sparkmr.counters import Counters
 from sparkmr.errors import UsageError, shorten
 from sparkmr.hadoop.paths import MARKER
@@ -149,6 +150,19 @@ def fingerprint(files: Sequence[InputFile], input_format: Format) -> Fingerprint
     if files:
         summary += f", from {files[0].uri.removeprefix('file:')}"
     return Fingerprint(digest, summary)
+
+
+def fingerprint_of_sources(
+    step_plan: StepPlan, files: Sequence[Sequence[InputFile]]
+) -> Fingerprint:
+    """Return the fingerprint of a first step's input, from the files of each of its sources."""
+    names = [each.name for each in step_plan.inputs]
+    prints = [fingerprint(found, each.format) for found, each in zip(files, step_plan.inputs)]
+    if names == [None]:
+        return prints[0]
+    digest = hashlib.sha256(json.dumps([names, [each.digest for each in prints]]).encode())
+    summary = "; ".join(f"{name}: {each.summary}" for name, each in zip(names, prints))
+    return Fingerprint(digest.hexdigest(), summary)
 
 
 def open_step(

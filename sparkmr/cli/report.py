@@ -9,7 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
-from sparkmr.counters import FRAMEWORK, JOB, JOB_INPUT_RECORDS, JOB_OUTPUT_RECORDS, Counters
+from sparkmr.counters import (
+    FRAMEWORK,
+    JOB,
+    JOB_INPUT_RECORDS,
+    JOB_OUTPUT_RECORDS,
+    Counters,
+    count_of_records,
+)
 from sparkmr.errors import SparkmrError
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
 from sparkmr.spark.outcome import StageProgress
@@ -126,10 +133,6 @@ class Report(logging.Handler):
             lines += [f"\t\t{name}={amount}" for name, amount in amounts.items()]
         self._print("\n".join(lines))
         self._print(f"Output directory: {output}" if output else "Job completed successfully")
-
-
-def count_of_records(count: int) -> str:
-    return "1 record" if count == 1 else f"{count:,} records"
 
 
 def _amount(counters: Counters, counter: tuple[str, str]) -> int:

@@ -9,7 +9,6 @@ from typing import TextIO
 from sparkmr import loader
 from sparkmr.cli.code_flags import job_from_flags, refuse_code_flags
 from sparkmr.cli.flags import parse_submit_options
-from sparkmr.cli.preview import preview
 from sparkmr.cli.report import Report
 from sparkmr.cli.streams import require_open, reserve_stdout
 from sparkmr.counters import Counters
@@ -17,6 +16,7 @@ from sparkmr.errors import JobError, writing_to
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.planner.shipped_files import libraries
+from sparkmr.preview.phases import preview
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
 from sparkmr.settings.precedence import Flags, Settings
@@ -77,7 +77,8 @@ def _hinting_at_format(plan: Plan) -> Iterator[None]:
     try:
         yield
     except JobError as error:
-        hint = plan.steps[0].input.format.hint_for_first_record()
+        hints = (each.format.hint_for_first_record() for each in plan.steps[0].inputs)
+        hint = next(filter(None, hints), None)
         if hint and error.position == "byte 0":
             error.hint = hint
         raise
@@ -92,9 +93,9 @@ def _execute(
     report: Report,
 ) -> Outcome:
     """Run the plan on Spark, in this process or through spark-submit."""
-    assert plan.input and plan.output
+    assert plan.output
     stdout = require_open(results).buffer if plan.output.path is None else None
-    if not plan.input.pipes:  # Otherwise someone may be typing, and a spinner would be in the way.
+    if not plan.pipes:  # Otherwise someone may be typing, and a spinner would be in the way.
         report.progress([])
 
     if plan.spark.submit_options is None:

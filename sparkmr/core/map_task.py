@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from sparkmr.core.blocks import Block, Records
@@ -11,8 +11,9 @@ from sparkmr.core.code.fresh_state import class_attributes_put_back
 from sparkmr.core.map_run import MapRun
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.counters import FRAMEWORK, JOB_INPUT_RECORDS, JOB_OUTPUT_RECORDS
+from sparkmr.counters import FRAMEWORK, JOB_INPUT_RECORDS, JOB_OUTPUT_RECORDS, MAP_INPUT_RECORDS
 from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import Warnings
 
 Splits = Iterable[tuple[Split, Iterator[Block]]]
 
@@ -20,12 +21,16 @@ Splits = Iterable[tuple[Split, Iterator[Block]]]
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
     """Map and combine a task's input. Yield what the shuffle takes or, with none, the output."""
     with task.running():
-        run = task.plan.input.mapper.open(task)
+        blocks = iter(blocks)
+        if len(task.plan.inputs) > 1 and (first := next(blocks, None)) is not None:
+            task.source = first.split.source
+            blocks = chain([first], blocks)
+        run = task.input.mapper.open(task)
         yield from run.with_side_files(_map_blocks(task, blocks, run))
 
 
 def _map_blocks(task: Task, blocks: Iterable[Block], run: MapRun) -> Iterator[bytes]:
-    task.count(FRAMEWORK, "Map input records", 0)  # These are shown for an empty input too.
+    task.count(*MAP_INPUT_RECORDS, 0)  # These are shown for an empty input too.
     task.count(FRAMEWORK, "Map output records", 0)
     splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
     with (task.plan.shuffle or task.plan.output).map_sinks(task) as new_sink:
@@ -46,7 +51,7 @@ def _map_each_split_afresh(
         if number > 0 and task.load_step_again:
             task.plan = replace(task.plan, step=task.load_step_again())
         loading_seconds = time.monotonic() - began
-        with class_attributes_put_back(task.plan.step.map):
+        with class_attributes_put_back(task.map_code):
             yield from _map_splits(task, [(split, blocks)], run, new_sink())
         task.setup_seconds[-1] += loading_seconds
 
@@ -58,8 +63,11 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
     code = run.start(sink)
     task.setup_seconds.append(time.monotonic() - began)
 
+    # A side step reads the input once more, and must not repeat what is said about the input.
+    warnings = Warnings() if plan.side_names else task.warnings
+    code.context.source = task.input.name
     for split, blocks in splits:
-        records = _counted(task, plan.input.format.records(split, blocks, task.warnings))
+        records = _counted(task, task.input.format.records(split, blocks, warnings))
         code.context.input_file = split.file
         yield from run.map_split(split, records, sink)
         sink.end_split()
@@ -76,7 +84,7 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
 def _counted(task: Task, blocks: Iterable[Records]) -> Iterator[Records]:
     """Pass the blocks on, and add their records to the counters."""
     for block in blocks:
-        task.count(FRAMEWORK, "Map input records", len(block))
-        if task.plan.number == 1:
+        task.count(*MAP_INPUT_RECORDS, len(block))
+        if task.plan.number == 1 and not task.plan.side_names:
             task.counts[JOB_INPUT_RECORDS] += len(block)
         yield block

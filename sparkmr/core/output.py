@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from sparkmr.core.results import ResultsByTask, TaskResult
 from sparkmr.shipping.packages import Package
@@ -74,6 +74,10 @@ class Output(ABC):
     def deliver(self, delivery: Delivery) -> None:
         """Have Spark compute the blocks, and send them where they belong."""
         delivery.write()
+
+    def load(self, blocks: Iterable[bytes]) -> Any:
+        """Return the blocks that were collected as Python objects."""
+        raise NotImplementedError
 
     def check(self, results: ResultsByTask) -> None:  # noqa: B027
         """Raise JobError if the tasks that have finished so far pass a limit together."""

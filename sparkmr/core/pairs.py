@@ -1,5 +1,7 @@
 """The output of a step whose records stay Python pairs: for the next step, or for the caller."""
 
+import pickle
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +21,9 @@ class PairOutput(Output):
 
     def deliver(self, delivery: Delivery) -> None:
         delivery.collect()
+
+    def load(self, blocks: Iterable[bytes]) -> Any:
+        return [pair for block in blocks for pair in pickle.loads(block)]
 
 
 class PairWriter(Writer):

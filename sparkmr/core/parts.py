@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from sparkmr.core.results import ResultsByTask
 from sparkmr.core.stages import Stage
@@ -58,15 +58,17 @@ class Load:
 class Mapper(ABC):
     """The user's Python, or a command."""
 
-    sends_side_files: ClassVar[bool] = False
-    """Whether its tasks send files for the output folder among their blocks."""
+    @property
+    def sends_side_files(self) -> bool:
+        """Whether its tasks send files for the output folder among their blocks."""
+        return False
 
     @abstractmethod
     def open(self, task: "Task") -> "MapRun":
         """Return the map of one task."""
 
     def check(self, results: ResultsByTask, map_tasks: int) -> None:  # noqa: B027
-        """Raise JobError if the job's tasks that have finished pass a limit together."""
+        """Raise JobError if its map tasks that have finished, of so many, pass a limit together."""
 
 
 class Shuffle(Protocol):

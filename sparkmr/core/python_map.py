@@ -1,6 +1,6 @@
 """A map that is the user's Python: a snippet, a function or a class."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,13 @@ class PythonMapRun(MapRun):
     """Calls the map for each record. The first record that fails ends the task."""
 
     _phase: Phase
+    can_undo = False
+    """Whether `try_or_undo` may return False."""
+
+    @property
+    def call(self) -> Write:
+        """The user's map, which writes its own output."""
+        return self._phase.call
 
     def start(self, sink: Sink) -> UserCode:
         code = super().start(sink)
@@ -35,7 +42,7 @@ class PythonMapRun(MapRun):
 
     def map_split(self, split: Split, blocks: Iterable[Records], sink: Sink) -> Iterator[bytes]:
         for block in blocks:
-            self.map_block(self._phase.call, block)
+            self.map_block(self.call, block)
             sink.end_block()
             yield from self.task.finished_blocks()
 
@@ -53,9 +60,14 @@ class PythonMapRun(MapRun):
         if isinstance(block, PairBlock) and block.then_unparsed:
             self.on_unparsed(block.then_unparsed, block.split)
 
+    def try_or_undo(self, work: Callable[[], None]) -> bool:
+        """Do some of the map's work. If that fails, raise, or undo the work and return False."""
+        work()
+        return True
+
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         """Return the error for a record that the map failed on."""
-        input_format = self.task.plan.input.format
+        input_format = self.task.input.format
         position = input_format.position(key)
         failure = as_job_error(
             error,

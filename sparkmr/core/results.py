@@ -23,9 +23,9 @@ ResultsByTask = dict[tuple[int, str, int], TaskResult]
 """The result of each task, by its step, its stage's name and its partition."""
 
 
-def of_first_maps(results: ResultsByTask) -> ResultsByTask:
-    """Return the results of the map tasks that read the job's input."""
-    return {task: result for task, result in results.items() if task[:2] == (1, "map")}
+def of_stage(results: ResultsByTask, step: int, stage: str) -> ResultsByTask:
+    """Return the results of one stage's tasks."""
+    return {task: result for task, result in results.items() if task[:2] == (step, stage)}
 
 
 def total_warnings(results: ResultsByTask) -> Warnings:

@@ -1,11 +1,13 @@
 """The plan of one step, which is all that its tasks are told."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sparkmr.core.format import Format
 from sparkmr.core.output import Output
 from sparkmr.core.parts import Combiner, Mapper, Reducer, Shuffle
+from sparkmr.core.results import ResultsByTask, of_stage
 from sparkmr.hadoop.properties import Properties
 from sparkmr.record_classes import RecordClasses
 from sparkmr.step import Step
@@ -20,6 +22,8 @@ class Input:
 
     format: Format
     mapper: Mapper
+    name: str | None = None
+    """The name of the source, if the job's sources have names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +53,8 @@ class StepPlan:
     description: str
     """What -explain says after that number."""
 
-    input: Input
+    inputs: tuple[Input, ...]
+    """One for each source. Only the job's first step can have several."""
     shuffle: Shuffle | None
     """None for a step with no reducers."""
     reducer: Reducer
@@ -61,6 +66,11 @@ class StepPlan:
     properties: Properties
     """The job's properties, for the user's code to read."""
 
+    sides: tuple["StepPlan", ...] = ()
+    """The steps that run first, on the same input. Each of this step's tasks gets their output."""
+    side_names: tuple[str, ...] = ()
+    """If this is such a step, the names that lead to it from the job's own step."""
+
     @property
     def reducers(self) -> int:
         return self.shuffle.reducers if self.shuffle else 0
@@ -68,3 +78,39 @@ class StepPlan:
     @property
     def combiner(self) -> Combiner | None:
         return self.shuffle.combiner if self.shuffle else None
+
+    @property
+    def has_map_with_state(self) -> bool:
+        """Whether any map that reads this step's input starts afresh for each split."""
+        return any(plan.code_rules.setup_for_each_split for plan in self.with_sides())
+
+    @property
+    def side_name(self) -> str:
+        """What messages call a side step. It is empty for one of the job's own steps."""
+        return ".".join(self.side_names)
+
+    def stage_name(self, name: str) -> str:
+        """Return the name of one of its stages, which no stage of its side steps has."""
+        return f"{self.side_name} {name}" if self.side_names else name
+
+    def with_sides(self) -> list["StepPlan"]:
+        """Return the plans that read this step's input, in the order in which they run."""
+        return [*(each for side in self.sides for each in side.with_sides()), self]
+
+    def change_each(self, change: Callable[["StepPlan"], "StepPlan"]) -> "StepPlan":
+        """Return the plan with a change made to it, and to each of its sides."""
+        return change(replace(self, sides=tuple(side.change_each(change) for side in self.sides)))
+
+    def with_code(self, step: Step) -> "StepPlan":
+        """Return the plan with this step's code in it, and in its sides."""
+        side_steps = step.side or {}
+        sides = [side.with_code(side_steps.get(side.side_names[-1], Step())) for side in self.sides]
+        return replace(self, step=step, sides=tuple(sides))
+
+    def check_limits(self, results: ResultsByTask, map_tasks: int) -> None:
+        """Raise JobError if the tasks that have finished so far pass a limit together."""
+        for plan in self.with_sides():
+            maps = of_stage(results, plan.number, plan.stage_name("map"))
+            for each in plan.inputs:
+                each.mapper.check(maps, map_tasks)
+            plan.output.check(results)

@@ -1,5 +1,6 @@
 """Work out the stages of a step. Everything that runs or describes a step walks this one list."""
 
+from dataclasses import replace
 from typing import Any
 
 from sparkmr.core.map_task import map_task
@@ -18,21 +19,21 @@ OUTPUT_STAGE = Stage("output", output_task)
 
 def stages_of(plan: StepPlan) -> list[Stage]:
     """Return the stages that turn a step's blocks of input into its blocks of output."""
-    if plan.shuffle is None:
-        return [_map_stage(plan)]
-    description = f"reduce: {_name(plan.step.reduce or plan.step.fold)}"
-    reduce = Stage("reduce", reduce_task, description=description)
-    return [_map_stage(plan), *plan.shuffle.stages(reduce)]
+    stages = [_map_stage(plan)]
+    if plan.shuffle:
+        description = f"reduce: {_name(plan.step.reduce or plan.step.fold)}"
+        stages += plan.shuffle.stages(Stage("reduce", reduce_task, description=description))
+    return [replace(stage, name=plan.stage_name(stage.name)) for stage in stages]
 
 
 def _map_stage(plan: StepPlan) -> Stage:
     step = plan.step
-    description = f"map: {_name(step.map)}"
+    description = f"map: {', '.join(map(_name, step.maps))}"
     if not plan.reducers:
         description += "\nno reducers, so no shuffle"
     elif plan.combiner:
         description += f"\ncombine: {_name(step.combine or step.fold or step.reduce)}"
-    has_side_files = plan.input.mapper.sends_side_files
+    has_side_files = any(each.mapper.sends_side_files for each in plan.inputs)
     return Stage("map", map_task, description=description, sends_side_files=has_side_files)
 
 

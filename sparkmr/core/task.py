@@ -15,14 +15,14 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from sparkmr.core.results import TaskResult
-from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.step_plan import Input, StepPlan
 from sparkmr.counters import Counts
 from sparkmr.errors import JobError, SparkmrError
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.working_folder import SHIPPING_HINT, WorkingFolder, working_folder
 from sparkmr.spool import Spool
-from sparkmr.step import Step
+from sparkmr.step import Code, Step
 from sparkmr.tracebacks import as_job_error, in_phase
 
 T = TypeVar("T")
@@ -45,6 +45,10 @@ class Task:
     """Gives the step's code with new globals. It is None where the code is the caller's own."""
     side_files_uri: str | None = None
     """Where it puts files that are to be committed with the parts. A simulation has no place."""
+    side_blocks: Mapping[str, list[bytes]] = field(default_factory=dict)
+    """The output of each of the plan's sides, by that side's name."""
+    source: int = 0
+    """Which of the plan's inputs a map task reads. Its first block tells."""
     counts: Counts = field(default_factory=Counter)
     warnings: Warnings = field(default_factory=Warnings)
     findings: dict[str, Any] = field(default_factory=dict)
@@ -73,7 +77,8 @@ class Task:
                     self._enter_working_folder()
                 yield
         except SparkmrError as error:
-            error.step = error.step or self.plan.number
+            if not error.step:
+                error.step, error.side = self.plan.number, self.plan.side_name or None
             if self._private_folder and isinstance(error.__cause__, FileNotFoundError):
                 error.hint = SHIPPING_HINT
             raise
@@ -137,6 +142,21 @@ class Task:
         return TaskResult(
             self.id, self.counts, self.warnings, self.findings, self.setup_seconds, seconds
         )
+
+    @property
+    def input(self) -> Input:
+        return self.plan.inputs[self.source]
+
+    @property
+    def map_code(self) -> Code | None:
+        """The user's map for this task's input."""
+        return self.plan.step.map_for(self.input.name)
+
+    @cached_property
+    def side(self) -> Mapping[str, Any]:
+        """What the plan's sides have made. This is `context.side`."""
+        outputs = {side.side_names[-1]: side.output for side in self.plan.sides}
+        return {name: outputs[name].load(blocks) for name, blocks in self.side_blocks.items()}
 
     @cached_property
     def conf(self) -> Mapping[str, str]:

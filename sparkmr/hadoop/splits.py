@@ -21,6 +21,8 @@ class Split(NamedTuple):
     """Those that have its block. Only the driver knows them."""
     piece: Any = None
     """If the format has cut the file itself, what the format must know to read this range."""
+    source: int = 0
+    """Which of the job's sources it is from, by their order. A task reads only one source."""
 
     @property
     def file(self) -> str | None:

@@ -12,6 +12,7 @@ from sparkmr.hadoop.paths import is_job_marker
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 from sparkmr.plan import packing
+from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import Listing
 
@@ -36,10 +37,16 @@ def input_warnings(plan: Plan, listing: Listing) -> Warnings:
     for uri in listing.hidden_uris:
         if not is_job_marker(uri):
             warnings.add(SKIPPED_INPUT, f"A hidden name, {Split(uri).file}")
-    has_own_splits = first.input.format.file_access().has_own_splits
-    times_read = Counter(split.file for split in all_splits if split.start == 0)
-    for file, times in times_read.items():
-        if times > 1 and file and not has_own_splits:
+    has_own_splits = [each.format.file_access().has_own_splits for each in first.inputs]
+    file_starts = [split for split in all_splits if split.start == 0 and split.file]
+    names = [each.name for each in first.inputs]
+    times_read = Counter(
+        (names[split.source], split.file)
+        for split in file_starts
+        if not has_own_splits[split.source]
+    )
+    for (_, file), times in times_read.items():
+        if times > 1:
             warnings.add(WORTH_CHECKING, f"Times that {file} was given, and read", times)
 
     if first.code_rules.setup_for_each_split:
@@ -67,21 +74,34 @@ def input_warnings(plan: Plan, listing: Listing) -> Warnings:
 
 def _cores_idle_for_state(plan: Plan, listing: Listing) -> int:
     """Return how many cores wait for the largest split, which -setupPerTask would cut up."""
-    assert plan.input
-    rules = plan.input.splits_per_task
-    first = plan.steps[0]
-    stays_whole = plan.input.access.whole_files and not plan.input.access.is_cut_by_survey
-    if rules.hadoop_split_size or stays_whole or first is not plan.first_step:
+    if plan.steps[0] is not plan.first_step:
         return 0
-    if rules == plan.input.splits:
+    would_be_cut = {
+        source: each.splits_per_task
+        for source, each in enumerate(plan.inputs)
+        if each and _is_whole_for_state(each)
+    }
+    if not would_be_cut:
         return 0
-    cuttable = [split for split in listing.splits if not split.uri.endswith(codecs.SUFFIXES)]
+    rules = next(iter(would_be_cut.values()))
+    cuttable = [
+        split
+        for split in listing.splits
+        if split.source in would_be_cut and not split.uri.endswith(codecs.SUFFIXES)
+    ]
     largest = max((split.length for split in cuttable), default=0)
     even_share = packing.task_size(rules, listing.size, listing.cores)
     if largest < _UNEVEN * even_share:
         return 0
     cores_needed = min(listing.cores, ceil(listing.size / even_share))
     return max(cores_needed - round(listing.size / largest), 0)
+
+
+def _is_whole_for_state(plan: InputPlan) -> bool:
+    """Tell whether -setupPerTask would have a source's files cut for the cores."""
+    stays_whole = plan.access.whole_files and not plan.access.is_cut_by_survey
+    rules = plan.splits_per_task
+    return not (stays_whole or rules.hadoop_split_size or rules == plan.splits)
 
 
 def log_advice(plan: Plan, listing: Listing) -> None:

@@ -12,7 +12,7 @@ LocalFiles = tuple[tuple[str, ...], ...]
 
 @dataclass(frozen=True, kw_only=True)
 class InputPlan:
-    """The files that the first step reads. Their format is in that step's plan."""
+    """The files of one source. Their format is in the first step's plan."""
 
     paths: tuple[str, ...]
     """As they were given: files, folders, globs, comma lists and pipes."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from sparkmr.core.format import Format
 from sparkmr.core.step_plan import StepPlan
@@ -16,16 +15,13 @@ from sparkmr.plan.spark_plan import SparkPlan
 from sparkmr.shipping.manifest import Manifest
 from sparkmr.step import Step
 
-Source = Literal["files", "lines", "pairs"]
-"""Where a job's records come from: -input, or a caller who has a file's lines or Python pairs."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """A job that is ready to execute. listing.py adds the little that waits for the input."""
 
-    input: InputPlan | None
-    """None if the caller supplies the records."""
+    inputs: tuple[InputPlan | None, ...]
+    """The files of each source. It is None for a source whose records the caller supplies."""
     steps: tuple[StepPlan, ...]
     output: OutputPlan | None
     """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
@@ -46,6 +42,11 @@ class Plan:
     """The module that defines `job(conf)`. Tasks must see the globals which that call has set."""
 
     @property
+    def pipes(self) -> list[str]:
+        """The inputs that have no size, such as `-`."""
+        return [pipe for each in self.inputs if each for pipe in each.pipes]
+
+    @property
     def steps_to_run(self) -> tuple[StepPlan, ...]:
         """The steps that have not run already."""
         return self.steps[self.pipeline.from_step - 1 :]
@@ -57,17 +58,23 @@ class Plan:
 
     def with_properties(self, properties: Mapping[str, object]) -> "Plan":
         """Return the plan with more properties for the user's code to read."""
-        steps = [
-            replace(step_plan, properties=step_plan.properties.updated(properties))
-            for step_plan in self.steps
-        ]
-        return replace(self, steps=tuple(steps))
 
-    def with_input_format(self, input_format: Format) -> "Plan":
-        """Return the plan with the format that has looked into the input's files."""
+        def with_more(plan: StepPlan) -> StepPlan:
+            return replace(plan, properties=plan.properties.updated(properties))
+
+        return replace(self, steps=tuple(plan.change_each(with_more) for plan in self.steps))
+
+    def with_input_formats(self, formats: Sequence[Format]) -> "Plan":
+        """Return the plan with the sources' formats, which have looked into the files."""
+
+        def with_formats(plan: StepPlan) -> StepPlan:
+            inputs = [replace(each, format=found) for each, found in zip(plan.inputs, formats)]
+            return replace(plan, inputs=tuple(inputs))
+
         steps = list(self.steps)
-        steps[0] = replace(steps[0], input=replace(steps[0].input, format=input_format))
-        steps[-1] = replace(steps[-1], output=steps[-1].output.with_input(input_format))
+        steps[0] = steps[0].change_each(with_formats)
+        for input_format in formats:
+            steps[-1] = replace(steps[-1], output=steps[-1].output.with_input(input_format))
         return replace(self, steps=tuple(steps))
 
     def without_code(self) -> "Plan":
@@ -83,4 +90,4 @@ class Plan:
                 hint="choose the steps by the properties alone, which are the same in both places",
             )
         pairs = zip(self.steps, steps)
-        return replace(self, steps=tuple(replace(planned, step=step) for planned, step in pairs))
+        return replace(self, steps=tuple(planned.with_code(step) for planned, step in pairs))

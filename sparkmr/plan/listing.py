@@ -27,6 +27,21 @@ class Listing:
     """The splits that each map task reads."""
     cores: int
     user: str = ""
+    is_size_known: bool = True
+    """It is false if some of the tasks read a caller's RDD, and so have no splits."""
+
+    @staticmethod
+    def join(listings: Sequence["Listing"]) -> "Listing":
+        """Return the listing of several sources, one after the other."""
+        return Listing(
+            input_uris=[uri for each in listings for uri in each.input_uris],
+            hidden_uris=sorted({uri for each in listings for uri in each.hidden_uris}),
+            file_count=sum(each.file_count for each in listings),
+            map_tasks=[task for each in listings for task in each.map_tasks],
+            cores=max(each.cores for each in listings),
+            user=listings[0].user,
+            is_size_known=all(each.is_size_known for each in listings),
+        )
 
     @property
     def splits(self) -> list[Split]:
@@ -54,15 +69,21 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str) -> Plan:
         "user.name": listing.user,
         FILE_COUNT: listing.file_count,
     }
-    plan = plan.with_properties(facts)
+    return with_partitions(plan.with_properties(facts), load_of(plan, listing))
+
+
+def load_of(plan: Plan, listing: Listing) -> Load:
+    """Return what the job's first step has to do."""
+    if not listing.is_size_known:
+        cores = listing.cores
+        return Load(cores=cores, map_tasks=len(listing.map_tasks), auto_reducers=cores)
     largest = max(listing.task_sizes, default=0)
     if plan.steps[0].code_rules.setup_for_each_split:  # Each split is then sent on its own.
         largest = max((split.length for split in listing.splits), default=0)
-    load = Load(
+    return Load(
         cores=listing.cores,
         map_tasks=len(listing.map_tasks),
         auto_reducers=packing.auto_reducers(listing.size, listing.cores),
         size=listing.size,
         task_size=largest,
     )
-    return with_partitions(plan, load)

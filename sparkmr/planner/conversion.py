@@ -11,10 +11,12 @@ from sparkmr.settings.precedence import Settings
 from sparkmr.step import Step
 
 
-def output_of_conversion(steps: Sequence[Step], input_format: Format, output: Output) -> Output:
+def output_of_conversion(
+    steps: Sequence[Step], formats: Sequence[Format], output: Output
+) -> Output:
     """Return the output without a column for the key if the job converts, or else as it is."""
     has_no_code = len(steps) == 1 and not steps[0].all_code
-    if has_no_code and input_format.is_table and isinstance(output, TableOutput):
+    if has_no_code and all(each.is_table for each in formats) and isinstance(output, TableOutput):
         return replace(output, rules=output.rules._replace(drops_key=True))
     return output
 

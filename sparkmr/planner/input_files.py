@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from sparkmr.bad_records.mapper import PassingOverMapper
+from sparkmr.core.format import FileAccess, Format
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import codecs, paths
@@ -22,16 +22,18 @@ _KERNEL_FILES = ("/dev/stdin", "/dev/fd/", "/proc/", "/sys/")
 
 
 def plan_input(
-    settings: Settings, steps: Sequence[StepPlan], default_fs: str | None, is_streaming: bool
+    settings: Settings,
+    given: tuple[str, ...],
+    input_format: Format,
+    steps: Sequence[StepPlan],
+    default_fs: str | None,
+    is_streaming: bool,
 ) -> InputPlan:
-    """Plan the input, and refuse what is wrong with the part of it that is on local disk."""
-    first_step = steps[0]
-    given = settings.all(table.INPUT)
+    """Plan one source's paths, and refuse what is wrong with those that are on local disk."""
     if not given:
         raise UsageError("there is no input", hint="give -input PATH, or -input - to read a pipe")
     if "-" in given and sys.stdin is None:
         raise UsageError("standard input is closed, so there is nothing for -input - to read")
-    input_format = first_step.input.format
     access = input_format.file_access()
     if settings.is_given(table.PREVIEW):  # It reads only each file's start.
         access = replace(access, is_cut_by_survey=False)
@@ -52,11 +54,12 @@ def plan_input(
         paths=given,
         pipes=tuple(filter(is_pipe, given)),
         local_files=files,
-        splits=_split_rules(settings, steps, is_streaming),
+        splits=_split_rules(settings, access, steps, is_streaming),
         splits_per_task=_split_rules(
-            settings, list(map(_with_setup_per_task, steps)), is_streaming
+            settings, access, list(map(_with_setup_per_task, steps)), is_streaming
         ),
-        splits_bz2=not _may_use_offsets(first_step),
+        splits_bz2=input_format.key_unit != "byte"
+        or not any(map(_may_use_keys, steps[0].with_sides())),
         access=access,
         hadoop_properties=hadoop_properties,
     )
@@ -96,29 +99,28 @@ def _subfolders(settings: Settings) -> paths.Subfolders:
     return "ignore" if settings[table.IGNORE_SUBFOLDERS] else "refuse"
 
 
-def _split_rules(settings: Settings, steps: Sequence[StepPlan], is_streaming: bool) -> SplitRules:
+def _split_rules(
+    settings: Settings, access: FileAccess, steps: Sequence[StepPlan], is_streaming: bool
+) -> SplitRules:
     step_plan = steps[0]
     max_size = settings[table.MAX_SPLIT_SIZE]
     map_tasks = settings.get(table.MAP_TASKS)
 
     # A command is started for each split, and Streaming's map-only job writes a part for each.
     part_for_each_split = is_streaming and not step_plan.reducers
-    step = step_plan.step
-    has_command = isinstance(step.map, Command) or isinstance(step.combine, Command)
+    has_command = any(
+        isinstance(code, Command)
+        for step in step_plan.step.with_side_steps
+        for code in (*step.maps, step.combine)
+    )
     later_map_sees_tasks = _later_map_sees_tasks(steps)
     hadoop_split_size = None
-    if (
-        has_command
-        or part_for_each_split
-        or step_plan.code_rules.setup_for_each_split
-        or later_map_sees_tasks
-    ):
+    if has_command or part_for_each_split or step_plan.has_map_with_state or later_map_sees_tasks:
         hadoop_split_size = HADOOP_SPLIT_SIZE
         if max_size and settings.is_given(table.MAX_SPLIT_SIZE):
             hadoop_split_size = max_size
 
     # A command gets its own process for each split anyway.
-    access = step_plan.input.format.file_access()
     task_for_each_split = access.task_for_each_split and not has_command
     return SplitRules(
         max_task_size=max_size,
@@ -131,8 +133,9 @@ def _split_rules(settings: Settings, steps: Sequence[StepPlan], is_streaming: bo
 
 
 def _with_setup_per_task(step_plan: StepPlan) -> StepPlan:
-    code_rules = replace(step_plan.code_rules, setup_for_each_split=False)
-    return replace(step_plan, code_rules=code_rules)
+    return step_plan.change_each(
+        lambda plan: replace(plan, code_rules=replace(plan.code_rules, setup_for_each_split=False))
+    )
 
 
 def _later_map_sees_tasks(steps: Sequence[StepPlan]) -> bool:
@@ -144,19 +147,18 @@ def _later_map_sees_tasks(steps: Sequence[StepPlan]) -> bool:
     for earlier, later in pairwise(steps):
         if earlier.reducers:
             return False
-        has_state = earlier.code_rules.setup_for_each_split or later.code_rules.setup_for_each_split
-        if has_state or isinstance(later.step.map, Command):
+        has_state = earlier.has_map_with_state or later.has_map_with_state
+        if has_state or any(isinstance(step.map, Command) for step in later.step.with_side_steps):
             return True
     return False
 
 
-def _may_use_offsets(step_plan: StepPlan) -> bool:
-    """Tell whether the map's keys are byte offsets, and Python code might look at them."""
+def _may_use_keys(step_plan: StepPlan) -> bool:
+    """Tell whether Python code might look at the keys of the step's input."""
     step = step_plan.step
-    if step_plan.input.format.key_unit != "byte" or isinstance(step.map, Command):
+    if isinstance(step.map, Command):
         return False
-    if isinstance(
-        step_plan.input.mapper, PassingOverMapper
-    ):  # A bad record is kept with its offset.
+    keeps_bad_records = any(each.mapper.sends_side_files for each in step_plan.inputs)
+    if keeps_bad_records or not isinstance(step.map, Snippet):
         return True
-    return not isinstance(step.map, Snippet) or "key" in analysis.names_used(step.map)
+    return "key" in analysis.names_used(step.map)

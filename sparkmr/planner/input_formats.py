@@ -5,9 +5,10 @@ InputFormat needs nothing: users give its full name.
 """
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import replace
 
-from sparkmr.core.format import Format
+from sparkmr.core.format import Format, Pairs
 from sparkmr.errors import UsageError
 from sparkmr.formats.columnar.columnar_format import Columnar
 from sparkmr.formats.csv.layout import Layout
@@ -23,6 +24,7 @@ from sparkmr.hadoop.mapred_lib import short_name
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
+from sparkmr.settings.value_types import Source
 
 
 def _java_format(java_class: str) -> JavaFormat:
@@ -53,14 +55,21 @@ _BY_OTHER_NAME: dict[str, Format] = {
 }
 
 
-def choose_input_format(settings: Settings, job_format: str | None) -> Format:
-    """Return the format that the settings name, or else the job's own, or else text."""
+def choose_input_formats(settings: Settings, sources: Sequence[Source]) -> list[Format]:
+    """Return each source's format. A format's flags apply to every source that can take them."""
+    formats = [_format_of(source, settings) for source in sources]
+    if of_files := [each for each in formats if not isinstance(each, Pairs)]:
+        _refuse_other_formats_flags(of_files, settings)
+    return formats
+
+
+def _format_of(source: Source, settings: Settings) -> Format:
+    if source.kind == "pairs":
+        return Pairs()
     if reader := settings.get(table.RECORD_READER):
         input_format: Format = _xml_format(reader, settings)
     else:
-        input_format = _named_format(settings.get(table.INPUT_FORMAT) or job_format, settings)
-    _refuse_other_formats_flags(input_format, settings)
-
+        input_format = _named_format(source.format, settings)
     input_format = replace(input_format, record_limit=settings[table.MAX_RECORD_SIZE])
     if isinstance(input_format, LineFormat):
         input_format = replace(
@@ -92,15 +101,20 @@ def _with_own_options(input_format: Format, settings: Settings) -> Format:
     return input_format
 
 
-def _refuse_other_formats_flags(input_format: Format, settings: Settings) -> None:
-    if settings.get(table.INPUT_COLUMNS) and not isinstance(input_format, Csv | Columnar):
+def _refuse_other_formats_flags(formats: Sequence[Format], settings: Settings) -> None:
+    has_csv = any(isinstance(each, Csv) for each in formats)
+    has_columnar = any(isinstance(each, Columnar) for each in formats)
+    if settings.get(table.INPUT_COLUMNS) and not (has_csv or has_columnar):
         raise UsageError("-inputColumns needs -inputformat csv, tsv, parquet or orc")
     for setting in (table.SEPARATOR, table.SKIP_FIRST, table.SKIP_LAST):
-        if settings.is_given(setting) and not isinstance(input_format, Csv):
+        if settings.is_given(setting) and not has_csv:
             raise UsageError(f"-{setting.flag} needs -inputformat csv or tsv")
-    decodes = isinstance(input_format, LineFormat) and not input_format.file_access().needs_jvm
-    if settings.get(table.ENCODING) and not decodes:
-        raise UsageError(f"-encoding decodes text and CSV, not {input_format.name}")
+    if settings.get(table.ENCODING) and not any(map(_is_decoded_here, formats)):
+        raise UsageError(f"-encoding decodes text and CSV, not {formats[0].name}")
+
+
+def _is_decoded_here(input_format: Format) -> bool:
+    return isinstance(input_format, LineFormat) and not input_format.file_access().needs_jvm
 
 
 def _named_format(name: str | None, settings: Settings) -> Format:

@@ -6,6 +6,7 @@ from itertools import chain
 
 from sparkmr import masters
 from sparkmr.conf_files import NEEDS_THE_CALLER
+from sparkmr.planner.sources import input_paths
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 
@@ -30,7 +31,7 @@ def keeps_jvm(settings: Settings, master: str, spark_properties: Mapping[str, st
     if not all(map(_READ_BY_EACH_CONTEXT.fullmatch, spark_properties)):
         return False
     paths = [
-        *settings.all(table.INPUT),
+        *input_paths(settings),
         *(settings.get(row) for row in (table.OUTPUT, table.CHECKPOINT, table.DEFAULT_FS)),
         *(settings.all(row) for row in (table.FILES, table.ARCHIVES)),
     ]

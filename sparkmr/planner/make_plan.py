@@ -3,28 +3,31 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import Literal
 
 from sparkmr import masters
 from sparkmr.checkpoint.checkpointed_steps import RESUME_ADVICE, CheckpointedSteps
 from sparkmr.checkpoint.planning import plan_checkpoint
-from sparkmr.core.format import Format, Pairs
+from sparkmr.core.format import Pairs
 from sparkmr.core.output import Output
 from sparkmr.core.pairs import PairOutput
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
-from sparkmr.plan.job_plan import Plan, Source
+from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.conversion import keeps_input_order, output_of_conversion
 from sparkmr.planner.input_files import plan_input
-from sparkmr.planner.input_formats import choose_input_format
+from sparkmr.planner.input_formats import choose_input_formats
 from sparkmr.planner.notes import notes_on
 from sparkmr.planner.output_folder import plan_output
 from sparkmr.planner.output_formats import choose_output
 from sparkmr.planner.shipped_files import plan_shipping
 from sparkmr.planner.shuffles import plan_key_rules
+from sparkmr.planner.sources import JobFormat, input_paths, plan_sources
 from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
-from sparkmr.planner.steps import follows_streaming, plan_step
+from sparkmr.planner.steps import NamedFormat, follows_streaming, plan_step
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
@@ -38,30 +41,31 @@ from sparkmr.tracebacks import in_phase
 # as the default, such a path is not looked for on local disk.
 _UNKNOWN_FILE_SYSTEM = "unknown:/"
 
+Purpose = Literal["run", "collect", "stages"]
+"""A run that writes its output, a run that returns its pairs, or only stages for a caller."""
+
 
 def make_plan(
     steps: Sequence[Step],
-    input_format: str | None,
+    input_format: JobFormat,
     settings: Settings,
     *,
-    source: Source = "files",
-    collects: bool = False,
+    purpose: Purpose = "run",
     submit_options: Sequence[str] | None = None,
     may_submit: bool = False,
 ) -> Plan:
     """Turn a job and its settings into a Plan, or raise UsageError. It starts no JVM.
 
-    If it `collects`, the pairs of a run from files go back to the caller. `plan_spark` explains
-    the last two arguments.
+    `plan_spark` explains the last two arguments.
     """
     _check_properties(settings)
     preview = settings.get(table.PREVIEW)
     if preview and settings[table.EXPLAIN]:
         raise UsageError("give -preview or -explain, not both")
-    is_run_from_files = source == "files" and not preview
+    is_run = purpose != "stages" and not preview
 
     spark = plan_spark(settings, submit_options, may_submit=may_submit)
-    if is_run_from_files:
+    if is_run:
         refuse_unsupported(settings, spark.master)
     default_fs = spark.default_fs if masters.on_this_machine(spark.master) else _UNKNOWN_FILE_SYSTEM
     manifest = plan_shipping(
@@ -72,27 +76,36 @@ def make_plan(
         environment=spark.environment,
     )
     key_rules = plan_key_rules(settings)
-    first_format = Pairs() if source == "pairs" else choose_input_format(settings, input_format)
-    output = choose_output(settings, steps[-1], is_for_caller=source != "files", collects=collects)
-    output = output_of_conversion(steps, first_format, output)
-    packages = dict.fromkeys([*first_format.packages(), *output.packages()])
+    sources = plan_sources(settings, steps, input_format)
+    formats = choose_input_formats(settings, sources)
+    output = choose_output(
+        settings, steps[-1], is_for_caller=purpose == "stages", collects=purpose == "collect"
+    )
+    output = output_of_conversion(steps, formats, output)
+    packages = dict.fromkeys(chain(*(each.packages() for each in formats), output.packages()))
     manifest = replace(manifest, packages=tuple(packages))
+    named_formats = [(source.name, each) for source, each in zip(sources, formats)]
     step_plans = _plan_steps(
-        steps, settings, _task_properties(settings, manifest), key_rules, first_format, output
+        steps, settings, _task_properties(settings, manifest), key_rules, named_formats, output
     )
     _check_record_classes(step_plans[-1], manifest)
 
-    input_plan = output_plan = checkpoint = None
-    if source == "files":
-        is_streaming = follows_streaming(steps[0], settings)
-        is_streaming &= not keeps_input_order(steps[0], settings, output)
-        input_plan = plan_input(settings, step_plans, default_fs, is_streaming)
-        checkpoint = plan_checkpoint(settings, step_plans, input_plan, manifest, default_fs)
-    if is_run_from_files:
+    is_streaming = follows_streaming(steps[0], settings)
+    is_streaming &= not keeps_input_order(steps[0], settings, output)
+    inputs = tuple(
+        plan_input(settings, source.paths, each.format, step_plans, default_fs, is_streaming)
+        if source.kind == "files"
+        else None
+        for source, each in zip(sources, step_plans[0].inputs)
+    )
+    output_plan = checkpoint = None
+    if purpose != "stages":
+        checkpoint = plan_checkpoint(settings, step_plans, inputs, manifest, default_fs)
+    if is_run:
         is_streaming = follows_streaming(steps[-1], settings)
         output_plan = plan_output(settings, step_plans[-1], default_fs, is_streaming)
     return Plan(
-        input=input_plan,
+        inputs=inputs,
         steps=step_plans,
         output=output_plan,
         pipeline=CheckpointedSteps(checkpoint) if checkpoint else ChainedSteps(RESUME_ADVICE),
@@ -102,7 +115,7 @@ def make_plan(
         notes=notes_on(step_plans, settings, key_rules),
         preview=preview,
         explain=settings[table.EXPLAIN],
-        counters_file=_counters_file(settings) if is_run_from_files else None,
+        counters_file=_counters_file(settings) if is_run else None,
     )
 
 
@@ -134,7 +147,7 @@ def _plan_steps(
     settings: Settings,
     properties: Properties,
     key_rules: KeyRules,
-    first_format: Format,
+    first_formats: Sequence[NamedFormat],
     last_output: Output,
 ) -> tuple[StepPlan, ...]:
     """Plan each step. Between two steps, records are Python pairs."""
@@ -146,7 +159,7 @@ def _plan_steps(
             settings,
             number=number,
             is_last=is_last,
-            input_format=first_format if number == 1 else Pairs(),
+            formats=first_formats if number == 1 else [(None, Pairs())],
             properties=properties,
             key_rules=key_rules,
             output=last_output if is_last else PairOutput(),
@@ -174,7 +187,7 @@ def _counters_file(settings: Settings) -> str | None:
         raise UsageError(f"-counters {file} cannot be written: its folder is missing or read-only")
     if os.path.isdir(file):
         raise UsageError(f"-counters {file} is a folder")
-    inputs = filter(os.path.isfile, settings.all(table.INPUT))
+    inputs = filter(os.path.isfile, input_paths(settings))
     if os.path.isfile(file) and any(os.path.samefile(file, path) for path in inputs):
         raise UsageError(f"-counters {file} would overwrite an input")
     return file

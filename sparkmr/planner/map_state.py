@@ -15,4 +15,4 @@ def map_can_have_state(step: Step, has_reducers: bool) -> bool:
         return True
     if isinstance(step.map, Snippet):
         return step.setup is not None and analysis.uses_names_of(step.map, step.setup)
-    return is_class_or_object(step.map)
+    return any(map(is_class_or_object, step.maps))

@@ -23,6 +23,7 @@ _SHELL_OPERATOR = re.compile(r"(?<!\S)(\|\|?|&&|2?>>?|<)(?!\S)")
 
 def notes_on(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules) -> tuple[str, ...]:
     """Return each note once."""
+    steps = [each for step_plan in steps for each in step_plan.with_sides()]
     needs_met = _needs_met(steps, settings, key_rules)
     notes = list(_on_flags(steps, settings, needs_met))
     for old_name, new_name in settings.name_clashes:
@@ -61,6 +62,10 @@ def _on_step(step_plan: StepPlan) -> Iterator[str]:
             )
         if "yield" in command.words and keyword.iskeyword(command.words[0]):
             yield "a command names a program; Python statements go in -map, -combine or -reduce"
+    if isinstance(step.reduce, str) and re.search(
+        r"percentile\([^)]*(?<![\w.])0?\.\d+\s*\)", step.reduce
+    ):
+        yield "percentile takes a number from 0 to 100, so the 99th is percentile(99)"
     if step.reduce == Command("sum"):
         yield "-reducer sum runs the program `sum`; the stock reducer is -reduce sum"
 
@@ -77,14 +82,17 @@ def _on_properties(settings: Settings, needs_met: set[Need]) -> Iterator[str]:
 
 
 def _needs_met(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules) -> set[Need]:
+    first_maps = [code for each in steps if each.number == 1 for code in each.step.maps]
     is_met = {
         Need.COMMAND: any(step_plan.step.commands for step_plan in steps),
-        Need.MAPPER_COMMAND: any(isinstance(step_plan.step.map, Command) for step_plan in steps),
-        Need.PYTHON_MAP: not isinstance(steps[0].step.map, Command),
+        Need.MAPPER_COMMAND: any(
+            isinstance(code, Command) for each in steps for code in each.step.maps
+        ),
+        Need.PYTHON_MAP: any(not isinstance(code, Command) for code in first_maps),
         Need.MAP_STATE: any(
             map_can_have_state(step_plan.step, step_plan.reducers > 0) for step_plan in steps
         ),
-        Need.TEXT_INPUT: steps[0].input.format.is_plain_text,
+        Need.TEXT_INPUT: any(each.format.is_plain_text for each in steps[0].inputs),
         Need.COMPRESSION: settings[table.COMPRESS],
         Need.COMPARATOR: key_rules.comparator is not None,
         Need.PARTITIONER: key_rules.partitioner is not None,

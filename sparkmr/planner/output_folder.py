@@ -117,13 +117,15 @@ def _writable_classes(step_plan: StepPlan) -> tuple[str, str]:
     """Return the Writables that an OutputFormat other than text is given as key and as value."""
     step = step_plan.step
     has_reduce = step_plan.reducers and step.reduce
-    last_part = step_plan.reducer if has_reduce else step_plan.input.mapper
+    last_part = step_plan.reducer if has_reduce else step_plan.inputs[0].mapper
     if isinstance(last_part, CommandMapper | CommandReducer):
         commands = last_part.commands
         layout = commands.reduce_output if has_reduce else commands.map_output
         return "Text", "NullWritable" if layout.key_only else "Text"
 
-    keys_are_offsets = not step.all_code and step_plan.input.format.is_plain_text
+    keys_are_offsets = not step.all_code and all(
+        each.format.is_plain_text for each in step_plan.inputs
+    )
     classes = (
         step_plan.code_rules.reduce_classes
         if step_plan.reducers

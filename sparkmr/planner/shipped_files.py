@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.paths import absolute_path, local_path
+from sparkmr.planner.sources import input_paths
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.settings.setting import Setting
@@ -39,13 +40,15 @@ def plan_shipping(
         *_shipped("archives", settings, [table.CACHE_ARCHIVE, table.CACHE_ARCHIVES], default_fs),
     ]
     _refuse_clashing_names(files)
-    commands = [command for step in steps for command in step.commands]
+    commands = [
+        command for step in steps for each in step.with_side_steps for command in each.commands
+    ]
     return Manifest(
         files=(*files, *libraries(settings)),
         scripts={word: absolute_path(word) for word in _named_scripts(commands)},
         tasks_are_local=tasks_are_local,
         has_commands=bool(commands),
-        inputs=settings.all(table.INPUT),
+        inputs=input_paths(settings),
         environment=environment,
     )
 

@@ -9,6 +9,7 @@ from sparkmr.plan.spark_plan import SparkPlan, Translation
 from sparkmr.planner.input_files import is_pipe
 from sparkmr.planner.jvm_reuse import keeps_jvm
 from sparkmr.planner.output_folder import output_path
+from sparkmr.planner.sources import input_paths
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 
@@ -129,7 +130,7 @@ def _check_cluster_mode(settings: Settings, master: str) -> None:
             "unless spark-submit waits for the job, its exit status is not the job's",
             hint="give -D spark.yarn.submit.waitAppCompletion=true",
         )
-    if any(map(is_pipe, settings.all(table.INPUT))):
+    if any(map(is_pipe, input_paths(settings))):
         message = "in cluster mode the driver cannot read this machine's standard input"
         raise UsageError(message, hint=hint)
     if output_path(settings) is None and not settings[table.EXPLAIN]:

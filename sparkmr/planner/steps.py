@@ -1,9 +1,11 @@
 """Plan one step: choose its parts, and refuse what cannot run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from sparkmr.bad_records.limit import parse_limit
+from sparkmr.bad_records.limit import BadRecordLimit, parse_limit
 from sparkmr.bad_records.mapper import PassingOverMapper, StrictMapper
+from sparkmr.batches import BatchMapper
 from sparkmr.core.format import Consumer, Format, Pairs
 from sparkmr.core.output import Output
 from sparkmr.core.parts import Mapper, Reducer, Shuffle
@@ -26,6 +28,7 @@ from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.shuffle.input_order import InputOrderRuns
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.shuffle.run_shuffle import RunShuffle
+from sparkmr.side_steps import SideOutput
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, JavaClass, Snippet, Step
 from sparkmr.streaming.command_plan import CommandPlan
@@ -37,6 +40,9 @@ from sparkmr.total_order import TotalOrder
 
 _MOST_REDUCERS = 1_000_000
 
+NamedFormat = tuple[str | None, Format]
+"""A source's name, if it has one, and its format."""
+
 
 def plan_step(
     step: Step,
@@ -44,16 +50,27 @@ def plan_step(
     *,
     number: int,
     is_last: bool,
-    input_format: Format,
+    formats: Sequence[NamedFormat],
     properties: Properties,
     key_rules: KeyRules,
     output: Output,
+    side_names: tuple[str, ...] = (),
 ) -> StepPlan:
-    """Plan one step, or raise UsageError."""
-    if isinstance(step.map, Command) and input_format.gives_objects:
-        raise UsageError(
-            f"-inputformat {input_format.name} gives objects, which a mapper command cannot read"
+    """Plan one step and its side steps, or raise UsageError."""
+    sides = [
+        plan_step(
+            side,
+            settings,
+            number=number,
+            is_last=False,
+            formats=formats,
+            properties=properties,
+            key_rules=key_rules,
+            output=_side_output(settings, number, (*side_names, name)),
+            side_names=(*side_names, name),
         )
+        for name, side in (step.side or {}).items()
+    ]
     reducers, reducers_from = _count_reducers(step, settings)
     converts = keeps_input_order(step, settings, output)
     if converts and reducers_from == "default":
@@ -62,22 +79,23 @@ def plan_step(
     is_total_order = is_last and settings[table.TOTAL_ORDER]
     if is_total_order and not reducers:
         raise UsageError("-totalOrder needs reducers, since nothing is sorted without them")
-    input_format = input_format.read_by(_consumer(step, input_format))
+    all_formats = [input_format for _, input_format in formats]
 
     as_given = step
-    step = with_python_twins(as_given, settings, input_format)
+    step = with_python_twins(as_given, settings, all_formats[0])
     code_rules = _code_rules(as_given, step, settings, has_reducers=reducers > 0, is_last=is_last)
-    commands = plan_commands(settings, input_format)
+    commands = plan_commands(settings, all_formats[0])
+    limit = _bad_record_limit(settings, side_names)
     shuffle: Shuffle | None = None
     if reducers and converts:
         shuffle = TotalOrder(InputOrderRuns(rules=key_rules)).with_reducers(reducers)
     elif reducers:
         rules = replace(key_rules, sort_values=step.sort_values)
-        shuffles_text = _shuffles_text(as_given, input_format)
+        shuffles_text = _shuffles_text(as_given, all_formats)
         combiner = choose_combiner(step, shuffles_text, _may_overflow(code_rules))
         sorting: RunShuffle | BucketShuffle
         if shuffles_text:
-            typed = _keeps_input_keys(as_given, input_format)
+            typed = _keeps_input_keys(as_given, all_formats)
             sorting = LineRuns(rules=rules, combiner=combiner, commands=commands, typed_keys=typed)
         else:
             sorting = shuffle_of_objects(rules, combiner, settings)
@@ -89,13 +107,15 @@ def plan_step(
         number=number,
         is_last=is_last,
         description=_description(converts, follows_streaming(as_given, settings)),
-        input=Input(input_format, _choose_mapper(step, settings, commands, is_first=number == 1)),
+        inputs=tuple(_plan_input(as_given, *each, settings, number, limit) for each in formats),
         shuffle=shuffle,
         reducer=_choose_reducer(step, commands, key_rules),
         output=output,
         reducers_from=reducers_from,
         buffer_size=settings[table.BUFFER_SIZE],
         properties=properties.updated({"mapreduce.job.reduces": reducers}),
+        sides=tuple(sides),
+        side_names=side_names,
     )
 
 
@@ -111,16 +131,18 @@ def _description(converts: bool, is_streaming: bool) -> str:
     return "by Streaming's rules" if is_streaming else ""
 
 
-def _shuffles_text(step: Step, input_format: Format) -> bool:
+def _shuffles_text(step: Step, formats: Sequence[Format]) -> bool:
     """Tell whether the shuffle carries text. Where only Python meets, types are kept."""
-    only_sorts_text = step.streaming and not step.all_code and not input_format.gives_objects
+    gives_objects = any(each.gives_objects for each in formats)
+    only_sorts_text = step.streaming and not step.all_code and not gives_objects
     return only_sorts_text or any(map(_is_command_or_java, step.all_code))
 
 
-def _keeps_input_keys(step: Step, input_format: Format) -> bool:
+def _keeps_input_keys(step: Step, formats: Sequence[Format]) -> bool:
     """Tell whether the map's keys would still be the input's own Writables on Hadoop."""
     has_java_mapper = step.map is None or isinstance(step.map, JavaClass)
-    return has_java_mapper and not isinstance(input_format, Pairs)
+    has_one_format = len({each.name for each in formats}) == 1
+    return has_java_mapper and has_one_format and not isinstance(formats[0], Pairs)
 
 
 def _code_rules(
@@ -140,13 +162,42 @@ def _code_rules(
     )
 
 
-def _choose_mapper(step: Step, settings: Settings, commands: CommandPlan, is_first: bool) -> Mapper:
-    if isinstance(step.map, Command):
-        return CommandMapper(step.map, commands)
-    if not is_first:
-        return PythonMapper()
+def _side_output(settings: Settings, number: int, side_names: tuple[str, ...]) -> SideOutput:
+    limit = settings[table.MAX_SIDE_SIZE]
+    return SideOutput(step=number, name=".".join(side_names), size_limit=limit)
+
+
+def _bad_record_limit(settings: Settings, side_names: tuple[str, ...]) -> BadRecordLimit | None:
     limit = parse_limit(settings[table.MAX_BAD_RECORDS], str(table.MAX_BAD_RECORDS.name))
-    return PassingOverMapper(limit) if limit else StrictMapper()
+    if limit and side_names:
+        return limit.for_second_reading(f"the side step {'.'.join(side_names)}")
+    return limit
+
+
+def _plan_input(
+    step: Step,
+    name: str | None,
+    input_format: Format,
+    settings: Settings,
+    number: int,
+    limit: BadRecordLimit | None,
+) -> Input:
+    """Choose the mapper for one source."""
+    code = step.map_for(name)
+    mapper: Mapper
+    if isinstance(code, Command):
+        if input_format.gives_objects:
+            raise UsageError(
+                f"-inputformat {input_format.name} gives objects, and a command reads text"
+            )
+        mapper = CommandMapper(code, plan_commands(settings, input_format))
+    elif number > 1:
+        mapper = PythonMapper()
+    else:
+        mapper = PassingOverMapper(limit) if limit else StrictMapper()
+    if step.batch_size:
+        mapper = BatchMapper(mapper, step.batch_size)
+    return Input(input_format.read_by(_consumer(step, code, input_format)), mapper, name)
 
 
 def _choose_reducer(step: Step, commands: CommandPlan, rules: KeyRules) -> Reducer:
@@ -159,10 +210,10 @@ def _is_command_or_java(code: object) -> bool:
     return isinstance(code, Command | JavaClass)
 
 
-def _consumer(step: Step, input_format: Format) -> Consumer:
-    """Return what gets the records of the step's input."""
-    if _is_command_or_java(step.map):
-        return "command" if isinstance(step.map, Command) else "hadoop"
+def _consumer(step: Step, map_code: object, input_format: Format) -> Consumer:
+    """Return what gets the records of one of the step's inputs."""
+    if _is_command_or_java(map_code):
+        return "command" if isinstance(map_code, Command) else "hadoop"
     has_python = not all(map(_is_command_or_java, step.all_code))
     return "python" if has_python or input_format.gives_objects else "hadoop"
 

@@ -1,7 +1,7 @@
 """Every flag and every property that sparkmr knows, one row each. setting.py explains the columns.
 
 The command line, old names, defaults, refusals, "has no effect" notes and the translation to Spark
-all come from these rows. To add a setting, add its row here, and read it in plan/.
+all come from these rows. To add a setting, add its row here, and read it in planner/.
 """
 
 from fnmatch import fnmatchcase
@@ -27,6 +27,7 @@ from sparkmr.settings.value_types import (
     POSITIVE,
     REDUCER_COUNT,
     SIZE,
+    SOURCE_SPEC,
     TEXT,
 )
 
@@ -91,6 +92,7 @@ INPUT = Setting(
     name="mapreduce.input.fileinputformat.inputdir",
     old_names=("mapred.input.dir",),
 )
+SOURCE = Setting(SOURCE_SPEC, flag="source", takes="several")
 INPUT_FORMAT = Setting(
     CLASS_NAME,
     flag="inputformat",
@@ -279,11 +281,12 @@ CODEC = Setting(
     needs=Need.COMPRESSION,
 )
 
-# Pipelines. These have no properties, so that no file of defaults can make a run reuse a step.
+# Pipelines. The flags have no properties, so that no file of defaults can make a run reuse a step.
 
 CHECKPOINT = Setting(TEXT, flag="checkpoint")
 FROM_STEP = Setting(POSITIVE, flag="fromStep", default="1")
 TRUST_CHECKPOINT = Setting(BOOLEAN, flag="trustCheckpoint", takes="nothing", default="false")
+MAX_SIDE_SIZE = Setting(SIZE, name="sparkmr.side.maxsize", default="32M")
 
 # Streaming's commands.
 
@@ -587,7 +590,7 @@ _REFUSED: list[Setting[Any]] = [
     Setting(
         TEXT,
         name="mapreduce.input.multipleinputs.*",
-        refused="tell the inputs apart in the mapper, by the input file's name",
+        refused="give each input with -source NAME=FORMAT:PATH",
     ),
     Setting(TEXT, name="mapreduce.chain.*", refused="give the steps as a Job, in Python"),
     Setting(TEXT, name="mapred.map.runner.class", refused="Java mappers cannot run here"),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from sparkmr.hadoop.mapred_lib import LAST_FIELD, parse_field_spec
 from sparkmr.hadoop.paths import has_scheme
@@ -27,6 +27,29 @@ class ValueType(Generic[T]):
     parse: Callable[[str], T]
     """Raises ValueError for text that is not of this type."""
     hint: str | None = None
+
+
+class Source(NamedTuple):
+    """One of a job's inputs."""
+
+    name: str | None = None
+    format: str | None = None
+    """What -inputformat would be given. With None, the job or the settings say."""
+    paths: tuple[str, ...] = ()
+    kind: Literal["files", "lines", "pairs"] = "files"
+    """Whether the job reads its paths, or a caller brings a file's lines or Python pairs."""
+
+
+def _source(text: str) -> Source:
+    """Read NAME=FORMAT:PATH.
+
+    >>> _source("logs=text:hdfs://a/day=1")[:3]
+    ('logs', 'text', ('hdfs://a/day=1',))
+    """
+    match = re.fullmatch(r"([^=:/]+)=([\w.$]+):(?!//)(.+)", text, re.DOTALL)
+    if not match or not match[1].strip():
+        raise ValueError
+    return Source(match[1].strip(), match[2], (match[3],))
 
 
 def _boolean(text: str) -> bool:
@@ -141,6 +164,9 @@ SIZE = ValueType("a size", _size, _SIZE_HINT)
 MEGABYTES = ValueType("a size", lambda text: _size(text, default_unit="m"), _SIZE_HINT)
 COUNT_OR_PERCENTAGE = ValueType("a count or a percentage, as in 10 or 0.5%", _count_or_percentage)
 NAME_AND_VALUE = ValueType("NAME=VALUE", _name_and_value)
+SOURCE_SPEC = ValueType(
+    "NAME=FORMAT:PATH", _source, "write, for example, people=csv:people.csv or log=text:logs"
+)
 PATH_LIST = ValueType("a list of paths", _path_list)
 FILE_SYSTEM = ValueType("a file system", _file_system)
 MASTER_URL = ValueType(

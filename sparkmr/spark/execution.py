@@ -10,7 +10,7 @@ from typing import Any
 from pyspark import RDD
 
 from sparkmr import masters
-from sparkmr.core.results import ResultsByTask, of_first_maps, total_counters
+from sparkmr.core.results import ResultsByTask, of_stage, total_counters
 from sparkmr.core.step_stages import OUTPUT_STAGE
 from sparkmr.counters import JOB, Counters, add_up, by_group
 from sparkmr.errors import JobError
@@ -69,7 +69,7 @@ class Execution:
             for _, stage, _ in results
             if stage != OUTPUT_STAGE.name  # That stage runs none of the job's phases.
         )
-        slow_setups = slow_setup_warnings(of_first_maps(results).values()).by_heading()
+        slow_setups = slow_setup_warnings(of_stage(results, 1, "map").values()).by_heading()
         return add_up(total_counters(results), by_group(launched), slow_setups)
 
     @property
@@ -118,8 +118,14 @@ class Execution:
 
     def _input_blocks(self) -> RDD[Any]:
         job_input = self._started.input
-        if job_input.needs_survey:
-            self._watch(job_input.survey, ["survey"])
+        if sources := job_input.to_survey():
+
+            def survey() -> None:
+                for source in sources:
+                    source.survey()
+
+            names = ["survey", *(f"survey {number}" for number in range(2, len(sources) + 1))]
+            self._watch(survey, names)
         return interruptibly(job_input.blocks)
 
     def _drivers_own_folder(self) -> str | None:
@@ -166,5 +172,5 @@ class Execution:
         """Raise JobError if the tasks that have finished pass a limit together."""
         results = dict(self._accumulator.value)  # This runs often, so the results are not sorted.
         map_tasks = len(self._started.input.listing.map_tasks)
-        self._plan.steps[0].input.mapper.check(results, map_tasks)
-        self._plan.steps[-1].output.check(results)
+        for step_plan in self._plan.steps:
+            step_plan.check_limits(results, map_tasks)

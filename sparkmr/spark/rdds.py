@@ -18,7 +18,7 @@ from sparkmr.spark import internals
 from sparkmr.spark.io.file_systems import FileSystems
 from sparkmr.spark.worker.failures import merge_reporting_errors
 from sparkmr.spark.worker.pickling import PickledStep
-from sparkmr.spark.worker.task_function import WorkerFunction
+from sparkmr.spark.worker.task_function import SideBlocks, WorkerFunction
 from sparkmr.step import Step
 
 
@@ -41,28 +41,46 @@ class RddBuilder:
     def add_steps(self, blocks: RDD[Any], steps: Sequence[StepPlan]) -> RDD[bytes]:
         """Append these steps' stages to the blocks of their input, and return those of the output.
 
-        This is lazy, except that a Gather runs the stages before it now.
+        This is lazy, except that a Gather and a side step run the stages before them now.
         """
         for step_plan in steps:
-            first, *others = stages_of(step_plan)
-            blocks = self._add_stage(blocks, first, step_plan, reads_pairs=step_plan.number > 1)
-            for stage in others:
-                blocks = self._add_stage(blocks, stage, step_plan)
+            if step_plan.sides and step_plan.number > 1:  # The earlier steps must run only once.
+                blocks = keep_on_disk(blocks, self.at_end)
+            blocks = self._add_step(blocks, step_plan)
         return blocks
 
     def add_output(self, pairs: RDD[bytes], last_step: StepPlan) -> RDD[bytes]:
         """Return the blocks of output, for the last step's blocks of pairs."""
         return self._add_stage(pairs, OUTPUT_STAGE, last_step, reads_pairs=True)
 
+    def _add_step(self, blocks: RDD[Any], step_plan: StepPlan) -> RDD[bytes]:
+        side_blocks = None
+        if step_plan.sides:
+            by_name = {
+                side.side_names[-1]: self._add_step(blocks, side).collect()
+                for side in step_plan.sides
+            }
+            side_blocks = blocks.context.broadcast(by_name)
+        for index, stage in enumerate(stages_of(step_plan)):
+            reads_pairs = index == 0 and step_plan.number > 1
+            blocks = self._add_stage(blocks, stage, step_plan, reads_pairs, side_blocks)
+        return blocks
+
     def _add_stage(
-        self, rdd: RDD[Any], stage: Stage, step_plan: StepPlan, reads_pairs: bool = False
+        self,
+        rdd: RDD[Any],
+        stage: Stage,
+        step_plan: StepPlan,
+        reads_pairs: bool,
+        side_blocks: SideBlocks | None = None,
     ) -> RDD[bytes]:
         function = self.function_class(
             stage=replace(stage, exchange=None),
-            plan=replace(step_plan, step=Step()),
+            plan=step_plan.with_code(Step()),
             pickled_step=self.pickled_steps[step_plan.number - 1],
             bundle=self.bundle,
             reads_pairs=reads_pairs,
+            side_blocks=side_blocks,
             in_transform=self.file_systems is None,
             accumulator=self.accumulator if stage.has_counters else None,
             side_files_uri=self.side_files_uri,

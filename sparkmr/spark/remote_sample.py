@@ -1,9 +1,9 @@
 """Read the records for -preview with Spark, where Python alone cannot read the files."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pyspark import RDD
 
@@ -14,6 +14,7 @@ from sparkmr.sample import File, Sample, first_records
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.spark import distribute, java_errors
 from sparkmr.spark.interrupts import interruptibly
+from sparkmr.spark.io.callers_pairs import CallersPairs
 from sparkmr.spark.io.listed_input import ListedInput
 from sparkmr.spark.io.served_input import ServedFiles
 from sparkmr.spark.start import secrets_hidden, start
@@ -21,23 +22,29 @@ from sparkmr.spark.start import secrets_hidden, start
 T = TypeVar("T")
 
 
-def spark_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
+def spark_sample(plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[RDD[Any]]) -> Sample:
     """Return the first records of the input."""
-    with secrets_hidden(plan), start(plan, bundle, scratch) as started:
+    with secrets_hidden(plan), start(plan, bundle, scratch, rdds) as started:
         distribute.ship_python(started.sc, started.bundle)
         job_input = started.input
-        plan = plan.with_input_format(job_input.format)
         with contextlib.ExitStack() as stack:
-            read: Callable[[list[Split]], File] = partial(_through_tasks, job_input)
-            if job_input.format.file_access().reads_at_random:
-                read = partial(_in_driver, stack.enter_context(job_input.served_files()))
-            inputs = [list(map(read, files)) for files in job_input.splits_by_input_and_file()]
-            records = first_records(plan, inputs)
-        return Sample(records, job_input.listing.file_count, job_input.format)
+            inputs = [each for source in job_input.sources for each in _inputs_of(source, stack)]
+            partitions = first_records(plan.with_input_formats(job_input.formats), inputs)
+        return Sample(partitions, job_input.listing.file_count, job_input.formats)
 
 
-def _through_tasks(job_input: ListedInput, splits: list[Split]) -> File:
-    return take_lazily(partial(job_input.blocks, [splits]))
+def _inputs_of(source: ListedInput | CallersPairs, stack: contextlib.ExitStack) -> list[list[File]]:
+    """Return the files of each of a source's paths. A caller's RDD counts as one file."""
+    if isinstance(source, CallersPairs):
+        return [[take_lazily(source.read().blocks)]]
+    read: Callable[[list[Split]], File] = partial(_through_tasks, source)
+    if source.format.file_access().reads_at_random:
+        read = partial(_in_driver, stack.enter_context(source.served_files()))
+    return [list(map(read, files)) for files in source.splits_by_input_and_file()]
+
+
+def _through_tasks(source: ListedInput, splits: list[Split]) -> File:
+    return take_lazily(lambda: source.read([splits]).blocks())
 
 
 def _in_driver(files: ServedFiles, splits: list[Split]) -> File:

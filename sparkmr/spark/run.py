@@ -2,11 +2,14 @@
 
 import contextlib
 import os
-import pickle
 import re
-from typing import IO
+from collections.abc import Sequence
+from typing import IO, Any
+
+from pyspark import RDD
 
 from sparkmr import masters
+from sparkmr.core.pairs import PairOutput
 from sparkmr.errors import STANDARD_OUTPUT, JobError, disk_not_shared, writing_to
 from sparkmr.explain import explain
 from sparkmr.hadoop import paths
@@ -15,7 +18,6 @@ from sparkmr.plan.advice import log_advice
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import complete_plan
 from sparkmr.shipping.bundle import Bundle
-from sparkmr.simulate import Pair
 from sparkmr.spark import executors, full_disks
 from sparkmr.spark.execution import Execution
 from sparkmr.spark.io.staging import OutputFolder
@@ -30,17 +32,19 @@ def run(
     bundle: Bundle,
     scratch: str,
     *,
+    rdds: Sequence[RDD[Any]] = (),
     stdout: IO[bytes] | None = None,
     show_progress: ShowProgress = lambda stages: None,
 ) -> Outcome:
     """Run the job, or under -explain only describe it.
 
-    `stdout` gets the result if the plan has no output folder. `scratch` is a temporary folder.
+    `stdout` gets the result if the plan has no output folder. `scratch` is a temporary folder,
+    and `rdds` has the caller's pairs for each source that has no files.
     """
     assert plan.output
     with secrets_hidden(plan), bundle.importable(), contextlib.ExitStack() as after_spark:
         code = pickle_code(plan)  # This comes first, so that its error comes at once.
-        with start(plan, bundle, scratch) as started:
+        with start(plan, bundle, scratch, rdds) as started:
             sc, listing = started.sc, started.input.listing
             executors.refuse_disk_encryption(sc)
             path = plan.output.path or f"{started.temporary_uri}/output"
@@ -48,7 +52,7 @@ def run(
             input_files = list(dict.fromkeys(split.uri for split in listing.splits))
             folder.destination.check(listing.input_uris, input_files)
             folder.check_format()
-            plan = plan.with_input_format(started.input.format)
+            plan = plan.with_input_formats(started.input.formats)
             plan = complete_plan(plan, listing, folder.destination.uri)
             log_advice(plan, listing)
             execution = plan.pipeline.execution_class()(started, plan, code, folder, show_progress)
@@ -68,7 +72,8 @@ def run(
                 failure.counters = execution.counters
                 failure.resume = execution.how_to_resume(failure)
                 raise failure from None
-            return Outcome(execution.counters, pairs=_unpickle(execution.collected))
+            with in_phase("output"):
+                return Outcome(execution.counters, pairs=PairOutput().load(execution.collected))
 
 
 def _unreachable_input(error: JobError, started: StartedJob) -> JobError | None:
@@ -83,11 +88,6 @@ def _unreachable_input(error: JobError, started: StartedJob) -> JobError | None:
                 "an executor cannot reach the input", file=path, detail=error.detail
             )
     return None
-
-
-def _unpickle(blocks: list[bytes]) -> list[Pair]:
-    with in_phase("output"):
-        return [pair for block in blocks for pair in pickle.loads(block)]
 
 
 def _deliver(

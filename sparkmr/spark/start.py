@@ -4,8 +4,9 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from pyspark import SparkContext
+from pyspark import RDD, SparkContext
 
 from sparkmr import masters
 from sparkmr.errors import SparkmrError, UsageError
@@ -21,7 +22,7 @@ from sparkmr.spark import distribute
 from sparkmr.spark.context import spark_context
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.io.file_systems import FileSystems
-from sparkmr.spark.io.listed_input import ListedInput
+from sparkmr.spark.io.job_input import JobInput
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,20 @@ class StartedJob:
     sc: SparkContext
     file_systems: FileSystems
     bundle: Bundle
-    input: ListedInput
+    input: JobInput
     temporary_uri: str
     """A folder that the executors can reach."""
 
 
 @contextlib.contextmanager
-def start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[StartedJob]:
-    """Start the job for the block. Whatever this starts or makes, it also stops or deletes."""
+def start(
+    plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[RDD[Any]]
+) -> Iterator[StartedJob]:
+    """Start the job for the block. Whatever this starts or makes, it also stops or deletes.
+
+    `rdds` has the caller's pairs for each source that has no files.
+    """
     plan = save_pipes(plan, scratch)
-    assert plan.input
     if not plan.manifest.tasks_are_local:  # This is sooner than waiting for the cluster.
         packages.require_here(plan.manifest.packages, bundle.package_archive, scratch)
     with contextlib.ExitStack() as stack:
@@ -53,14 +58,16 @@ def start(plan: Plan, bundle: Bundle, scratch: str) -> Iterator[StartedJob]:
         bundle = gather_remote(plan.manifest, bundle, partial(_download, file_systems))
         distribute.ship_jars(sc, bundle)
 
-        input_plan = plan.input
         temporary_uri = paths.file_uri(scratch)
         has_shared_fs = paths.local_path(file_systems.default_uri) is None
         if has_shared_fs and not masters.on_this_machine(sc.master):
             temporary_uri = stack.enter_context(file_systems.shared_folder(plan.hidden_name))
-            input_plan = _upload_pipes(input_plan, file_systems, temporary_uri)
+            inputs = [
+                each and _upload_pipes(each, file_systems, temporary_uri) for each in plan.inputs
+            ]
+            plan = replace(plan, inputs=tuple(inputs))
 
-        job_input = ListedInput(sc, file_systems, input_plan, plan.steps[0])
+        job_input = JobInput(sc, file_systems, plan, rdds)
         yield StartedJob(sc, file_systems, bundle, job_input, temporary_uri)
 
 

@@ -39,6 +39,8 @@ def environment(
     properties["mapreduce.job.local.dir"] = properties["job.local.dir"] = temporary
     for new_name, old_name, value in _task_properties(task, split, is_map):
         properties[new_name] = properties[old_name] = property_text(value)
+    if split and task.input.name:
+        properties["sparkmr.source"] = task.input.name
     if not is_map and "mapreduce.job.maps" in properties:  # Hadoop's local runner sets it again.
         properties["mapred.map.tasks"] = properties["mapreduce.job.maps"]
     for name, text in properties.items():

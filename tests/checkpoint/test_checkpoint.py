@@ -552,7 +552,7 @@ def test_frames_come_back_from_any_chunks_and_no_changed_byte_passes(blocks, chu
 )
 def test_each_format_keeps_the_digest_that_version_1_gave_it(here, flags, digest):
     here(lines="a\n")
-    input_format = plan_of("-input", "lines", *flags.split()).steps[0].input.format
+    input_format = plan_of("-input", "lines", *flags.split()).steps[0].inputs[0].format
     file = InputFile("file:/data/lines", 9, 1_700_000_000_000)
     assert stored_format.fingerprint([file], input_format).digest.startswith(digest)
 

@@ -6,9 +6,7 @@ from sparkmr import Step
 from sparkmr.core.parts import Load
 from sparkmr.core.step_stages import stages_of
 from sparkmr.plan.partitions import with_partitions
-from sparkmr.planner.make_plan import make_plan
-from sparkmr.settings.precedence import Settings
-from tests.conftest import plan_of
+from tests.conftest import plan_for_pairs, plan_of
 
 SUM = ["-reduce", "sum"]
 MANY = Load(cores=8, map_tasks=100, auto_reducers=8)
@@ -47,7 +45,7 @@ def test_when_partial_results_meet_on_all_cores(words, load, combine_tasks):
 
 def test_a_later_step_has_a_map_task_for_each_reducer_before_it():
     steps = [Step(reducers=50), Step(reduce="sum"), Step(reduce="sum")]
-    plan = make_plan(steps, None, Settings({}), source="pairs")
+    plan = plan_for_pairs(steps)
     steps = with_partitions(plan, replace(MANY, map_tasks=1)).steps
     assert list(map(count_combine_tasks, steps)) == [0, 8, 0]
 

@@ -13,7 +13,7 @@ HADOOPS = SplitRules(max_task_size=512 * MB, hadoop_split_size=128 * MB)
 @pytest.fixture
 def input_of(here):
     here({"text": "a\n", "packed.zst": ""})
-    return lambda *words, **layers: plan_of("-input", "text", *words, **layers).input
+    return lambda *words, **layers: plan_of("-input", "text", *words, **layers).inputs[0]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,9 @@ def test_a_bz2_file_is_split_only_if_no_one_reads_the_offsets(input_of):
     ],
 )
 def test_which_files_cannot_be_split(words, whole):
-    assert plan_of(*words, source="lines").steps[0].input.format.file_access().whole_files is whole
+    assert (
+        plan_of(*words, source="lines").steps[0].inputs[0].format.file_access().whole_files is whole
+    )
 
 
 def test_a_pipe_in_a_folder_is_refused(input_of):

@@ -40,7 +40,7 @@ def test_records_are_pairs_between_steps_and_class_flags_are_for_the_last(here):
     settings = settings_of("-input", "text", "-outputKeyClass", "Text")
     plan = make_plan([Step(), Step(reducers=0)], "csv", settings)
     seen = [
-        (s.input.format.name, s.reducers, s.code_rules.map_classes.key, s.output)
+        (s.inputs[0].format.name, s.reducers, s.code_rules.map_classes.key, s.output)
         for s in plan.steps
     ]
     assert seen == [("csv", 1, None, PairOutput()), ("pairs", 0, "Text", TextOutput())]

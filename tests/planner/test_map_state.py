@@ -12,9 +12,7 @@ from sparkmr.core.results import TaskResult
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.plan.advice import slow_setup_warnings
 from sparkmr.plan.partitions import with_partitions
-from sparkmr.planner.make_plan import make_plan
-from sparkmr.settings.precedence import Settings
-from tests.conftest import plan_of
+from tests.conftest import plan_for_pairs, plan_of
 
 ROWS = 400_000
 FIRST_LINE_FLAG = ["-setup", "first = True", "-reduce", "sum"]
@@ -159,7 +157,7 @@ def test_auto_reducers_in_front_of_such_a_map_do_not_count_the_cores(cores):
         Step(reducers=0),
         Step(map=kinds_of_map()["class"], reducers="auto"),
     ]
-    plan = make_plan(steps, None, Settings({}), source="pairs")
+    plan = plan_for_pairs(steps)
     load = Load(cores=cores, map_tasks=3, auto_reducers=cores, size=300 << 20)
     assert [each.reducers for each in with_partitions(plan, load).steps] == [3, 0, cores]
 

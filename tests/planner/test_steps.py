@@ -68,4 +68,4 @@ def test_which_steps_follow_streamings_rules(words, streaming):
     ],
 )
 def test_whether_a_mapper_command_reads_the_key(words, layout):
-    assert step_of("-mapper", "cat", *words).input.mapper.commands.map_input == layout
+    assert step_of("-mapper", "cat", *words).inputs[0].mapper.commands.map_input == layout

@@ -6,11 +6,11 @@ from importlib import resources
 
 import pytest
 
-from sparkmr import UsageError
+from sparkmr import Step, UsageError
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.stock.reducers import STOCK_REDUCERS
-from tests.conftest import ROOT, plan_of, settings_of
+from tests.conftest import ROOT, plan_for_pairs, plan_of, settings_of
 
 HELP = resources.files("sparkmr.cli").joinpath("info.txt").read_text()
 MANUAL = (ROOT / "docs/command-line.md").read_text()
@@ -58,6 +58,7 @@ def test_some_job_consults_every_setting(here, monkeypatch):
     ]
     for words in jobs:
         plan_of("-input", "text", *words, may_submit=True)
+    plan_for_pairs([Step(map=print, side={"total": Step()})])
     named = {name: row for name, row in vars(table).items() if row in table.ALL}
     unconsulted = [name for name, row in named.items() if not row.spark and row not in consulted]
     # For these, it matters only whether they are present.

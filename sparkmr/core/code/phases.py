@@ -54,13 +54,15 @@ class UserCode:
             self._classes, flag_prefix = task.plan.code_rules.reduce_classes, "-output"
         self._write = converting(write, self._classes, flag_prefix)
         self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
-        self.context = Context(self._uncatchable(self._write), task.count, task.conf)
+        self.context = Context(
+            self._uncatchable(self._write), task.count, task.conf, side=task.side
+        )
         self._namespace: Namespace | None = None
         if self._plan.step.setup:
             self._snippet_namespace()
 
     def mapper(self) -> Phase:
-        code = self._plan.step.map
+        code = self._task.map_code
         if code is None:
             return Phase(self._write)
         return self._phase("map", code)

@@ -102,7 +102,7 @@ class ColumnarOutput(OneSchemaOutput):
         output = super().with_input(input_format)
         if not isinstance(input_format, Columnar):
             return output
-        return replace(output, input_types=input_format.shape.types)
+        return replace(output, input_types={**input_format.shape.types, **self.input_types})
 
     def sink(self, task: Task) -> Writer:
         from sparkmr.formats.columnar.kept_types import TypeKeepingWriter

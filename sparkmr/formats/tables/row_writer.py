@@ -81,6 +81,8 @@ class RowWriter(Writer):
             if drops_key:
                 key = ()
             key, value = unbox(key), unbox(value)
+            if isinstance(value, tuple) and hasattr(value, "__fields__"):  # A DataFrame's Row.
+                value = value.asDict(recursive=True)  # type: ignore[attr-defined]
             names = names_for(_shape(key), _shape(value))
             row: Row = {}
             size = 0

@@ -1,4 +1,4 @@
-"""List a job's input through Hadoop's own InputFormat, and read it as an RDD of blocks."""
+"""List a source's files through Hadoop's own InputFormat, and read them as an RDD of blocks."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext
 
 from sparkmr import masters
-from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.format import Format
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import codecs, kerberos, paths, splits
 from sparkmr.hadoop.splits import Split
@@ -21,6 +21,7 @@ from sparkmr.plan.listing import Listing
 from sparkmr.spark import executors
 from sparkmr.spark.io.file_systems import FileSystems
 from sparkmr.spark.io.java_splits import JavaSplits
+from sparkmr.spark.io.reading import Reading
 from sparkmr.spark.io.served_input import ServedFiles
 from sparkmr.spark.io.survey import cut_by_survey
 from sparkmr.spark.java_errors import root_cause
@@ -29,19 +30,19 @@ _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
 
 
 class ListedInput:
-    """A job's input. Building it lists the files, and decides which task reads what."""
+    """A source's files. Building it lists the files, and decides which task reads what."""
 
     def __init__(
         self,
         sc: SparkContext,
         file_systems: FileSystems,
         plan: InputPlan,
-        first_step: StepPlan,
+        input_format: Format,
+        source: int,
     ) -> None:
         self._sc = sc
         self._file_systems = file_systems
         self._plan = plan
-        self._first_step = first_step
         self._surveyed_tasks: list[list[Split]] | None = None
         file_systems.require_class(plan.access.java_class, "-inputformat")
         hidden: list[str] = []
@@ -51,7 +52,7 @@ class ListedInput:
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
         try:
-            self._java_splits = JavaSplits(sc, conf, uris)
+            self._java_splits = JavaSplits(sc, conf, uris, source)
             matches, hidden_in_folders = file_systems.match_inputs(uris, conf)
             files = self._java_splits.cut(_WHOLE_FILES, count=1)
             total_size = sum(file.length for file in files)
@@ -66,7 +67,7 @@ class ListedInput:
         if not masters.on_this_machine(sc.master):
             map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
-        self.format = first_step.input.format
+        self.format = input_format
         """The input's format, which has looked into the files if it needs to."""
         if plan.access.reads_at_random:
             with self.served_files() as served:
@@ -91,17 +92,15 @@ class ListedInput:
         tasks = self.listing.map_tasks
         self._surveyed_tasks = cut_by_survey(self._java_splits, self.format, tasks, files)
 
-    def blocks(self, map_tasks: list[list[Split]] | None = None) -> RDD[Any]:
-        """Return the input's blocks, with a partition for each task.
-
-        The tasks are those of the listing, unless others are given.
-        """
+    @property
+    def map_tasks(self) -> list[list[Split]]:
+        """The splits of each task, as the survey has left them."""
         assert not self.needs_survey
-        map_tasks = map_tasks or self._surveyed_tasks or self.listing.map_tasks
-        # No split gives one idle map task, unless that task would write a part file.
-        if not map_tasks and self._first_step.reducers:
-            map_tasks = [[]]
-        return self._java_splits.read(map_tasks)
+        return self._surveyed_tasks or self.listing.map_tasks
+
+    def read(self, map_tasks: list[list[Split]], first_rank: int = 0) -> Reading:
+        """Return the reading of these splits, with a partition for each task."""
+        return self._java_splits.read(map_tasks, first_rank=first_rank)
 
     def served_files(self) -> contextlib.closing[ServedFiles]:
         """Let this process read the files, for the length of a `with` block."""
@@ -165,7 +164,7 @@ def read_whole_files(sc: SparkContext, file_systems: FileSystems, uris: list[str
     )
     java_splits = JavaSplits(sc, conf, list(map(paths.escape_glob, uris)))
     files = splits.in_input_order(java_splits.cut(_WHOLE_FILES, count=1), uris)
-    return java_splits.read([[file] for file in files])
+    return java_splits.read([[file] for file in files]).blocks()
 
 
 def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:

@@ -22,7 +22,7 @@ def cut_by_survey(
     Each piece goes to the task that had the split in which the piece starts.
     """
     surveyed = [[split for split in task if split.uri in whole_files] for task in map_tasks]
-    blocks = java_splits.read(list(filter(None, surveyed)), served=True)
+    blocks = java_splits.read(list(filter(None, surveyed)), served=True).blocks()
     surveys = blocks.map(partial(_survey, input_format)).collect()
 
     by_file: dict[str, dict[int, object]] = defaultdict(dict)  # A file may be given twice.

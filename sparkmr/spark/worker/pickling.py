@@ -79,7 +79,8 @@ def _pickle_step(step_plan: StepPlan, classes: list[type]) -> PickledStep:
     try:
         return PickledStep(internals.pickle_by_value(step_plan.step, note), broadcasts, sources)
     except _PICKLING_ERRORS as error:
-        culprits = [_find_culprit(code, _name(code), set()) for code in step_plan.step.all_code]
+        all_code = [code for step in step_plan.step.with_side_steps for code in step.all_code]
+        culprits = [_find_culprit(code, _name(code), set()) for code in all_code]
         culprit = next(filter(None, culprits), "the job")
         reason = str(error).splitlines()[0][:200]
         raise UsageError(

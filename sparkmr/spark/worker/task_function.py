@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pyspark import Accumulator, SparkFiles, TaskContext
+from pyspark import Accumulator, Broadcast, SparkFiles, TaskContext
 
 from sparkmr.core.blocks import PairBlock, from_step
 from sparkmr.core.results import ResultsByTask, TaskResult
@@ -25,6 +25,9 @@ from sparkmr.spark.worker.pickling import PickledStep
 from sparkmr.spark.worker.shipped_packages import offer_shipped_packages
 from sparkmr.step import Step
 from sparkmr.tracebacks import in_phase
+
+SideBlocks = Broadcast[dict[str, list[bytes]]]
+"""The output of each of a step's side steps, by name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,7 @@ class WorkerFunction:
     """Whether the job's input and output are a caller's own pairs, and not files."""
     accumulator: Accumulator[ResultsByTask] | None
     """Where the task's counts go, if anyone wants them."""
+    side_blocks: SideBlocks | None = None
     side_files_uri: str | None = None
     shared_folder: str | None = None
     """A folder on the driver's disk. The task fails at once if it cannot see that."""
@@ -68,7 +72,10 @@ class WorkerFunction:
             self.accumulator.add({(self.plan.number, self.stage.name, index): self.result_of(task)})
 
     def load_step(self) -> Step:
-        return self.pickled_step.load()
+        step = self.pickled_step.load()
+        for name in self.plan.side_names:
+            step = (step.side or {})[name]
+        return step
 
     def new_task(self, index: int, bundle: Bundle) -> Task:
         began = time.monotonic()
@@ -83,6 +90,7 @@ class WorkerFunction:
             fallback_pickler=internals.pickle_by_value,
             spill_folder=_spill_folder(index),
             side_files_uri=self.side_files_uri,
+            side_blocks=self.side_blocks.value if self.side_blocks else {},
             began=began,
         )
 

@@ -4,14 +4,13 @@ import contextlib
 import io
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sparkmr.bad_records.limit import BAD_RECORDS, FIRST_BAD_RECORDS
 from sparkmr.bridge_blocks import split_subfolder
 from sparkmr.checkpoint.checkpointed_steps import CheckpointedSteps
-from sparkmr.cli import breakpoints
-from sparkmr.cli.report import count_of_records
 from sparkmr.combiner_check import find_combiner_fault
 from sparkmr.core.blocks import PairBlock
 from sparkmr.core.output_task import output_task
@@ -19,6 +18,7 @@ from sparkmr.core.reduce_task import PythonReducer
 from sparkmr.core.results import ResultsByTask, total_warnings
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.task import Task
+from sparkmr.counters import count_of_records
 from sparkmr.errors import SparkmrError, shorten
 from sparkmr.formats.java import FrameOutput
 from sparkmr.formats.tables.columns import Schema
@@ -31,7 +31,8 @@ from sparkmr.key_folders import KeyFolders
 from sparkmr.plan.input_plan import pipe_path
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
-from sparkmr.sample import Sample, local_sample
+from sparkmr.preview import breakpoints
+from sparkmr.sample import Sample, local_files, local_sample
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.simulate import Partition, pairs_of, try_step
 from sparkmr.stock.reducers import STOCK_COMBINERS
@@ -42,20 +43,27 @@ _NARROWEST_COLUMN = 16
 _WIDTH_WITHOUT_TERMINAL = 400
 
 
-def preview(plan: Plan, bundle: Bundle, scratch: str) -> None:
-    """Print a table of the first input records, and one of each phase's output for them."""
-    assert plan.preview and plan.input
+def preview(plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[Any] = ()) -> None:
+    """Print a table of the first input records, and one of each phase's output for them.
+
+    `rdds` has the caller's pairs for each source that has no files.
+    """
+    assert plan.preview
     max_rows = max(plan.preview, _LEAST_ROWS)
-    reads_stdin = "/dev/stdin" in map(pipe_path, plan.input.pipes)
+    reads_stdin = "/dev/stdin" in map(pipe_path, plan.pipes)
     with bundle.importable(), breakpoints.stopping(reads_stdin):
         with contextlib.redirect_stdout(sys.stderr):  # Unpickling a checkpoint runs user code.
-            sample = _read_sample(plan, bundle, scratch)
+            sample = _read_sample(plan, bundle, scratch, rdds)
         plan = plan.with_properties({FILE_COUNT: sample.input_files})
-        plan = plan.with_input_format(sample.input_format)
-        partitions = [sample.records]
-        _print_table(sample.title, partitions, max_rows)
+        plan = plan.with_input_formats(sample.formats)
+        partitions = sample.partitions
+        for each, partition in zip(plan.first_step.inputs, partitions):
+            _print_table(" ".join(filter(None, [sample.title, each.name])), [partition], max_rows)
         for step_plan in plan.steps_to_run:
             label = f"step {step_plan.number}, " if len(plan.steps) > 1 else ""
+            for side in step_plan.with_sides()[:-1]:
+                side_label = f"{label}side step {side.side_name}, "
+                _preview_step(side, bundle, partitions, side_label, max_rows)
             partitions = _preview_step(step_plan, bundle, partitions, label, max_rows)
         _preview_output(plan.steps[-1], bundle, partitions, max_rows)
 
@@ -98,17 +106,16 @@ def _rows(
         yield [*folder_cell, *map(repr, cells)]
 
 
-def _read_sample(plan: Plan, bundle: Bundle, scratch: str) -> Sample:
-    assert plan.input
+def _read_sample(plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[Any]) -> Sample:
     if isinstance(plan.pipeline, CheckpointedSteps) and plan.pipeline.from_step > 1:
         from sparkmr.checkpoint.kept_sample import kept_sample
 
-        return kept_sample(plan.pipeline.checkpoint, plan, bundle, scratch)
-    if plan.input.local_files is None:
-        from sparkmr.spark.remote_sample import spark_sample
+        return kept_sample(plan.pipeline.checkpoint, plan, bundle, scratch, rdds)
+    if (files := local_files(plan)) is not None:
+        return local_sample(plan, files)
+    from sparkmr.spark.remote_sample import spark_sample
 
-        return spark_sample(plan, bundle, scratch)
-    return local_sample(plan)
+    return spark_sample(plan, bundle, scratch, rdds)
 
 
 def _preview_step(

@@ -1,0 +1,1 @@
+"""-preview and `Job.preview`: show what each phase makes of the first records."""
