@@ -57,8 +57,8 @@ def from_checkout(ours: Contender, checkout: Path) -> Contender:
     return replace(ours, tool="other sparkmr", label=f"sparkmr in {checkout.name}", command=command)
 
 
-def rdd(job: str, label: str = "RDD") -> Contender:
-    return Contender("rdd", label, script("rdd_jobs.py", job))
+def rdd(job: str) -> Contender:
+    return Contender("rdd", "RDD", script("rdd_jobs.py", job))
 
 
 def dataframe(job: str) -> Contender:

@@ -79,6 +79,25 @@ class Input:
         return folder
 
 
+@dataclass(frozen=True)
+class Join:
+    """Two inputs, as the subfolders `people` and `orders`. One order in eleven has no person."""
+
+    orders: int
+
+    def folder(self, scale: float) -> Path:
+        cells = "i, 'town' || roll(i, 1) % 10000, token(i, 2)"
+        people = Input("people", f"concat_ws(',', {cells})", self.orders // 4, 1, "id,town,name\n")
+        members = "'id', roll(i, 1) % (n * 11 // 40), 'item', token(i, 3), 'n', roll(i, 2) % 1000"
+        orders = Input("orders", f"json_object({members})::TEXT", self.orders)
+        folder = orders.folder(scale).with_suffix(".join")
+        folder.mkdir(exist_ok=True)
+        for each in (people, orders):
+            (folder / each.name).unlink(missing_ok=True)
+            (folder / each.name).symlink_to(each.folder(scale))
+        return folder
+
+
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
     dice = random.Random(SEED)

@@ -31,7 +31,8 @@ class Failure(Exception):
 
 def sparkmr(*arguments: str) -> tuple[str, ...]:
     program = Path(sys.executable).with_name("sparkmr")
-    return str(program), *arguments, "-input", "input", "-output", "output"
+    inputs = () if "-source" in arguments else ("-input", "input")
+    return str(program), *arguments, *inputs, "-output", "output"
 
 
 @contextmanager

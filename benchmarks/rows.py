@@ -45,7 +45,7 @@ class Row:
 class Race:
     """Rows whose contenders all write the same lines, and so can share their runs."""
 
-    input: inputs.Input
+    input: inputs.Input | inputs.Join
     rows: list[Row]
     ordered: bool = False
 
@@ -85,6 +85,18 @@ from_parquet = sparkmr("-inputformat", "parquet", *BY_TOWN)
 dearest = sparkmr(*JSONL, *PRICES, "-reduce", "max")
 converting = sparkmr(*JSONL, "-outputformat", "parquet")
 decimals = sparkmr("-inputformat", "csv", *PRICES, "-reduce", "sum")
+aggregating = sparkmr(
+    *("-inputformat", "csv", "-map", 'yield value["town"], value'),
+    *("-reduce", "count, sum(price), distinct(price), percentile(n, 75), top(n, 3)"),
+)
+JOIN_REDUCER = """town = None
+for source, row in values:
+    if source == "people": town = row["town"]
+    elif town: yield town, row["item"]"""
+joining = sparkmr(
+    *("-source", "people=csv:input/people", "orders=jsonl:input/orders", "-numReduceTasks", "auto"),
+    *("-map", 'yield int(value["id"]), (context.source, value)', "-reduce", JOIN_REDUCER),
+)
 dicts = sparkmr(
     *(*JSONL, "-map", 'yield value["town"], value'),
     *("-reduce", 'yield key, sum(row["n"] for row in values)'),
@@ -98,6 +110,8 @@ cats = sparkmr("-mapper", "cat", "-reducer", "cat")
 
 STREAMING = "Streaming wordcount, 100 MB"
 SORT = "Streaming sort, 200 MB, 2 M keys"
+AGGREGATES = "five aggregates per town, one CSV file, 4.8 M rows"
+JOIN = "join 0.6 M CSV rows with 2.4 M JSON Lines"
 TINY = "wordcount, two one-line files"
 COUNTERS = peers("wordcount")
 
@@ -110,23 +124,23 @@ RACES = [
     ]),
     Race(inputs.words(200 * MB), [
         Row("wordcount", "wordcount, `-reduce sum`, 200 MB", folding, COUNTERS, 2, 3),
-        Row("wordcount-combine", "the same with `-combine`", combining, COUNTERS),
-        Row("wordcount-writables", "the same with Writables", writables, COUNTERS),
-        Row("wordcount-api", "the same through the Python API", python_api("wordcount"), COUNTERS),
+        Row("wordcount-combine", "wordcount with `-combine`", combining, COUNTERS),
+        Row("wordcount-writables", "wordcount with Writables", writables, COUNTERS),
+        Row("wordcount-api", "wordcount through the Python API", python_api("wordcount"), COUNTERS),
         Row("wordcount-python", "wordcount, 200 MB", folding, (PLAIN_WORDCOUNT,)),
         Row("wordcount-hadoop", "wordcount, 200 MB", folding, (JAVA_WORDCOUNT,)),
         Row("wordcount-duckdb", "wordcount, 200 MB", folding, (DUCKDB_WORDCOUNT,)),
     ]),
     Race(inputs.rows(6_000_000), [
         Row("keys", "sum per key, 6 M rows, 1.9 M keys", summing, peers("keys"), 2, 3),
-        Row("keys-combine", "the same with `-combine`", summing_in_python, peers("keys")),
+        Row("keys-combine", "sum per key with `-combine`", summing_in_python, peers("keys")),
     ]),
     Race(inputs.sales(4_800_000, "csv", files=1), [
         Row("csv", "sum per town, one CSV file, 4.8 M rows", from_csv, peers("csv"), 1.6, 2.5),
     ]),
     Race(inputs.sales(2_400_000, "jsonl"), [
         Row("jsonl", "the same from JSON Lines, 2.4 M rows", from_json, peers("jsonl"), 2.5, 3.5),
-        Row("dicts", "the same, but sparkmr alone shuffles whole rows", dicts, peers("jsonl")),
+        Row("dicts", "`jsonl`, but sparkmr alone shuffles whole rows", dicts, peers("jsonl")),
     ]),
     Race(inputs.sales(2_400_000, "jsonl"), [
         Row("money", "largest price per town, JSON Lines", dearest, peers("money"), 2, 3.5),
@@ -138,6 +152,14 @@ RACES = [
     Race(inputs.sales(2_400_000, "jsonl"), [
         Row("convert", "JSON Lines to Parquet, 2.4 M rows", converting,
             (rdd("convert"), dataframe("convert")), 2, 3),
+    ]),
+    Race(inputs.sales(4_800_000, "csv", files=1), [
+        Row("aggregates-dataframe", AGGREGATES, aggregating, (dataframe("aggregates"),), 1, 2),
+        Row("aggregates", AGGREGATES, aggregating, peers("aggregates")),
+    ]),
+    Race(inputs.Join(2_400_000), [
+        Row("join-dataframe", JOIN, joining, (dataframe("join"),), 1, 2),
+        Row("join", JOIN, joining, peers("join")),
     ]),
     Race(inputs.words(100 * MB), [
         Row("streaming", STREAMING, scripts, (streaming(MAPPER, REDUCER),), 2.2, 3),

@@ -4,7 +4,7 @@ import glob
 import statistics
 import sys
 from collections.abc import Callable
-from operator import add, itemgetter
+from operator import add, iadd, itemgetter
 from typing import Any
 
 import dask.bag
@@ -17,6 +17,11 @@ def fold(pairs: Bag, function: Callable[[Any, Any], Any], initial: Any = 0) -> B
     return pairs.foldby(
         itemgetter(0), lambda so_far, pair: function(so_far, pair[1]), initial, function, initial
     )
+
+
+def appended(values: list[Any], pair: tuple[Any, Any]) -> list[Any]:
+    values.append(pair[1])
+    return values
 
 
 def count_words(lines: Bag) -> Bag:
@@ -33,6 +38,16 @@ def pairs_of(job: str, lines: Bag) -> Bag:
             return fold(lines.map_partitions(records.csv_numbers), add)
         case "decimals":
             return fold(lines.map_partitions(records.csv_prices), add).map(records.with_float)
+        case "aggregates":
+            groups = lines.map_partitions(records.csv_sales).foldby(
+                itemgetter(0), appended, list, iadd, list
+            )
+            return groups.starmap(lambda town, sales: (town, records.five_aggregates(sales)))
+        case "join":  # A bag is joined with something that fits in each process's memory.
+            with open(glob.glob("input/people/*")[0]) as people:
+                towns = list(records.csv_towns(people))
+            joined = lines.map(records.json_item).join(towns, itemgetter(0))
+            return joined.starmap(lambda person, order: (person[1], order[1]))
         case "jsonl":
             return fold(lines.map(records.json_number), add)
         case "money":
@@ -50,7 +65,7 @@ def pairs_of(job: str, lines: Bag) -> Bag:
 
 
 def run(job: str) -> None:
-    files = sorted(glob.glob("input/*"))
+    files = sorted(glob.glob("input/orders/*" if job == "join" else "input/*"))
     lines = dask.bag.read_text(files, blocksize=None if files[0].endswith(".gz") else "32MB")
     if job == "filter":
         lines.filter(lambda line: "th" in line).str.rstrip("\n").to_textfiles(

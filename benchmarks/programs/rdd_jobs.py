@@ -25,6 +25,12 @@ def pairs_of(job: str, spark: SparkContext) -> RDD:
             return lines.mapPartitions(records.csv_numbers).reduceByKey(add)
         case "decimals":
             return lines.mapPartitions(records.csv_prices).reduceByKey(add).map(records.with_float)
+        case "aggregates":
+            groups = lines.mapPartitions(records.csv_sales).groupByKey()
+            return groups.mapValues(records.five_aggregates)
+        case "join":
+            towns = spark.textFile("input/people").mapPartitions(records.csv_towns)
+            return towns.join(spark.textFile("input/orders").map(records.json_item)).values()
         case "jsonl":
             return lines.map(records.json_number).reduceByKey(add)
         case "money":

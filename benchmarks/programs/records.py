@@ -34,6 +34,29 @@ def csv_prices(lines: Iterable[str]) -> Iterator[tuple[str, Decimal]]:
     return ((row[1], Decimal(row[3])) for row in csv.reader(lines) if row[0] != "id")
 
 
+def csv_sales(lines: Iterable[str]) -> Iterator[tuple[str, tuple[int, str]]]:
+    return ((row[1], (int(row[2]), row[3])) for row in csv.reader(lines) if row[0] != "id")
+
+
+def five_aggregates(sales: Iterable[tuple[int, str]]) -> str:
+    numbers, prices = zip(*sales)
+    ordered = sorted(numbers)
+    rank, quarters = divmod(3 * (len(ordered) - 1), 4)
+    low, high = ordered[rank], ordered[min(rank + 1, len(ordered) - 1)]
+    total = float(sum(map(Decimal, prices)))
+    results = len(ordered), total, len(set(prices)), low + (high - low) * quarters / 4
+    return "\t".join(map(str, [*results, ordered[:-4:-1]]))
+
+
+def csv_towns(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    return ((int(row[0]), row[1]) for row in csv.reader(lines) if row[0] != "id")
+
+
+def json_item(line: str) -> tuple[int, str]:
+    row = json.loads(line)
+    return row["id"], row["item"]
+
+
 def json_number(line: str) -> tuple[str, int]:
     row = json.loads(line)
     return row["town"], int(row["n"])

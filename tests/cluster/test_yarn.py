@@ -114,6 +114,28 @@ def test_a_pipeline_goes_on_from_a_checkpoint_on_hdfs(on, here):
     assert on("sparkmr", "fs", "-cat", "late/part-*").lines == ["lines\t11"]
 
 
+def test_sources_aggregates_batches_and_a_side_step_in_cluster_mode(on, here):
+    job = """
+from sparkmr import Job, Step
+
+def numbers(keys, rows, context):
+    return [(context.source, row) for row in rows]
+
+def shares(name, values, context):
+    count, median = context.side["summary"][name]
+    yield name, (count, max(int(row["n"]) for row in values) / median)
+
+summary = Step(map=numbers, batch_size=2, reduce="count, median(n)")
+job = Job(Step(map=numbers, batch_size=2, reduce=shares, side={"summary": summary}))
+"""
+    here({"both.py": job, "a.csv": "n,tag\n1,x\n2,y\n6,z\n", "b.json": '{"n": 4}\n'})
+    assert on("sparkmr", "fs", "-put", "a.csv", "b.json", ".").code == 0
+    flags = ["-source", "a=csv:a.csv", "b=jsonl:b.json", "-checkpoint", "both-kept"]
+    result = on(*CLUSTER, "run", "both.py", *flags, "-output", "both")
+    assert result.code == 0, result.err
+    assert on("sparkmr", "fs", "-cat", "both/part-*").lines == ["a\t3\t3.0", "b\t1\t1.0"]
+
+
 def test_job_file_brings_its_modules_and_nothing_is_installed(on, here):
     here(
         {
