@@ -11,7 +11,6 @@ import sys
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from operator import length_hint
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
@@ -42,18 +41,10 @@ def snapshot(value: Any) -> tuple[Any, int]:
         return value, _SMALL_SIZE
     if kind in _STRING_TYPES:
         return value, _HEADER_SIZE + len(value)
-    if kind is dict and IMMUTABLE_TYPES.issuperset(map(type, parts := (*value, *value.values()))):
-        return value.copy(), _HEADER_SIZE * (len(parts) + 1) + sum(map(length_hint, parts))
+    if kind is dict:
+        return _snapshot_dict(value)
     if kind is tuple or kind is list or (hasattr(kind, "_make") and isinstance(value, tuple)):
-        size = _HEADER_SIZE
-        for item in value:
-            if type(item) in _STRING_TYPES:
-                size += _HEADER_SIZE + len(item)
-            elif type(item) in _SMALL_TYPES:
-                size += _SMALL_SIZE
-            else:
-                return _snapshot_items(value)
-        return (value.copy() if kind is list else value), size
+        return _snapshot_sequence(value)
     if isinstance(value, Writable):
         return snapshot(value.value)
     if value is NullWritable:
@@ -61,11 +52,39 @@ def snapshot(value: Any) -> tuple[Any, int]:
     return _snapshot_object(value)
 
 
-def _snapshot_items(sequence: Any) -> tuple[Any, int]:
+def _snapshot_dict(cells: dict[Any, Any]) -> tuple[Any, int]:
+    size = _HEADER_SIZE * (len(cells) + 2)
+    for name, cell in cells.items():
+        if type(name) is str:
+            size += len(name)
+        elif type(name) not in IMMUTABLE_TYPES:
+            return _snapshot_object(cells)
+        if type(cell) in _STRING_TYPES:
+            size += _HEADER_SIZE + len(cell)
+        elif type(cell) in _SMALL_TYPES:
+            size += _SMALL_SIZE
+        else:
+            return _snapshot_object(cells)
+    return cells.copy(), size
+
+
+def _snapshot_sequence(sequence: Any) -> tuple[Any, int]:
     """Snapshot a list, tuple or named tuple item by item."""
-    items, sizes = zip(*map(snapshot, sequence))
-    rebuild = getattr(type(sequence), "_make", type(sequence))
-    return rebuild(items), _HEADER_SIZE + sum(sizes)
+    items = []
+    size = _HEADER_SIZE
+    for item in sequence:
+        if type(item) in _STRING_TYPES:
+            size += _HEADER_SIZE + len(item)
+        elif type(item) in _SMALL_TYPES:
+            size += _SMALL_SIZE
+        else:
+            item, item_size = snapshot(item)
+            size += item_size
+        items.append(item)
+    kind = type(sequence)
+    if kind is tuple:
+        return tuple(items), size
+    return (items if kind is list else kind._make(items)), size
 
 
 def _snapshot_object(value: Any) -> tuple[Any, int]:

@@ -29,13 +29,12 @@ def table_of(job: str, read: DataFrameReader) -> DataFrame:
             return sales.groupBy("town").agg(sql.sum("price").cast("double"))
         case "aggregates":
             sales = read.csv("input", SALES.replace("double", "decimal(12, 2)"), header=True)
-            top = sql.slice(sql.sort_array(sql.collect_list("n"), asc=False), 1, 3)
             return sales.groupBy("town").agg(
                 sql.count("*"),
                 sql.sum("price").cast("double"),
                 sql.size(sql.collect_set("price")),
                 sql.percentile("n", 0.75),
-                top.cast("string"),
+                sql.max_by("n", "n", 3).cast("string"),
             )
         case "join":
             orders = read.json("input/orders", "id long, item string, n long")

@@ -159,7 +159,10 @@ def partitions(rules: KeyRules, keys: list[Any], count: int) -> Iterable[int]:
 def spread(keys: list[Any], count: int) -> Iterable[int]:
     """Return which of `count` even shares each key belongs to."""
     hashes: Iterable[int] = map(stable_hash, keys)
-    if set(map(type, keys)) == {str}:
+    kinds = set(map(type, keys))
+    if kinds == {int}:
+        hashes = map(_hash_of_number, keys)
+    elif kinds == {str}:
         with contextlib.suppress(UnicodeEncodeError):  # For UTF-8, this is the same but quicker.
             hashes = list(map(crc32, map(str.encode, keys)))
     return map(mod, hashes, repeat(count))
@@ -185,9 +188,13 @@ def stable_hash(key: Any) -> int:
     if key is None or isinstance(key, type):
         return 0
     if isinstance(key, Number):
-        # The bits are mixed, so that keys in steps of ten do not all go to one of ten reducers.
-        return ((hash(key) * 0x9E3779B1) >> 16) & 0xFFFFFFFF
+        return _hash_of_number(key)
     return _stable_hash_method(kind)(key)
+
+
+def _hash_of_number(number: Any) -> int:
+    # The bits are mixed, so that keys in steps of ten do not all go to one of ten reducers.
+    return ((hash(number) * 0x9E3779B1) >> 16) & 0xFFFFFFFF
 
 
 @cache

@@ -128,6 +128,8 @@ class ObjectBuffer(Sink):
             if group is None:
                 if type(key) is str:
                     size += _KEY_SIZE + _TEXT_SIZE + len(key)
+                elif type(key) is int:
+                    size += _KEY_SIZE + _NUMBER_SIZE
                 else:
                     key, key_size = snapshot(key)
                     keys.check_key(key)
