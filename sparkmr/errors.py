@@ -217,11 +217,11 @@ def disk_encryption_refused() -> UsageError:
     )
 
 
-def short_repr(value: Any) -> str:
+def short_repr(value: Any, width: int = 135) -> str:
     """Return the `repr` of a key or a record, cut to fit in a message."""
     if isinstance(value, str | bytes):
         value = value[:300]  # A record may be hundreds of megabytes.
-    return shorten(re.sub(r"\n\s*", " ", repr(value)), 135)  # An array's has several lines.
+    return shorten(re.sub(r"\n\s*", " ", repr(value)), width)  # An array's has several lines.
 
 
 def first_values(values: Iterable[Any]) -> str:

@@ -28,7 +28,7 @@ def check_countable(value: Any) -> None:
         equals_its_copy = False
     if not equals_its_copy:
         raise JobError(
-            f"distinct cannot tell {short_repr(value):.80} from other values",
+            f"distinct cannot tell {short_repr(value, 60)} from other values",
             hint="give it text, numbers, dates or tuples, or name a field, as in distinct(driver)",
         )
 

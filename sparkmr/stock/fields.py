@@ -64,10 +64,10 @@ def _field_of(value: Any, field: Field) -> Any:
         isinstance(value, tuple | list) or getattr(value, "shape", None)
     ):
         if not -len(value) <= field < len(value):
-            raise JobError(f"the reducer takes item {field}, which {short_repr(value):.80} lacks")
+            raise JobError(f"the reducer takes item {field}, which {short_repr(value, 60)} lacks")
         return value[field]
     raise WrongShape(
-        f"the reducer takes the field {field!r}, and the value {short_repr(value):.80} has no such",
+        f"the reducer takes the field {field!r}, which {short_repr(value, 60)} cannot have",
         hint="emit a dict for sum(fare), or a tuple for sum(0). Plain `sum` takes the whole value",
     )
 

@@ -36,7 +36,7 @@ def as_number(value: Any) -> Any:
         number = value
     if isinstance(number, Real | Decimal) and number == number:
         return number
-    raise JobError(f"{short_repr(value):.80} is not a number", hint=_hint_for(value))
+    raise JobError(f"{short_repr(value, 60)} is not a number", hint=_hint_for(value))
 
 
 def parse_number(text: str) -> int | TextDecimal | None:

@@ -68,8 +68,9 @@ def is_meant_as_list(text: str, names_from_setup: Collection[str] | None) -> boo
     """
     calls = _calls_in(text)
     if calls is None:
-        is_list_with_a_slip = _STARTS_AS_A_LIST.match(text) and not re.search("yield|values", text)
-        return bool(is_list_with_a_slip) and _syntax_tree(text, "exec") is None
+        if not _STARTS_AS_A_LIST.match(text) or re.search("yield|values|context", text):
+            return False
+        return "(value[" in text or _syntax_tree(text, "exec") is None  # It is a list with a slip.
     return not any(_means_something_in_python(call, names_from_setup) for call in calls)
 
 

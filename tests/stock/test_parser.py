@@ -47,6 +47,7 @@ def test_any_text_is_a_list_or_a_usage_error(text):
         ("SUM(fare)", "did you mean sum?"),
         ("mode(fare)", "the stock reducers are count, sum"),
         ("count(*)", "not a list of stock reducers"),
+        ('sum(value["fare"])', "such as: count, sum(fare)"),
         ("sum(unit price)", "needs quotes"),
         ("percentile(fare)", "a number from 0 to 100"),
         ("percentile(101)", "a number from 0 to 100"),
