@@ -58,6 +58,7 @@ _SETTING_OF: dict[str, Setting[Any]] = {
     "output_format": table.OUTPUT_FORMAT,
     "output_columns": table.OUTPUT_COLUMNS,
     "output_by_key": table.OUTPUT_BY_KEY,
+    "compress": table.COMPRESSION,
     "files": table.FILES,
     "archives": table.ARCHIVES,
     "libjars": table.LIBJARS,
@@ -102,6 +103,7 @@ class Job:
         output_format: str | None = None,
         output_columns: str | None = None,
         output_by_key: bool | None = None,
+        compress: str | None = None,
     ) -> Counters:
         """Run from files, an RDD of pairs or a DataFrame to a new folder. Return the counters.
 

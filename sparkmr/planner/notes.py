@@ -93,7 +93,7 @@ def _needs_met(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRule
             map_can_have_state(step_plan.step, step_plan.reducers > 0) for step_plan in steps
         ),
         Need.TEXT_INPUT: any(each.format.is_plain_text for each in steps[0].inputs),
-        Need.COMPRESSION: settings[table.COMPRESS],
+        Need.COMPRESSION: settings[table.COMPRESS] or settings.is_given(table.COMPRESSION),
         Need.COMPARATOR: key_rules.comparator is not None,
         Need.PARTITIONER: key_rules.partitioner is not None,
     }

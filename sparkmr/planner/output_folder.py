@@ -12,6 +12,7 @@ from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.writables import JAVA_PACKAGE, WRITABLES, short_class_name
 from sparkmr.key_folders import KeyFolders
 from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.planner import compression
 from sparkmr.planner.output_formats import TEXT_FORMAT_CLASS, output_format_class
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -71,9 +72,14 @@ def plan_output(
     }
     if path is None:  # The site may compress all output by default.
         properties[str(table.COMPRESS.name)] = "false"
-    elif settings[table.COMPRESS] and (codec := settings.get(table.CODEC)):
-        java_classes[codec] = str(table.CODEC.name)
-        if codec.endswith(".ZStandardCodec") and format_class == TEXT_FORMAT_CLASS:
+    elif not is_binary_table:
+        properties |= compression.hadoop_properties(settings)
+        codec = properties.get(str(table.CODEC.name))
+        if settings[table.COMPRESS] and not settings.is_given(table.COMPRESSION):
+            codec = settings.get(table.CODEC)
+        if codec:
+            java_classes[codec] = str(table.CODEC.name)
+        if codec and codec.endswith(".ZStandardCodec") and format_class == TEXT_FORMAT_CLASS:
             # Hadoop's own needs native code.
             properties[str(table.CODEC.name)] = "sparkmr.Codecs$Zstd"
     return OutputPlan(
@@ -90,17 +96,25 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
     """Refuse settings that the output's format, or standard output, cannot honour."""
     is_columnar = isinstance(output, TableOutput) and not output.is_text
     asks_to_compress = settings[table.COMPRESS] and table.COMPRESS.name in settings.properties
-    if to_stdout and (asks_to_compress or is_columnar or isinstance(output, FrameOutput)):
+    has_codec = settings.get(table.COMPRESSION) not in (None, "none")
+    if to_stdout and (
+        asks_to_compress or has_codec or is_columnar or isinstance(output, FrameOutput)
+    ):
         raise UsageError("standard output is plain text", hint="give -output for other formats")
     if to_stdout and settings[table.OUTPUT_BY_KEY]:
         raise UsageError("-outputByKey makes folders, so it needs -output")
+    if isinstance(output, FrameOutput) and settings.get(table.COMPRESSION) == "zstd":
+        raise UsageError(
+            "-compress zstd is for text and tables: in Java formats, zstd needs native code",
+            hint="give gzip, bzip2, snappy or lz4",
+        )
     if not isinstance(output, TableOutput):
         return
     name = output.name
-    if is_columnar and asks_to_compress:
+    if is_columnar and asks_to_compress and not settings.is_given(table.COMPRESSION):
         raise UsageError(
             f"{name} is always compressed, with a codec of its own",
-            hint=f"choose it with -D spark.sql.{name}.compression.codec=NAME",
+            hint="choose it with -compress NAME",
         )
     if table.OUTPUT_SEPARATOR.name in settings.properties:
         raise UsageError(f"{table.OUTPUT_SEPARATOR.name} is for text output, and not for {name}")

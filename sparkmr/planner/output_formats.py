@@ -13,6 +13,7 @@ from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.mapred_lib import short_name
 from sparkmr.key_folders import KeyFolders
+from sparkmr.planner.compression import columnar_codec
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -69,8 +70,7 @@ def _table(settings: Settings, value_names: tuple[str, ...]) -> TableOutput | No
         rules = RowRules(parse_columns(named), has_star, value_names=value_names)
         output = table_class(name=name, rules=rules)
         if isinstance(output, ColumnarOutput):
-            setting = table.PARQUET_CODEC if name == "parquet" else table.ORC_CODEC
-            return output.with_codec(settings[setting])
+            return output.with_codec(columnar_codec(settings, name))
         return output
     if columns:
         raise UsageError("-outputColumns needs -outputformat jsonl, csv, parquet or orc")

@@ -13,6 +13,7 @@ from sparkmr.settings.value_types import (
     CLASS_NAME,
     CODEC_NAME,
     COLUMN_NAMES,
+    COMPRESSION_NAME,
     COUNT,
     COUNT_OR_PERCENTAGE,
     FIELD_SPEC,
@@ -268,6 +269,7 @@ OUTPUT_SEPARATOR = Setting(
     default="\t",
 )
 OUTPUT_BASENAME = Setting(TEXT, name="mapreduce.output.basename", default="part")
+COMPRESSION = Setting(COMPRESSION_NAME, flag="compress", name="sparkmr.output.compress")
 COMPRESS = Setting(
     BOOLEAN,
     name="mapreduce.output.fileoutputformat.compress",

@@ -121,6 +121,14 @@ def _codec_name(text: str) -> str:
     return text
 
 
+def _compression(text: str) -> str:
+    name = text.strip().lower().removeprefix(".")
+    name = {"gz": "gzip", "bz2": "bzip2", "zst": "zstd"}.get(name, name)
+    if name not in ("gzip", "bzip2", "zstd", "snappy", "lz4", "none"):
+        raise ValueError
+    return name
+
+
 def _column_names(text: str) -> str:
     names = [name.strip() for name in text.split(",")]
     if not all(names) or len(set(names)) < len(names):
@@ -173,6 +181,7 @@ MASTER_URL = ValueType(
     "a Spark master", _master, "use local[*], local[N], yarn or spark://HOST:PORT"
 )
 CODEC_NAME = ValueType("a text encoding", _codec_name, "write utf-16, cp1252, latin-1 and so on")
+COMPRESSION_NAME = ValueType("gzip, bzip2, zstd, snappy, lz4 or none", _compression)
 COLUMN_NAMES = ValueType("a list of different names, as in a,b,c", _column_names)
 ONE_CHARACTER = ValueType(
     "one character",
