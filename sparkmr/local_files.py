@@ -35,7 +35,8 @@ def open_file(path: str, source: int = 0) -> Iterator[FileBlock]:
 class FilesOnDisk:
     """The ListedFiles of core/format.py, for local files."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, inputs: Iterable[str], paths: Iterable[str]) -> None:
+        self.inputs = list(map(file_uri, inputs))
         self.uris = list(dict.fromkeys(map(file_uri, paths)))
 
     def open(self, uri: str) -> BinaryIO:

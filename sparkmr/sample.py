@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,7 +13,7 @@ from sparkmr.core.step_plan import StepPlan
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.local_files import FilesOnDisk, open_file, read_file
-from sparkmr.plan.input_plan import LocalFiles
+from sparkmr.plan.input_plan import LocalFiles, files_of
 from sparkmr.plan.job_plan import Plan
 from sparkmr.simulate import Partition
 from sparkmr.tracebacks import in_phase
@@ -59,15 +59,17 @@ def local_sample(plan: Plan, sources: Sequence[LocalFiles]) -> Sample:
     inputs: list[list[File]] = []
     for source, of_source in enumerate(sources):
         read = open_file if formats[source].file_access().reads_at_random else read_file
-        inputs += [[read(path, source) for path in paths] for paths in of_source]
+        inputs += [[read(path, source) for path in each.files] for each in of_source]
     partitions = first_records(plan.with_input_formats(formats), inputs)
     return Sample(partitions, sum(map(len, inputs)), formats)
 
 
 def local_formats(plan: Plan, sources: Sequence[LocalFiles]) -> list[Format]:
     """Return each source's format, once it has looked into its files if it needs to."""
-    pairs = zip(plan.steps[0].inputs, sources)
-    return [each.format.with_files(FilesOnDisk(chain(*files))) for each, files in pairs]
+    return [
+        each.format.with_files(FilesOnDisk([path for path, _ in inputs], files_of(inputs)))
+        for each, inputs in zip(plan.steps[0].inputs, sources)
+    ]
 
 
 def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> list[Partition]:

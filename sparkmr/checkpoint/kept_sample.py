@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from sparkmr.checkpoint.stored import KeptStep
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import InputFile
 from sparkmr.local_files import read_file
-from sparkmr.plan.input_plan import LocalFiles
+from sparkmr.plan.input_plan import LocalFiles, files_of
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
 from sparkmr.sample import File, Sample, first_records, local_files, local_formats
@@ -47,7 +46,7 @@ def kept_sample(
 def _read_here(
     checkpoint: CheckpointPlan, local_path: str, plan: Plan, sources: Sequence[LocalFiles]
 ) -> tuple[KeptStep, Sample]:
-    files = [list(map(_describe, chain(*inputs))) for inputs in sources]
+    files = [list(map(_describe, files_of(inputs))) for inputs in sources]
     folder = Path(stored.step_folder(local_path, checkpoint.from_step - 1))
     kept = stored.open_step(
         checkpoint,

@@ -9,7 +9,6 @@ from typing import Any, BinaryIO, ClassVar, Literal, Protocol, Self
 
 from sparkmr.core.blocks import Block, PairBlock, Records
 from sparkmr.errors import UsageError
-from sparkmr.hadoop.paths import Subfolders
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import Warnings
 from sparkmr.shipping.packages import Package
@@ -31,8 +30,10 @@ class FileAccess:
     """Whether the format's `survey` can find where to cut a large one of those files."""
     needs_jvm: bool = True
     """If it is false, -preview reads a local file in Python, as one split of RawBlocks."""
-    subfolders: Subfolders | None = None
-    """What to do with a folder inside an input folder. With None, the settings decide."""
+    reads_partitions: bool = False
+    """Whether the NAME=VALUE folders inside an input folder are read."""
+    other_folders: Literal["ignore", "read"] | None = None
+    """What to do with any other folder inside an input folder. With None, the settings decide."""
     has_own_splits: bool = False
     """Whether the class makes splits by rules of its own, which may not be ranges of a file."""
     task_for_each_split: bool = False
@@ -41,7 +42,11 @@ class FileAccess:
 
 
 class ListedFiles(Protocol):
-    """An input's files, for a format that `reads_at_random` to look into before the tasks run."""
+    """An input's files, for a format that `reads_partitions` to look into before the tasks run."""
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        """The files and folders that the input's paths have matched."""
 
     @property
     def uris(self) -> Sequence[str]:

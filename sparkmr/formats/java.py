@@ -27,7 +27,7 @@ class JavaFormat(Format):
 
     def file_access(self) -> FileAccess:
         # The class may take a folder for one file, as that of a MapFile does.
-        return FileAccess(java_class=self.java_class, subfolders="ignore", has_own_splits=True)
+        return FileAccess(java_class=self.java_class, other_folders="ignore", has_own_splits=True)
 
     def identity(self) -> dict[str, object]:
         return {"name": self.java_class}
@@ -43,7 +43,7 @@ class NLine(LineFormat):
         return FileAccess(
             java_class=_N_LINE,
             properties=self.long_line_properties(),
-            subfolders="ignore",
+            other_folders="ignore",
             has_own_splits=True,
             task_for_each_split=True,
         )

@@ -16,6 +16,7 @@ from sparkmr.errors import UsageError
 from sparkmr.formats.lines.record_per_line import RecordPerLine
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.in_partitions import InPartitions
 from sparkmr.formats.tables.row_writer import Row, RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.plain_values import quick_json, to_json
@@ -32,7 +33,7 @@ _parse_start = json.JSONDecoder().raw_decode
 
 
 @dataclass(frozen=True, kw_only=True)
-class JsonLines(RecordPerLine):
+class JsonLines(InPartitions, RecordPerLine):
     """Each line's value is a record's value, and the line's byte offset is the key."""
 
     name: str = "jsonl"

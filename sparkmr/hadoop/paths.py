@@ -5,12 +5,19 @@ import os
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sparkmr.errors import UsageError
+from sparkmr.hadoop import hive
 
-Subfolders = Literal["refuse", "ignore", "read", "partitions"]
-"""What to do with a folder inside an input folder. `partitions` reads _NAME=VALUE too."""
+
+class Subfolders(NamedTuple):
+    """What to do with a folder inside an input folder."""
+
+    reads_partitions: bool = False
+    """Whether a folder named NAME=VALUE is read, even if its name starts with an underscore."""
+    others: Literal["refuse", "ignore", "read"] = "refuse"
+
 
 _SCHEME = re.compile(r"file:|[A-Za-z][A-Za-z0-9+.-]*:/")
 _SCHEME_AND_HOST = re.compile(r"[^/]*(//[^/]*)?")
@@ -101,10 +108,10 @@ def temporary_name() -> str:
     return f".sparkmr-{uuid.uuid4().hex[:12]}"
 
 
-def is_hidden(path: str, subfolders: Subfolders | None = None) -> bool:
+def is_hidden(path: str, reads_partitions: bool = False) -> bool:
     """Tell whether a local file or folder is skipped for its name."""
     name = os.path.basename(absolute_path(path))
-    is_partition = subfolders == "partitions" and "=" in name and os.path.isdir(path)
+    is_partition = reads_partitions and hive.is_partition(name) and os.path.isdir(path)
     return name.startswith(".") or (name.startswith("_") and not is_partition)
 
 
@@ -117,7 +124,7 @@ def expand_inputs(
     inputs: Sequence[str],
     default_fs: str | None,
     hidden: list[str] | None = None,
-    subfolders: Subfolders | None = None,
+    reads_partitions: bool = False,
 ) -> list[str]:
     """Return a URI for each local file or folder that the inputs match, in the order given.
 
@@ -134,7 +141,7 @@ def expand_inputs(
             if local_pattern is None:
                 uris.append(pattern)
             else:
-                uris.extend(map(file_uri, _glob_visible(local_pattern, hidden, subfolders)))
+                uris.extend(map(file_uri, _glob_visible(local_pattern, hidden, reads_partitions)))
     return uris
 
 
@@ -159,11 +166,12 @@ def list_files(paths: Iterable[str], subfolders: Subfolders) -> Iterator[str]:
             )
         for name in sorted(os.listdir(path)):
             inner = os.path.join(path, name)
-            if is_hidden(inner, subfolders):
+            if is_hidden(inner, subfolders.reads_partitions):
                 continue
-            if subfolders in ("read", "partitions") or not os.path.isdir(inner):
+            is_partition = subfolders.reads_partitions and hive.is_partition(name)
+            if is_partition or subfolders.others == "read" or not os.path.isdir(inner):
                 yield from list_files([inner], subfolders)
-            elif subfolders == "refuse":
+            elif subfolders.others == "refuse":
                 raise nested_folder_error(inner)
 
 
@@ -209,9 +217,7 @@ def _python_globs(pattern: str) -> Iterator[str]:
         yield re.sub(r"\\(.)", lambda escaped: glob.escape(escaped[1]), pattern)
 
 
-def _glob_visible(
-    pattern: str, hidden: list[str] | None, subfolders: Subfolders | None
-) -> list[str]:
+def _glob_visible(pattern: str, hidden: list[str] | None, reads_partitions: bool) -> list[str]:
     """Return the paths that match and are not hidden. Raise UsageError if there are none."""
     matches = set()
     if os.path.exists(pattern):
@@ -219,7 +225,7 @@ def _glob_visible(
     else:
         for python_glob in _python_globs(pattern):
             matches.update(glob.glob(python_glob, include_hidden=True))
-    if visible := sorted(path for path in matches if not is_hidden(path, subfolders)):
+    if visible := sorted(path for path in matches if not is_hidden(path, reads_partitions)):
         if hidden is not None:
             hidden += map(file_uri, sorted(matches.difference(visible)))
         return visible

@@ -2,12 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sparkmr.core.format import FileAccess
 from sparkmr.plan.packing import SplitRules
 
-LocalFiles = tuple[tuple[str, ...], ...]
-"""The files of each input, in order. Each match of a glob is an input of its own."""
+
+class LocalInput(NamedTuple):
+    """A file, a folder or a pipe that was given. Each match of a glob is one."""
+
+    path: str
+    files: tuple[str, ...]
+
+
+LocalFiles = tuple[LocalInput, ...]
+
+
+def files_of(inputs: LocalFiles) -> list[str]:
+    return [file for each in inputs for file in each.files]
 
 
 @dataclass(frozen=True, kw_only=True)

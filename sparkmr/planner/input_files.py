@@ -4,14 +4,15 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from sparkmr.core.format import FileAccess, Format
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import codecs, paths
+from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE
-from sparkmr.plan.input_plan import InputPlan, LocalFiles, pipe_path
+from sparkmr.plan.input_plan import InputPlan, LocalFiles, LocalInput, files_of, pipe_path
 from sparkmr.plan.packing import SplitRules
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -37,10 +38,11 @@ def plan_input(
     access = input_format.file_access()
     if settings.is_given(table.PREVIEW):  # It reads only each file's start.
         access = replace(access, is_cut_by_survey=False)
-    subfolders = access.subfolders or _subfolders(settings)
+    subfolders = _subfolders(settings, access)
+    access = replace(access, reads_partitions=subfolders.reads_partitions)
     files = _local_files(paths.without_success_markers(given), subfolders, default_fs)
 
-    is_readable_here = files is not None and not any(map(codecs.needs_jvm, chain(*files)))
+    is_readable_here = files is not None and not any(map(codecs.needs_jvm, files_of(files)))
     is_readable_here &= not (access.reads_at_random and any(map(is_pipe, given)))
     if access.needs_jvm or not is_readable_here or not settings.is_given(table.PREVIEW):
         files = None
@@ -48,6 +50,7 @@ def plan_input(
         "sparkmr.input.format": access.java_class,
         "sparkmr.input.raw": "false",
         "sparkmr.record.maxsize": str(input_format.record_limit),
+        "sparkmr.input.partitions": property_text(subfolders.reads_partitions),
         **access.properties,
     }
     return InputPlan(
@@ -78,25 +81,31 @@ def _local_files(
     inputs: Sequence[str], subfolders: paths.Subfolders, default_fs: str | None
 ) -> LocalFiles | None:
     """Check and list the files and pipes in order. Return None if some are not on local disk."""
-    files: list[tuple[str, ...]] = []
+    files: list[LocalInput] = []
     all_local = True
     for path in inputs:
         if is_pipe(path):
-            files.append((pipe_path(path),))
+            files.append(LocalInput(pipe_path(path), (pipe_path(path),)))
             continue
-        for uri in paths.expand_inputs([path], default_fs, subfolders=subfolders):
+        for uri in paths.expand_inputs([path], default_fs, None, subfolders.reads_partitions):
             if uri.startswith("file:"):
-                listed = paths.list_files([uri.removeprefix("file:")], subfolders)
-                files.append(tuple(sorted(listed)))
+                match = uri.removeprefix("file:")
+                files.append(
+                    LocalInput(match, tuple(sorted(paths.list_files([match], subfolders))))
+                )
             else:
                 all_local = False
     return tuple(files) if all_local else None
 
 
-def _subfolders(settings: Settings) -> paths.Subfolders:
+def _subfolders(settings: Settings, access: FileAccess) -> paths.Subfolders:
+    if access.other_folders:
+        return paths.Subfolders(access.reads_partitions, access.other_folders)
     if settings[table.RECURSIVE]:
-        return "read"
-    return "ignore" if settings[table.IGNORE_SUBFOLDERS] else "refuse"
+        return paths.Subfolders(access.reads_partitions, others="read")
+    if settings[table.IGNORE_SUBFOLDERS]:
+        return paths.Subfolders(others="ignore")
+    return paths.Subfolders(access.reads_partitions)
 
 
 def _split_rules(

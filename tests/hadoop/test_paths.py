@@ -4,6 +4,7 @@ import pytest
 
 from sparkmr import UsageError
 from sparkmr.hadoop import paths
+from sparkmr.hadoop.paths import Subfolders
 
 FILES = ["a1", "a2", "b1", "x,y", "q[1]", "_hidden", "out/_SUCCESS", "out/part", "out/sub/deep"]
 
@@ -48,16 +49,18 @@ def test_an_input_that_matches_nothing(folder, pattern, said):
 
 
 def test_subfolders(folder):
-    assert list(paths.list_files(["out"], "ignore")) == [f"{folder}/out/part"]
-    assert list(paths.list_files(["out"], "read"))[1:] == [f"{folder}/out/sub/deep"]
+    assert list(paths.list_files(["out"], Subfolders(others="ignore"))) == [f"{folder}/out/part"]
+    assert list(paths.list_files(["out"], Subfolders(others="read")))[1:] == [
+        f"{folder}/out/sub/deep"
+    ]
     with pytest.raises(UsageError, match="holds the folder out/sub"):
-        list(paths.list_files(["out"], "refuse"))
+        list(paths.list_files(["out"], Subfolders(others="refuse")))
 
 
 def test_a_broken_link_in_a_folder_is_named(folder):
     os.symlink("nowhere", "out/link")
     with pytest.raises(UsageError, match="out/link is a broken link"):
-        list(paths.list_files(["out"], "ignore"))
+        list(paths.list_files(["out"], Subfolders(others="ignore")))
 
 
 def test_a_temporary_name_is_hidden_and_new():

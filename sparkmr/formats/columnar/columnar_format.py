@@ -50,12 +50,10 @@ class Columnar(Format):
     def file_access(self) -> FileAccess:
         return FileAccess(
             java_class="sparkmr.PartitionedFiles",
-            properties={
-                "mapreduce.input.fileinputformat.input.dir.recursive": "true",
-                "sparkmr.input.partitions": "true",
-            },
+            properties={"mapreduce.input.fileinputformat.input.dir.recursive": "true"},
             needs_jvm=False,
-            subfolders="partitions",
+            reads_partitions=True,
+            other_folders="read",
             reads_at_random=True,
         )
 

@@ -17,10 +17,10 @@ from sparkmr.errors import JobError, SparkmrError, UsageError, shorten
 from sparkmr.formats.columnar.arrow_types import to_bytes
 from sparkmr.formats.columnar.orc_file import OrcFile
 from sparkmr.formats.columnar.parquet_file import ParquetFile
-from sparkmr.formats.columnar.partition_folders import folder_cells, folder_columns
 from sparkmr.formats.columnar.table_file import Batch, TableFile
 from sparkmr.formats.columnar.table_shape import TableShape
 from sparkmr.formats.columnar.to_python import CANNOT_HOLD
+from sparkmr.formats.tables.folder_columns import folder_cells, folder_columns
 from sparkmr.formats.tables.row_maker import row_maker
 from sparkmr.hadoop.splits import Split
 

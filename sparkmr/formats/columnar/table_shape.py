@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sparkmr.formats.columnar.partition_folders import Parser
+from sparkmr.formats.tables.folder_columns import Parser
 
 
 class TableShape(NamedTuple):

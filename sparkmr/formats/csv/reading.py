@@ -17,6 +17,7 @@ from sparkmr.formats.csv.rows import CsvFile, Row
 from sparkmr.formats.csv.totals import LAST_ROWS_KEPT
 from sparkmr.formats.lines.line_format import LineFormat
 from sparkmr.formats.lines.text_input import TextInput
+from sparkmr.formats.tables.in_partitions import InPartitions
 from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import Warnings
 from sparkmr.tracebacks import in_phase
@@ -25,7 +26,7 @@ _MOST_LISTS_WAITING = 3  # A list holds up to a block's worth of rows.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Csv(LineFormat):
+class Csv(InPartitions, LineFormat):
     name: str = "csv"
     layout: Layout = field(default_factory=Layout)
 

@@ -47,7 +47,7 @@ class ListedInput:
         file_systems.require_class(plan.access.java_class, "-inputformat")
         hidden: list[str] = []
         uris = paths.expand_inputs(
-            plan.paths, file_systems.default_uri, hidden, plan.access.subfolders
+            plan.paths, file_systems.default_uri, hidden, plan.access.reads_partitions
         )
         pipe_names = {f"sparkmr.name.{uri}": name for uri, name in plan.saved_pipes.items()}
         conf = file_systems.job_conf({**plan.hadoop_properties, **pipe_names})
@@ -69,7 +69,7 @@ class ListedInput:
         self._ordered, self._matches = ordered, matches
         self.format = input_format
         """The input's format, which has looked into the files if it needs to."""
-        if plan.access.reads_at_random:
+        if plan.access.reads_partitions:
             with self.served_files() as served:
                 self.format = self.format.with_files(served)
         self.listing = Listing(
@@ -104,7 +104,7 @@ class ListedInput:
 
     def served_files(self) -> contextlib.closing[ServedFiles]:
         """Let this process read the files, for the length of a `with` block."""
-        return contextlib.closing(ServedFiles(self._file_systems, self.file_uris()))
+        return contextlib.closing(ServedFiles(self._file_systems, self._matches, self.file_uris()))
 
     def splits_by_input_and_file(self) -> list[list[list[Split]]]:
         return splits.by_input_and_file(self._ordered, self._matches)

@@ -11,7 +11,10 @@ from sparkmr.spark.io.file_systems import FileSystems
 class ServedFiles:
     """The ListedFiles of core/format.py. Any thread may call `open`."""
 
-    def __init__(self, file_systems: FileSystems, uris: Sequence[str]) -> None:
+    def __init__(
+        self, file_systems: FileSystems, inputs: Sequence[str], uris: Sequence[str]
+    ) -> None:
+        self.inputs = inputs
         self.uris = list(dict.fromkeys(uris))
         self._file_systems = file_systems
         self._numbers = {uri: number for number, uri in enumerate(self.uris)}

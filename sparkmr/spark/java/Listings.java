@@ -102,17 +102,25 @@ public class Listings {
 
   static void addHidden(FileSystem fs, Path folder, Configuration conf, StringBuilder text)
       throws IOException {
-    boolean recursive = conf.getBoolean("mapreduce.input.fileinputformat.input.dir.recursive", false);
     for (FileStatus status : fs.listStatus(folder)) {
       if (isHidden(status, conf)) text.append("-" + status.getPath() + "\0");
-      else if (recursive && status.isDirectory()) addHidden(fs, status.getPath(), conf, text);
+      else if (status.isDirectory() && isReadInside(status, conf)) addHidden(fs, status.getPath(), conf, text);
     }
+  }
+
+  /** Whether a folder inside an input folder is read. */
+  static boolean isReadInside(FileStatus folder, Configuration conf) {
+    return isPartition(folder, conf)
+        || conf.getBoolean("mapreduce.input.fileinputformat.input.dir.recursive", false);
   }
 
   static boolean isHidden(FileStatus status, Configuration conf) {
     String name = status.getPath().getName();
-    boolean isPartition = status.isDirectory() && name.contains("=")
+    return (name.startsWith("_") && !isPartition(status, conf)) || name.startsWith(".");
+  }
+
+  static boolean isPartition(FileStatus status, Configuration conf) {
+    return status.isDirectory() && status.getPath().getName().indexOf('=', 1) > 0
         && conf.getBoolean("sparkmr.input.partitions", false);
-    return (name.startsWith("_") && !isPartition) || name.startsWith(".");
   }
 }

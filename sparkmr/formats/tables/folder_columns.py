@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
-_NULL = "__HIVE_DEFAULT_PARTITION__"
+from sparkmr.hadoop import hive
+
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # With a leading zero, it is a code.
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -25,19 +26,21 @@ def folder_columns(files: Iterable[str]) -> dict[str, Parser]:
     for file in files:
         for name, text in _texts(file).items():
             texts.setdefault(name, set()).add(text)
-    return {name: _parser(of_column - {_NULL}) for name, of_column in texts.items()}
+    return {name: _parser(of_column - {hive.NULL}) for name, of_column in texts.items()}
 
 
 def folder_cells(file: str, columns: Mapping[str, Parser]) -> dict[str, Any]:
     """Return the cells that a file's folders give. A null is left out."""
     texts = _texts(file).items()
-    return {name: columns[name](text) for name, text in texts if name in columns and text != _NULL}
+    return {
+        name: columns[name](text) for name, text in texts if name in columns and text != hive.NULL
+    }
 
 
 def _texts(file: str) -> dict[str, str]:
     """Return the names and values of the NAME=VALUE folders that lie directly above a file."""
     folders_upward = reversed(file.split("/")[:-1])
-    named = list(takewhile(lambda folder: "=" in folder[1:], folders_upward))
+    named = list(takewhile(hive.is_partition, folders_upward))
     pairs = (folder.split("=", 1) for folder in reversed(named))
     return {unquote(name): unquote(text) for name, text in pairs}
 
