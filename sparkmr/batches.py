@@ -15,7 +15,15 @@ from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
 from sparkmr.errors import SparkmrError
 from sparkmr.hadoop.splits import Split
+from sparkmr.job_warnings import WORTH_CHECKING
 from sparkmr.snapshot import snapshot
+from sparkmr.step import is_class_or_object
+
+_TRIED_AGAIN = "Batches that the map's class got twice (its own attributes are not taken back)"
+_HAS_STATE = (
+    "the batch has failed, and then none of its records did. So the map's class may remember\n"
+    "the first try, and records would be lost. If it remembers none, give setup_per_task=True"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class _BatchRun(MapRun):
         super().__init__(inner.task)
         self._inner = inner
         self._size = size
+        self._has_failed_alone = False
 
     def start(self, sink: Sink) -> UserCode:
         return self._inner.start(sink)
@@ -50,9 +59,7 @@ class _BatchRun(MapRun):
     def map_split(self, split: Split, blocks: Iterable[Records], sink: Sink) -> Iterator[bytes]:
         for batches in _in_batches(split, blocks, self._size):
             for batch in batches:
-                if self._map_together(batch):
-                    batch = replace(batch, records=[], texts=None)
-                self._inner.map_block(self._map_alone, batch)
+                self._map_batch(batch)
             sink.end_block()
             yield from self.task.finished_blocks()
 
@@ -62,10 +69,22 @@ class _BatchRun(MapRun):
     def with_side_files(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         return self._inner.with_side_files(blocks)
 
-    def _map_together(self, batch: PairBlock) -> bool:
-        """Map a batch in one call. Return False if the call has failed, and has been undone."""
-        if not batch.records:
-            return True
+    def _map_batch(self, batch: PairBlock) -> None:
+        """Map a batch in one call or, if that fails and is undone, a record at a time."""
+        failure = self._try_together(batch) if batch.records else None
+        if failure is None:  # Only the record that could not be parsed is left, if there is one.
+            self._inner.map_block(self._map_alone, replace(batch, records=[], texts=None))
+            return
+        self._has_failed_alone = False
+        self._inner.map_block(self._map_alone, batch)
+        if is_class_or_object(self.task.map_code) and not self.task.plan.step.setup_per_task:
+            self.task.warnings.add(WORTH_CHECKING, _TRIED_AGAIN)
+            if not self._has_failed_alone:
+                error = self._error_for(failure, batch)
+                error.hint = _HAS_STATE
+                raise error
+
+    def _try_together(self, batch: PairBlock) -> Exception | None:
         keys = [key for key, _ in batch.records]
         values = [value for _, value in batch.records]
         if self._inner.can_undo:  # A second try must not see what the first did to the values.
@@ -76,7 +95,12 @@ class _BatchRun(MapRun):
             raise self._error_for(error, batch)  # noqa: B904
 
     def _map_alone(self, key: Any, value: Any) -> None:
-        self._inner.call([key], [value])
+        try:
+            self._inner.call([key], [value])
+            self.task.raise_if_failed()
+        except Exception:
+            self._has_failed_alone = True
+            raise
 
     def _error_for(self, error: BaseException, batch: PairBlock) -> SparkmrError:
         failure = self._inner.error_for(error, batch.split, *batch.records[0])

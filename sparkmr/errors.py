@@ -124,6 +124,10 @@ class WrongShape(JobError):
     """The job emits what cannot be a record, or a row. No input record excuses that."""
 
 
+class MissingField(JobError):
+    """A value lacks a field that a stock reducer names."""
+
+
 class PropertyNotSet(KeyError):
     """What `conf[name]` raises. If the user's code lets it pass, the error says to give -D."""
 

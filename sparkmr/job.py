@@ -5,10 +5,9 @@ PySpark is imported inside the methods, so that defining or simulating a job doe
 
 from __future__ import annotations
 
-import contextlib
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -141,8 +140,11 @@ class Job:
         flags = _flags(given, options) | {table.PREVIEW: table.PREVIEW.parse(str(n), "n")}
         plan = self._plan(Settings(flags, site=site_defaults()), "run")
         _log_notes(plan)
-        with _without_drivers_frames(), scratch_folder() as scratch:
-            preview(plan, gather(plan.manifest, scratch), scratch, given.held)
+        try:
+            with scratch_folder() as scratch:
+                preview(plan, gather(plan.manifest, scratch), scratch, given.held)
+        except SparkmrError as error:
+            raise error.with_traceback(None) from None
 
     def transform(
         self, source: Frame | Mapping[str, Frame], *, conf: Conf | None = None
@@ -186,8 +188,12 @@ class Job:
         settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
         plan = self._plan(settings, method)
         _log_notes(plan)
-        with _without_drivers_frames(), scratch_folder() as scratch:
-            outcome = run(plan, gather(plan.manifest, scratch), scratch, rdds=given.held)
+        try:
+            with scratch_folder() as scratch:
+                outcome = run(plan, gather(plan.manifest, scratch), scratch, rdds=given.held)
+        except SparkmrError as error:
+            # The message says where the job failed. The driver's own frames would only bury it.
+            raise error.with_traceback(None) from None
         _log_warnings(outcome.counters)
         return outcome
 
@@ -207,15 +213,6 @@ def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any]
             (value,) = as_paths([value], name)
         flags[setting] = value
     return flags
-
-
-@contextlib.contextmanager
-def _without_drivers_frames() -> Iterator[None]:
-    """Drop an error's traceback, which would bury the message that says where the job failed."""
-    try:
-        yield
-    except SparkmrError as error:
-        raise error.with_traceback(None) from None
 
 
 def _log_notes(plan: Plan) -> None:

@@ -119,4 +119,5 @@ def is_user_file(file: str) -> bool:
     if file.startswith(_BUNDLED_JOBS):
         return True
     in_pyspark = "pyspark" in file.replace(".zip", "").split(os.sep)
-    return not (file.startswith(_ENGINE_FOLDERS) or in_pyspark)
+    is_ours = "/sparkmr/spark/" in file  # A function that is pickled whole keeps the driver's path.
+    return not (file.startswith(_ENGINE_FOLDERS) or in_pyspark or is_ours)

@@ -102,3 +102,27 @@ def test_on_spark_a_batch_is_of_one_file_and_bad_records_are_kept(sc, here):
     written = "".join(part.read_text() for part in sorted(folder.glob("out/part-*")))
     assert written == "a\t3\na\t3\nb\t4\nb\t6\n"
     assert json.loads(next(folder.glob("out/_bad/*")).read_text())["record"] == "x"
+
+
+def test_a_class_that_remembers_the_first_try_fails_the_job():
+    class Unseen:
+        def __init__(self):
+            self.seen = set()
+
+        def __call__(self, keys, lines):
+            new = set(lines) - self.seen
+            self.seen |= new
+            return [(line, int(line)) for line in new]
+
+    with pytest.raises(JobError, match="ValueError") as failure:
+        Job(Step(map=Unseen, batch_size=3)).simulate(["1", "x", "2"], conf={LIMIT: 5})
+    assert "may remember" in failure.value.hint
+
+
+def test_a_class_that_only_holds_a_model_loses_only_the_bad_record():
+    class Model:
+        def __call__(self, keys, lines):
+            return [(line, int(line)) for line in lines]
+
+    result = Job(Step(map=Model, batch_size=3)).simulate(["1", "x", "2"], conf={LIMIT: 5})
+    assert result == [("1", 1), ("2", 2)]

@@ -249,7 +249,7 @@ def test_simulate_refuses_what_does_not_iterate_over_its_records(spark):
         columns = ("n",)
 
     for records in (Table(["n"]), {"a": 1}, spark.range(1), spark.sparkContext.range(1)):
-        with pytest.raises(UsageError, match="simulate takes lines or"):
+        with pytest.raises(UsageError, match="simulate takes a list of lines"):
             wordcount.simulate(records)
 
 
@@ -272,7 +272,8 @@ def test_collect_returns_what_simulate_does(sc, here):
 
 def test_collect_takes_the_arguments_of_run_that_are_not_about_a_folder(sc, here):
     of_run, of_collect = (set(inspect.signature(m).parameters) for m in (Job.run, Job.collect))
-    assert {name for name in of_run ^ of_collect if not name.startswith("output")} == {"overwrite"}
+    others = {name for name in of_run ^ of_collect if not name.startswith(("output", "overwrite"))}
+    assert others <= {"compress", "partition_by"}
 
     here(numbers="3\nx\n1\n2\n", unit="m")
     job = Job(Step(map=lambda _, line: [(int(line), pathlib.Path("unit").read_text())]))

@@ -155,3 +155,8 @@ def test_the_command_shows_the_side_step(cli, here):
     assert "step 2, side step total, reduce: 1 record\n  key    value\n  'all'  4" in (
         cli(*job, "-preview", 5).out
     )
+
+
+def test_a_map_only_job_keeps_its_side_steps_reducer():
+    job = Job(shares_job().steps[1])
+    assert job.simulate([("a", 1), ("b", 3)], conf={"mapreduce.job.reduces": 0}) == SHARES

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparkmr import Command, Job, Step, UsageError
+from sparkmr import Command, Job, JobError, Step, UsageError
 from sparkmr.settings import table
 
 FILES = {
@@ -209,6 +209,10 @@ def test_a_dataframes_rows_keep_their_names(spark, here):
     assert by_item.collect(sales) == [("tea", (2, 7))]
     Job(Step()).run(sales, here() / "out", output_format="parquet")
     assert pyarrow.parquet.read_table("out").to_pylist()[1] == {"item": "tea", "sold": 5}
+    Job(Step()).run(sales, "named", output_format="parquet", output_columns="a,b")
+    assert pyarrow.parquet.read_table("named").column_names == ["a", "b"]
+    with pytest.raises(JobError, match="two columns of one name"):
+        Job(Step()).run(sales.select("item", "item"), "twice", output_format="csv")
 
 
 def test_a_checkpoint_of_an_rdd_is_reused_only_on_trust(sc, here):

@@ -28,7 +28,7 @@ JOBS = [
 
 
 @pytest.mark.parametrize("job", JOBS, ids=range(len(JOBS)))
-def test_the_parts_in_order_are_what_one_reducer_writes(simulated, job):
+def test_the_parts_in_order_are_what_one_reducer_writes(simulated, here, job):
     pairs = st.tuples(st.text("019 \x01é", max_size=3), st.integers(0, 3))
 
     @given(st.lists(pairs, max_size=60), st.integers(2, 6))

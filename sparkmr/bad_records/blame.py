@@ -12,7 +12,7 @@ from functools import lru_cache
 from types import CodeType, NoneType, TracebackType
 
 from sparkmr.column_hints import nearest_column
-from sparkmr.errors import PropertyNotSet, UsageError, WrongShape
+from sparkmr.errors import MissingField, PropertyNotSet, UsageError, WrongShape
 
 _NEVER_THE_RECORDS = (
     # Mistakes in the code, or in how the job was started.
@@ -49,6 +49,8 @@ def is_the_records_fault(error: BaseException, record: object, *, is_row: bool) 
         return _met_another_kind_of_value(error)
     if isinstance(error, TypeError):
         return not _is_wrong_call(error)
+    if isinstance(error, MissingField):
+        return not is_row
     return not (is_row and (nearest_column(error, record) or _names_no_column(error, record)))
 
 

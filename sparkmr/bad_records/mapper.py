@@ -92,7 +92,7 @@ class _PassingOverRun(_StrictRun):
         super().map_block(self._bad_records.passing_over(call, block), block)
         self._bad_records.end_block()
 
-    def try_or_undo(self, work: Callable[[], None]) -> bool:
+    def try_or_undo(self, work: Callable[[], None]) -> Exception | None:
         return self._bad_records.try_or_undo(work) if self.can_undo else super().try_or_undo(work)
 
     def on_unparsed(self, unparsed: Unparsed, split: Split) -> None:

@@ -120,7 +120,7 @@ class BadRecords:
 
         return call_or_pass_over
 
-    def try_or_undo(self, work: Callable[[], None]) -> bool:
+    def try_or_undo(self, work: Callable[[], None]) -> Exception | None:
         """Do work that maps several records. If it fails, take back what it wrote and counted."""
         task, sink = self._task, self._sink
         assert sink
@@ -129,14 +129,14 @@ class BadRecords:
         try:
             work()
             task.raise_if_failed()
-        except Exception:
+        except Exception as error:
             sink.take_back()
             task.forget_failure()
             task.counts = counts
-            return False
+            return error
         self._seen_good = True
         sink.pass_on()
-        return True
+        return None
 
     def add_unparsed(self, split: Split, bad: Unparsed) -> None:
         self._add(split.file, bad.error.position, bad.error.message, bad.record)

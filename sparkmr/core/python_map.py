@@ -28,7 +28,7 @@ class PythonMapRun(MapRun):
 
     _phase: Phase
     can_undo = False
-    """Whether `try_or_undo` may return False."""
+    """Whether `try_or_undo` may return an error."""
 
     @property
     def call(self) -> Write:
@@ -60,10 +60,10 @@ class PythonMapRun(MapRun):
         if isinstance(block, PairBlock) and block.then_unparsed:
             self.on_unparsed(block.then_unparsed, block.split)
 
-    def try_or_undo(self, work: Callable[[], None]) -> bool:
-        """Do some of the map's work. If that fails, raise, or undo the work and return False."""
+    def try_or_undo(self, work: Callable[[], None]) -> Exception | None:
+        """Do some of the map's work. If that fails, raise, or undo it and return the error."""
         work()
-        return True
+        return None
 
     def error_for(self, error: BaseException, split: Split, key: Any, value: Any) -> SparkmrError:
         """Return the error for a record that the map failed on."""

@@ -72,6 +72,8 @@ def plan_step(
         for name, side in (step.side or {}).items()
     ]
     reducers, reducers_from = _count_reducers(step, settings)
+    if side_names and step.reducers is None:  # -numReduceTasks 0 is about the job's own output.
+        reducers = max(reducers, 1)
     converts = keeps_input_order(step, settings, output)
     if converts and reducers_from == "default":
         reducers = 0

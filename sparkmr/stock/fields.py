@@ -6,7 +6,7 @@ from types import NoneType
 from typing import Any
 
 from sparkmr.column_hints import column_hint
-from sparkmr.errors import JobError, WrongShape, short_repr
+from sparkmr.errors import JobError, MissingField, WrongShape, short_repr
 from sparkmr.hadoop.writables import unbox
 
 Field = str | int | None
@@ -74,7 +74,7 @@ def _field_of(value: Any, field: Field) -> Any:
 
 def _no_such_field(error: KeyError, value: Mapping[Any, Any]) -> JobError:
     field = error.args[0]
-    failure = JobError(f"the reducer takes the field {field!r}, which the value does not have")
+    failure = MissingField(f"the reducer takes the field {field!r}, which the value does not have")
     failure.add_hint(column_hint(error, value, is_row=True))
     failure.add_hint(f"if some values may lack it, emit {{{field!r}: None}} | value")
     return failure

@@ -15,6 +15,7 @@ from sparkmr.stock.fields import is_empty, without_empty
 from sparkmr.stock.numbers import as_number, as_result, parse_number
 
 _TIMES = (date, time, timedelta)
+_PLAIN_NUMBERS = {int, float}
 _MANY = 16  # From so many texts on, it pays to read only the likely ones exactly.
 
 
@@ -24,7 +25,7 @@ def as_ranked(value: Any) -> Any:
     >>> as_ranked("10"), as_ranked(("10", "20")), as_ranked(("tea", 1))
     (10, (10, '20'), ('tea', 1))
     """
-    if isinstance(value, _TIMES):
+    if isinstance(value, _TIMES) and value == value:  # That is not the NaT of pandas.
         return value
     if not isinstance(value, tuple):
         return as_number(value)
@@ -88,11 +89,8 @@ def finish_all(values: tuple[Any, ...]) -> list[Any]:
 
 
 def _extreme(one_of: Callable[..., Any], some_of: Callable[..., Any], values: Sequence[Any]) -> Any:
-    if type(values[0]) is int or type(values[0]) is float:
-        try:
-            return as_number(one_of(values))
-        except TypeError:
-            pass  # Some of the numbers may be text.
+    if _PLAIN_NUMBERS.issuperset(map(type, values)):
+        return one_of(values)
     return _in_order(one_of, _as_ranked(values, some_of, 1))
 
 
@@ -103,7 +101,7 @@ def _starts_empty(items: tuple[Any, ...]) -> bool:
 def _as_ranked(values: Sequence[Any], choose: Callable[..., list[float]], count: int) -> list[Any]:
     """Return the values as they are compared, or at least all that `choose` could pick."""
     kinds = set(map(type, values))
-    if kinds == {int} or kinds == {float}:
+    if kinds <= _PLAIN_NUMBERS:
         return list(values)
     if kinds == {str} and len(values) > _MANY * count:
         rounded = list(map(float, map(str.strip, values)))  # Rounding never reverses an order.

@@ -85,7 +85,9 @@ def test_a_pipe_in_a_folder_is_refused(input_of):
 )
 def test_when_a_preview_needs_the_jvm(input_of, words, needs_jvm):
     files = input_of("-preview", 1, *words).local_files
-    assert files == (None if needs_jvm else ((os.path.abspath("text"),),))
+    assert files == (
+        None if needs_jvm else ((os.path.abspath("text"), (os.path.abspath("text"),)),)
+    )
 
 
 def test_pipes_are_told_from_files(input_of):

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import duckdb
 import numpy
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -141,6 +142,7 @@ def test_a_key_with_more_values_than_one_partial_result_holds(monkeypatch):
         ("median", [0.1, 0.2], (0.1 + 0.2) / 2),
         ("stdev", [10**20, 10**20 + 2], math.sqrt(2)),
         ("stdev", [5], None),
+        ("min", [16777217, numpy.float32(16777216)], 16777216),
         ("top(2)", ["9", "10", "1.5"], [10, 9]),
         ("top(2)", ["0.1"] * 40 + ["0.1" + "0" * 20 + "1"], [Decimal("0.1" + "0" * 20 + "1"), 0.1]),
         ("top(2)", [(2, "b"), (10, "a"), (2, "c")], [(10, "a"), (2, "c")]),
@@ -210,6 +212,7 @@ def test_first_and_last_follow_sorted_values():
         ("sum", {"n": 1}, "as in sum(fare)"),
         ("first(m), sum(n)", {"m": 1, "n": "N/A"}, "'N/A' is not a number"),
         ("max", "2024-05-01", "fromisoformat"),
+        ("max", pandas.NaT, "NaT is not a number"),
         ("distinct", [1], "distinct cannot tell [1]"),
         ("distinct", (1, math.nan), "distinct cannot tell nan"),
         ("distinct", object(), "distinct cannot tell"),
@@ -297,3 +300,14 @@ def test_a_table_names_the_results(cli, here, names, flags, lines):
     here({"rides.csv": RIDES})
     result = cli(*BY_TOWN, "-reduce", names, "-outputformat", "csv", *flags)
     assert [line.rstrip("\r") for line in result.lines][: len(lines)] == lines
+
+
+def test_a_column_that_a_table_lacks_is_no_bad_record():
+    step = Step(map=lambda key, row: [("all", row)], reduce="sum(fare)")
+    conf = {"sparkmr.input.bad.records.max": 5}
+    inputs = {"a": ["town,fare", "Ayr,1"], "b": ["town,price", "Ely,2"]}
+    with pytest.raises(JobError, match="takes the field 'fare'"):
+        Job(step, input_format="csv").simulate(inputs, conf=conf)
+    assert Job(step, input_format="jsonl").simulate(['{"fare": 1}', "{}"], conf=conf) == [
+        ("all", 1)
+    ]

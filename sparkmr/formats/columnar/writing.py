@@ -109,6 +109,7 @@ def refuse_mixed(columns: Mapping[str, ColumnType], format_name: str, path: str 
                 holds = f"dicts with more than {MOST_COLUMNS:,} different names"
             raise JobError(
                 f"the column {path}{name} holds {holds}, and {format_name} needs one type",
-                hint="emit one kind of value there, or give the column a type with -outputColumns",
+                hint="emit one kind of value, or give the column a type with -outputColumns.\n"
+                "The type string keeps a list or a dict as JSON",
             )
         refuse_mixed(kind.parts, format_name, f"{path}{name}.")

@@ -49,7 +49,7 @@ class RowWriter(Writer):
         names = self._rules.value_names
         if not names:
             return write
-        keeps_names = cache(partial(_keeps_value_names, self._rules))
+        keeps_names = cache(partial(_keeps_names, self._rules, names))
 
         def write_named(key: Any, value: Any) -> None:
             cells = value if len(names) > 1 else (value,)
@@ -81,8 +81,9 @@ class RowWriter(Writer):
             if drops_key:
                 key = ()
             key, value = unbox(key), unbox(value)
-            if isinstance(value, tuple) and hasattr(value, "__fields__"):  # A DataFrame's Row.
-                value = value.asDict(recursive=True)  # type: ignore[attr-defined]
+            is_sparks_row = isinstance(value, tuple) and hasattr(value, "__fields__")
+            if is_sparks_row and _keeps_names(rules, tuple(value.__fields__), _shape(key)):
+                value = _row_as_dict(value)
             names = names_for(_shape(key), _shape(value))
             row: Row = {}
             size = 0
@@ -142,10 +143,20 @@ def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
     )
 
 
-def _keeps_value_names(rules: RowRules, key: _Shape) -> bool:
+def _keeps_names(rules: RowRules, names: tuple[str, ...], key: _Shape) -> bool:
     """Tell whether -outputColumns gives the value's cells no names but those that they have."""
     key_cells = 0 if key == "none" else len(_default_names("key", key))
-    return set(list(rules.columns)[key_cells:]) <= set(rules.value_names)
+    return set(list(rules.columns)[key_cells:]) <= set(names)
+
+
+def _row_as_dict(row: Any) -> dict[str, Any]:
+    cells: dict[str, Any] = row.asDict(recursive=True)
+    if len(cells) < len(row):
+        raise WrongShape(
+            f"a row has two columns of one name: {', '.join(row.__fields__):.300}",
+            hint="rename one in the DataFrame, or give every column a name in -outputColumns",
+        )
+    return cells
 
 
 def _shape(part: Any) -> _Shape:
