@@ -57,6 +57,8 @@ _SETTING_OF: dict[str, Setting[Any]] = {
     "output_format": table.OUTPUT_FORMAT,
     "output_columns": table.OUTPUT_COLUMNS,
     "output_by_key": table.OUTPUT_BY_KEY,
+    "partition_by": table.PARTITION_BY,
+    "overwrite_partitions": table.OVERWRITE_PARTITIONS,
     "compress": table.COMPRESSION,
     "files": table.FILES,
     "archives": table.ARCHIVES,
@@ -102,6 +104,8 @@ class Job:
         output_format: str | None = None,
         output_columns: str | None = None,
         output_by_key: bool | None = None,
+        partition_by: str | Iterable[str] | None = None,
+        overwrite_partitions: bool = False,
         compress: str | None = None,
     ) -> Counters:
         """Run from files, an RDD of pairs or a DataFrame to a new folder. Return the counters.
@@ -211,6 +215,8 @@ def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any]
             value = [as_paths(value, name)]
         elif setting in (table.OUTPUT, table.CHECKPOINT):
             (value,) = as_paths([value], name)
+        elif setting is table.PARTITION_BY and not isinstance(value, str):
+            value = ",".join(value)
         flags[setting] = value
     return flags
 

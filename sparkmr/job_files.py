@@ -1,7 +1,9 @@
 """The files that a job wrote in its output folder: whether any is missing, and which are others."""
 
+import contextlib
+import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from sparkmr.errors import JobError
 from sparkmr.hadoop.codecs import SUFFIXES
@@ -9,6 +11,22 @@ from sparkmr.hadoop.paths import MARKER, is_litter
 
 FILE_LIST = ".sparkmr-files"
 """A JSON list of the files and folders that a job wrote, if any lacks one of the usual names."""
+
+FOLDER_LIST = ".sparkmr-folder"
+"""The list of one folder that -overwritePartitions wrote: {"folder": PATH, "files": [...]}."""
+
+JOURNAL = ".sparkmr-publishing"
+"""The folder in which -overwritePartitions notes what it is replacing."""
+
+SIDE_FOLDERS = ("_bad", "_files")
+"""Where -overwritePartitions keeps each run's bad records, and its other side files."""
+
+TABLE_LOGS = {
+    "_delta_log": "a Delta table",
+    ".hoodie": "a Hudi table",
+    "_spark_metadata": "the folder of a streaming sink",
+}
+"""The folders that show a table in which only a log says which files count."""
 
 _LOST = "the committer has lost it, or the folder is not on a file system that every node shares"
 _TASK_NUMBER = re.compile(r"(?:-[mr]|part)-(\d{5,})")
@@ -28,6 +46,24 @@ def in_part_order(names: Iterable[str]) -> list[str]:
 def unusual(entries: Iterable[str]) -> list[str]:
     """Return the entries that are not part files or _SUCCESS, and so must be listed."""
     return sorted(entry for entry in entries if not _USUAL_NAME.fullmatch(entry))
+
+
+def listed(entries: Collection[str], read: Callable[[str], bytes]) -> set[str]:
+    """Return the entries of a folder that the jobs which wrote there have listed as their own."""
+    known = {entry for entry in entries if entry.startswith(f"{JOURNAL}/")}
+    if known:  # A rerun may have left these empty.
+        known.update(f"{folder}/" for folder in SIDE_FOLDERS)
+    for entry in entries:
+        folder, slash, name = entry.rpartition("/")
+        with contextlib.suppress(ValueError, TypeError, KeyError):  # A list may be damaged.
+            if entry == FILE_LIST:
+                known.update(json.loads(read(entry)))
+            elif name == FOLDER_LIST:
+                of_folder = json.loads(read(entry))
+                if folder in ("", of_folder["folder"]):  # Otherwise it is of a table further down.
+                    known.update(folder + slash + file for file in [name, *of_folder["files"]])
+                    known.update(entry[: each.end()] for each in re.finditer("/", entry))
+    return known
 
 
 def foreign(entries: Iterable[str], listed: Collection[str]) -> list[str]:

@@ -46,7 +46,7 @@ class Delivery(Protocol):
         """Write each partition's blocks as a part, through Hadoop's OutputFormat."""
 
     def subfolders(self) -> set[str]:
-        """Return the names of the subfolders that the written output has."""
+        """Return the paths of the subfolders that the written output has."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from sparkmr.spark.io.destination import Destination
+    from sparkmr.spark.io.file_systems import FileSystems
+
+
+class Replacing(Protocol):
+    """A way to replace an older output, other than as a whole."""
+
+    def destination(self, file_systems: "FileSystems", path: str) -> "Destination":
+        """Return what puts the output in its place. Only this method may import PySpark."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -9,6 +21,7 @@ class OutputPlan:
     path: str | None
     """The folder to make. None means standard output or, for pairs, the caller."""
     overwrite: bool
+    replacing: Replacing | None = None
     is_lazy: bool
     """Whether a task that has no records writes no part."""
     part_prefix: str

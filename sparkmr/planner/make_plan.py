@@ -17,7 +17,7 @@ from sparkmr.dotted_names import find_class
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.plan.job_plan import Plan
-from sparkmr.planner.conversion import keeps_input_order, output_of_conversion
+from sparkmr.planner.conversion import asks_for_order, is_conversion
 from sparkmr.planner.input_files import plan_input
 from sparkmr.planner.input_formats import choose_input_formats
 from sparkmr.planner.notes import notes_on
@@ -78,20 +78,30 @@ def make_plan(
     key_rules = plan_key_rules(settings)
     sources = plan_sources(settings, steps, input_format)
     formats = choose_input_formats(settings, sources)
+    converts = purpose == "run" and is_conversion(steps, formats, settings)
+    keeps_order = converts and not asks_for_order(steps[0], settings)
     output = choose_output(
-        settings, steps[-1], is_for_caller=purpose == "stages", collects=purpose == "collect"
+        settings,
+        steps[-1],
+        converts=converts,
+        is_for_caller=purpose == "stages",
+        collects=purpose == "collect",
     )
-    output = output_of_conversion(steps, formats, output)
     packages = dict.fromkeys(chain(*(each.packages() for each in formats), output.packages()))
     manifest = replace(manifest, packages=tuple(packages))
     named_formats = [(source.name, each) for source, each in zip(sources, formats)]
     step_plans = _plan_steps(
-        steps, settings, _task_properties(settings, manifest), key_rules, named_formats, output
+        steps,
+        settings,
+        _task_properties(settings, manifest),
+        key_rules,
+        named_formats,
+        output,
+        keeps_order,
     )
     _check_record_classes(step_plans[-1], manifest)
 
-    is_streaming = follows_streaming(steps[0], settings)
-    is_streaming &= not keeps_input_order(steps[0], settings, output)
+    is_streaming = follows_streaming(steps[0], settings) and not keeps_order
     inputs = tuple(
         plan_input(settings, source.paths, each.format, step_plans, default_fs, is_streaming)
         if source.kind == "files"
@@ -149,6 +159,7 @@ def _plan_steps(
     key_rules: KeyRules,
     first_formats: Sequence[NamedFormat],
     last_output: Output,
+    converts: bool,
 ) -> tuple[StepPlan, ...]:
     """Plan each step. Between two steps, records are Python pairs."""
     plans = []
@@ -163,6 +174,7 @@ def _plan_steps(
             properties=properties,
             key_rules=key_rules,
             output=last_output if is_last else PairOutput(),
+            converts=converts,
         )
         plans.append(step_plan)
     return tuple(plans)

@@ -10,8 +10,11 @@ from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.properties import property_text
 from sparkmr.hadoop.writables import JAVA_PACKAGE, WRITABLES, short_class_name
-from sparkmr.key_folders import KeyFolders
-from sparkmr.plan.output_plan import OutputPlan
+from sparkmr.partitions.by_columns import ColumnFolders
+from sparkmr.partitions.folders import Folders
+from sparkmr.partitions.replacing import OnlyWrittenFolders, UnlessPartitioned
+from sparkmr.partitions.table_kind import TableKind
+from sparkmr.plan.output_plan import OutputPlan, Replacing
 from sparkmr.planner import compression
 from sparkmr.planner.output_formats import TEXT_FORMAT_CLASS, output_format_class
 from sparkmr.settings import table
@@ -32,20 +35,16 @@ def plan_output(
 ) -> OutputPlan:
     """Plan the output, and refuse a local folder that is in the way."""
     path = output_path(settings)
-    overwrite = settings[table.OVERWRITE]
-    output, by_key = last_step.output, False
-    if isinstance(output, KeyFolders):
-        output, by_key = output.inner, True
+    overwrite = settings[table.OVERWRITE] or settings[table.OVERWRITE_PARTITIONS]
+    output = last_step.output
+    folders = output if isinstance(output, Folders) else None
+    if folders:
+        output = folders.inner
+        if path is None:
+            raise UsageError(f"{folders.flag} makes folders, so it needs -output")
     _check_format(settings, output, to_stdout=path is None)
     if path == "":
         raise UsageError("-output is empty")
-    if overwrite and settings[table.PARTITION_OVERWRITE_MODE].strip().lower() == "dynamic":
-        name = table.PARTITION_OVERWRITE_MODE.name
-        raise UsageError(
-            f"-overwrite replaces the whole output, and {name}=dynamic asks to keep part of it",
-            hint=f"to replace it all, give -D {name}=static.\n"
-            "To replace one partition, also give that partition's own folder as -output",
-        )
     local_path = paths.local_path(path, default_fs) if path else None
     if local_path and os.path.lexists(local_path) and not overwrite:
         raise paths.output_exists_error(local_path)
@@ -57,7 +56,7 @@ def plan_output(
     if is_binary_table:
         format_class = "sparkmr.BytesOutputFormat"
     key_class, value_class = _writable_classes(last_step)
-    is_lazy = settings[table.LAZY_OUTPUT] or by_key or is_binary_table
+    is_lazy = settings[table.LAZY_OUTPUT] or folders is not None or is_binary_table
     prefix = _part_prefix(last_step, settings[table.OUTPUT_BASENAME], is_streaming)
     java_classes = {format_class: "-outputformat"}
     properties = {
@@ -66,7 +65,7 @@ def plan_output(
         "sparkmr.output.format": format_class,
         "sparkmr.output.frames": property_text(isinstance(output, FrameOutput)),
         "sparkmr.output.lazy": property_text(is_lazy),
-        "sparkmr.output.subfolders": property_text(by_key),
+        "sparkmr.output.subfolders": property_text(folders is not None),
         "sparkmr.output.prefix": prefix,
         "sparkmr.output.suffix": f".{output.name}" if isinstance(output, TableOutput) else "",
     }
@@ -85,11 +84,40 @@ def plan_output(
     return OutputPlan(
         path=path,
         overwrite=overwrite,
+        replacing=_replacing(settings, folders, format_class, prefix),
         is_lazy=is_lazy,
         part_prefix=prefix,
         java_classes=java_classes,
         hadoop_properties=properties,
     )
+
+
+def _replacing(
+    settings: Settings, folders: Folders | None, format_class: str, part_prefix: str
+) -> Replacing | None:
+    """Return how an older output is replaced, unless all of it is."""
+    mode = settings[table.PARTITION_OVERWRITE_MODE].strip().lower()
+    if mode not in ("static", "dynamic"):
+        raise UsageError(
+            f"{table.PARTITION_OVERWRITE_MODE.name} is {mode!r}, not static or dynamic"
+        )
+    is_asked_for = settings[table.OVERWRITE_PARTITIONS]
+    if not is_asked_for and not (settings[table.OVERWRITE] and mode == "dynamic"):
+        return None
+    if folders is None and is_asked_for:
+        raise UsageError(
+            "-overwritePartitions replaces folders, so it needs -partitionBy or -outputByKey",
+            hint="-overwrite replaces the whole output",
+        )
+    if folders is None:
+        return UnlessPartitioned()
+    format_name = "SequenceFile" if "SequenceFile" in format_class else "text"
+    kind = TableKind(
+        columns=folders.columns if isinstance(folders, ColumnFolders) else None,
+        format_name=folders.inner.name if isinstance(folders.inner, TableOutput) else format_name,
+        part_prefix=part_prefix,
+    )
+    return OnlyWrittenFolders(kind)
 
 
 def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
@@ -101,8 +129,6 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
         asks_to_compress or has_codec or is_columnar or isinstance(output, FrameOutput)
     ):
         raise UsageError("standard output is plain text", hint="give -output for other formats")
-    if to_stdout and settings[table.OUTPUT_BY_KEY]:
-        raise UsageError("-outputByKey makes folders, so it needs -output")
     if isinstance(output, FrameOutput) and settings.get(table.COMPRESSION) == "zstd":
         raise UsageError(
             "-compress zstd is for text and tables: in Java formats, zstd needs native code",

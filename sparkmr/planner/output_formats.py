@@ -1,5 +1,7 @@
 """Choose the last step's Output, and Hadoop's OutputFormat for it."""
 
+from functools import partial
+
 from sparkmr.core.output import Output
 from sparkmr.core.pairs import PairOutput
 from sparkmr.errors import UsageError
@@ -12,7 +14,8 @@ from sparkmr.formats.tables.row_writer import RowRules
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.mapred_lib import short_name
-from sparkmr.key_folders import KeyFolders
+from sparkmr.partitions.by_columns import ColumnFolders
+from sparkmr.partitions.by_key import KeyFolders
 from sparkmr.planner.compression import columnar_codec
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
@@ -31,25 +34,53 @@ _TABLES: dict[str, type[TableOutput]] = {
 
 
 def choose_output(
-    settings: Settings, last_step: Step, *, is_for_caller: bool, collects: bool
+    settings: Settings, last_step: Step, *, converts: bool, is_for_caller: bool, collects: bool
 ) -> Output:
-    """Return what the last step's records become. The caller gets pairs if it `collects` them."""
+    """Return what the last step's records become. The caller gets pairs if it `collects` them.
+
+    If the job `converts`, its keys are dropped.
+    """
     if collects:
-        for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY):
+        for setting in (table.OUTPUT, table.OUTPUT_FORMAT, table.OUTPUT_BY_KEY, table.PARTITION_BY):
             if setting.name in settings.properties:
                 raise UsageError(f"collect returns pairs, and {setting.name} is for run")
-    output: Output | None = _table(settings, _value_names(last_step, settings))
+    output: Output | None = _table(settings, _value_names(last_step, settings), converts)
     if collects or is_for_caller:
         return PairOutput()
     if output is None and output_format_class(settings) == TEXT_FORMAT_CLASS:
         output = TextOutput(separator=settings[table.OUTPUT_SEPARATOR])
     output = output or FrameOutput()
+    if columns := settings.get(table.PARTITION_BY):
+        return _in_partitions(output, tuple(columns.split(",")), settings)
     if not settings[table.OUTPUT_BY_KEY]:
         return output
     return KeyFolders(
         inner=output,
         most_folders=settings[table.MOST_FOLDERS],
         no_key=() if isinstance(output, TableOutput) else None,
+    )
+
+
+def writes_table(settings: Settings) -> bool:
+    return settings[table.OUTPUT_FORMAT].lower() in _TABLES
+
+
+def _in_partitions(output: Output, columns: tuple[str, ...], settings: Settings) -> ColumnFolders:
+    if settings[table.OUTPUT_BY_KEY]:
+        raise UsageError("-partitionBy and -outputByKey cannot both choose each record's folder")
+    if not isinstance(output, TableOutput):
+        raise UsageError(
+            "-partitionBy names a table's columns, so it needs -outputformat",
+            hint="give csv, jsonl, parquet or orc. For text, -outputByKey makes folders",
+        )
+    for column in columns:
+        if column.startswith(("_", ".")):
+            raise UsageError(f"-partitionBy {column} would make hidden folders, which readers skip")
+    return ColumnFolders(
+        inner=output.for_rows_without(columns),
+        most_folders=settings[table.MOST_FOLDERS],
+        columns=columns,
+        rows_to=partial(output.rows_to, columns),
     )
 
 
@@ -61,13 +92,13 @@ def _value_names(step: Step, settings: Settings) -> tuple[str, ...]:
     return ()
 
 
-def _table(settings: Settings, value_names: tuple[str, ...]) -> TableOutput | None:
+def _table(settings: Settings, value_names: tuple[str, ...], converts: bool) -> TableOutput | None:
     """Return the table that -outputformat names, or None if it names another kind of format."""
     name = settings[table.OUTPUT_FORMAT].lower()
     columns = settings.get(table.OUTPUT_COLUMNS)
     if table_class := _TABLES.get(name):
         named, has_star = split_off_star(columns or "")
-        rules = RowRules(parse_columns(named), has_star, value_names=value_names)
+        rules = RowRules(parse_columns(named), has_star, converts, value_names)
         output = table_class(name=name, rules=rules)
         if isinstance(output, ColumnarOutput):
             return output.with_codec(columnar_codec(settings, name))

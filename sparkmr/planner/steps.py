@@ -15,7 +15,6 @@ from sparkmr.core.step_plan import CodeRules, Input, ReducersFrom, StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop.properties import Properties
 from sparkmr.planner import snippet_checks
-from sparkmr.planner.conversion import keeps_input_order
 from sparkmr.planner.map_state import map_can_have_state
 from sparkmr.planner.shuffles import (
     choose_combiner,
@@ -54,9 +53,10 @@ def plan_step(
     properties: Properties,
     key_rules: KeyRules,
     output: Output,
+    converts: bool = False,
     side_names: tuple[str, ...] = (),
 ) -> StepPlan:
-    """Plan one step and its side steps, or raise UsageError."""
+    """Plan a step and its side steps, or raise UsageError. If it `converts`, rows keep order."""
     sides = [
         plan_step(
             side,
@@ -74,7 +74,6 @@ def plan_step(
     reducers, reducers_from = _count_reducers(step, settings)
     if side_names and step.reducers is None:  # -numReduceTasks 0 is about the job's own output.
         reducers = max(reducers, 1)
-    converts = keeps_input_order(step, settings, output)
     if converts and reducers_from == "default":
         reducers = 0
     snippet_checks.check_snippets(step, has_reducers=reducers > 0)

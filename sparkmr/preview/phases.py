@@ -27,7 +27,7 @@ from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.record_text import decode
 from sparkmr.hadoop.splits import Split
-from sparkmr.key_folders import KeyFolders
+from sparkmr.partitions.folders import Folders
 from sparkmr.plan.input_plan import pipe_path
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import FILE_COUNT
@@ -73,30 +73,32 @@ def _preview_output(
 ) -> None:
     """Print the rows or the lines that the last step's records become, with their folders."""
     output = step_plan.output
-    inner = output.inner if isinstance(output, KeyFolders) else output
+    inner = output.inner if isinstance(output, Folders) else output
     table = inner if isinstance(inner, OneSchemaOutput) else None
-    by_key = inner is not output
-    if not isinstance(inner, TableOutput) and not by_key:  # The records have been shown already.
+    in_folders = inner is not output
+    if (
+        not isinstance(inner, TableOutput) and not in_folders
+    ):  # The records have been shown already.
         return
-    if isinstance(output, KeyFolders) and isinstance(inner, FrameOutput):
+    if isinstance(output, Folders) and isinstance(inner, FrameOutput):
         output = replace(output, inner=TextOutput())
     task = Task(replace(step_plan, output=output), bundle, index=0)
     with _silenced():
         blocks = list(output_task(task, [PairBlock(Split(), pairs_of(partitions))]))
     with in_phase("output"):
         schema = table.schema([task.result()]) if table else {}
-        rows = [row for block in blocks for row in _rows(block, table, schema, by_key)]
+        rows = [row for block in blocks for row in _rows(block, table, schema, in_folders)]
     heading = [f"{name} {kind}" for name, kind in schema.items()] or ["line"]
-    if by_key:
+    if in_folders:
         heading.insert(0, "folder")
     _print_rows("output", heading, rows[:max_rows], total=len(rows))
 
 
 def _rows(
-    block: bytes, table: OneSchemaOutput | None, schema: Schema, by_key: bool
+    block: bytes, table: OneSchemaOutput | None, schema: Schema, in_folders: bool
 ) -> Iterator[list[str]]:
     folder_cell = []
-    if by_key:
+    if in_folders:
         folder, block = split_subfolder(block)
         folder_cell = [f"{folder}/"]
     if table is None:

@@ -242,6 +242,9 @@ OUTPUT = Setting(
     old_names=("mapred.output.dir",),
 )
 OVERWRITE = Setting(BOOLEAN, flag="overwrite", takes="nothing", default="false")
+OVERWRITE_PARTITIONS = Setting(
+    BOOLEAN, flag="overwritePartitions", takes="nothing", default="false"
+)
 PARTITION_OVERWRITE_MODE = Setting(
     TEXT, name="spark.sql.sources.partitionOverwriteMode", default="static"
 )
@@ -258,6 +261,7 @@ OUTPUT_COLUMNS = Setting(TEXT, flag="outputColumns", name="sparkmr.output.column
 OUTPUT_BY_KEY = Setting(
     BOOLEAN, flag="outputByKey", takes="nothing", name="sparkmr.output.by.key", default="false"
 )
+PARTITION_BY = Setting(COLUMN_NAMES, flag="partitionBy", name="sparkmr.output.partition.by")
 MOST_FOLDERS = Setting(POSITIVE, name="sparkmr.output.folders.max", default="10000")
 LAZY_OUTPUT = Setting(
     BOOLEAN, flag="lazyOutput", takes="nothing", name="mapreduce.output.lazy", default="false"

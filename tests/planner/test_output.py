@@ -1,6 +1,5 @@
 import pytest
 
-from sparkmr import UsageError
 from tests.conftest import COPY, plan_of
 
 
@@ -36,16 +35,3 @@ def test_the_writables_that_a_java_format_gets(properties_of, words, classes):
     properties = properties_of(*words)
     names = [properties[f"mapreduce.job.output.{part}.class"] for part in ("key", "value")]
     assert names == [f"org.apache.hadoop.io.{name}" for name in classes]
-
-
-def test_overwrite_is_refused_where_spark_is_told_to_keep_other_partitions(here):
-    here(text="a\n")
-    name = "spark.sql.sources.partitionOverwriteMode"
-    flags = ["-input", "text", "-output", "out"]
-    with pytest.raises(UsageError, match="asks to keep part of it"):
-        plan_of(*flags, "-overwrite", "-D", f"{name}=dynamic")
-    site = {name: "DYNAMIC"}
-    with pytest.raises(UsageError, match=f"-D {name}=static"):
-        plan_of(*flags, "-overwrite", site=site)
-    assert plan_of(*flags, "-overwrite", "-D", f"{name}=static", site=site).output.overwrite
-    assert not plan_of(*flags, site=site).output.overwrite

@@ -6,12 +6,7 @@ Such a folder also holds files that were replaced, or never committed.
 from sparkmr.core.format import ListedFiles
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
-
-_BY_LOG_FOLDER = {
-    "_delta_log": "a Delta table",
-    ".hoodie": "a Hudi table",
-    "_spark_metadata": "the folder of a streaming sink",
-}
+from sparkmr.job_files import TABLE_LOGS
 
 
 def refuse_table_with_log(files: ListedFiles) -> None:
@@ -19,10 +14,10 @@ def refuse_table_with_log(files: ListedFiles) -> None:
     above = dict.fromkeys(folder.rstrip("/") for uri in files.uris for folder in paths.parents(uri))
     # There may be very many partitions, and none of them is a table's root.
     folders = [folder for folder in above if "=" not in folder.rpartition("/")[2]]
-    logs = [f"{folder}/{name}" for folder in folders for name in _BY_LOG_FOLDER]
+    logs = [f"{folder}/{name}" for folder in folders for name in TABLE_LOGS]
     if logs and (log := files.first_existing(logs)):
         root, _, name = log.rpartition("/")
-        raise _refusal(root, _BY_LOG_FOLDER[name])
+        raise _refusal(root, TABLE_LOGS[name])
 
     for folder in folders:  # Iceberg keeps its files in data/, and its log beside that.
         root, _, name = folder.rpartition("/")

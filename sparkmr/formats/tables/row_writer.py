@@ -1,15 +1,17 @@
 """The sink for a table. It makes each record a row: the key's cells, and then the value's."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from itertools import chain
 from operator import length_hint
 from typing import Any, Literal, NamedTuple
 
+from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, WrongShape, short_repr
+from sparkmr.formats.tables.cells import fit
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
 from sparkmr.plain_values import SIMPLE_TYPES, plain, plain_row
@@ -22,6 +24,8 @@ _Shape = Literal["dict", "none", "cell"] | int
 _SIZE_OF_A_CELL = 64  # Besides its text, whose length `length_hint` gives.
 
 Row = dict[str, Any]
+TakeRows = Callable[[list[Row], list[str], int], None]
+"""Takes some rows, the names that any of them has, and about their size in bytes."""
 
 
 class RowRules(NamedTuple):
@@ -113,6 +117,24 @@ class RowWriter(Writer):
             items = [plain_row(row)[0] for row in items]
             names = _names_in(items)
         return self.pack_rows(items, names)
+
+
+class RowForwarder(RowWriter):
+    """Makes rows as any RowWriter does, and hands them to a function in place of packing them."""
+
+    def __init__(self, task: Task, rules: RowRules, typed: Collection[str], take: TakeRows) -> None:
+        """The cells of the `typed` columns get the types that -outputColumns declares."""
+        super().__init__(task, rules)
+        self._types = {name: kind for name, kind in rules.columns.items() if kind and name in typed}
+        self._take = take
+        self.send = lambda block: None
+
+    def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
+        for name, kind in self._types.items():
+            for row, cell in zip(rows, fit(name, [row.get(name) for row in rows], kind)):
+                row[name] = cell
+        self._take(rows, names, BLOCK_SIZE - self._free)
+        return b""
 
 
 def _names_in(rows: list[Row]) -> list[str]:

@@ -1,12 +1,14 @@
 """TableOutput: the base class of the outputs in which each record is a row."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 from sparkmr.core.output import Output
+from sparkmr.core.sink import Sink
+from sparkmr.core.task import Task
 from sparkmr.errors import JobError
-from sparkmr.formats.tables.row_writer import RowRules
+from sparkmr.formats.tables.row_writer import RowForwarder, RowRules, TakeRows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,15 @@ class TableOutput(Output):
 
     is_text: ClassVar[bool] = True
     """Whether its files are lines of text, in which a column may hold values of several types."""
+
+    def rows_to(self, typed: Collection[str], task: Task, take: TakeRows) -> Sink:
+        """Return a sink that only makes the rows, and gives the `typed` columns their types."""
+        return RowForwarder(task, self.rules, typed, take)
+
+    def for_rows_without(self, columns: Collection[str]) -> Self:
+        """Return the output for rows that `rows_to` has made, and that have lost these columns."""
+        others = {name: kind for name, kind in self.rules.columns.items() if name not in columns}
+        return replace(self, rules=RowRules(others, takes_other_columns=True))
 
     def refuse_unused_names(self, found: Collection[str]) -> None:
         """Raise JobError for a name in -outputColumns that has no type, and is in no row."""

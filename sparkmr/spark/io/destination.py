@@ -3,7 +3,7 @@
 import errno
 import json
 import os
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from py4j.protocol import Py4JJavaError
 
@@ -12,6 +12,13 @@ from sparkmr.errors import JobError, UsageError
 from sparkmr.hadoop import paths
 from sparkmr.spark.io import overlap, protection
 from sparkmr.spark.io.file_systems import FileSystems
+
+SideFiles = Sequence[tuple[str, str]]
+"""The URI of each file that tasks have put beside their parts, and its name in the output."""
+
+
+class LostRace(JobError):
+    """Something else has taken the name that a finished folder was to get."""
 
 
 class Destination:
@@ -37,20 +44,22 @@ class Destination:
             return
         if not self._overwrite:
             raise paths.output_exists_error(self.name)
-        if uri := overlap.first_inside(self._file_systems, self.uri, inputs, input_files):
+        if uri := overlap.first_inside(self._file_systems, [self.uri], inputs, input_files):
             raise UsageError(f"-overwrite would delete the input {uri.removeprefix('file:')}")
         if not self._file_systems.is_folder(self.uri):
             raise UsageError(
                 f"-overwrite replaces a job's output folder, and {self.name} is a file"
             )
         protection.check_inside(self._file_systems, self.uri)
-        entries = self._file_systems.contents(self.uri)
-        if foreign := job_files.foreign(entries, self._listed_files(entries)):
-            raise UsageError(
-                f"-overwrite will not replace {self.name}: it holds {foreign[0]}, "
-                "which is not known as a job's own",
-                hint="move that away, or delete the folder yourself",
-            )
+        if foreign := self._foreign_files(self.uri):
+            raise self.holds_foreign_file("-overwrite", self.name, foreign[0])
+
+    @staticmethod
+    def holds_foreign_file(flag: str, folder: str, file: str) -> UsageError:
+        return UsageError(
+            f"{flag} will not replace {folder}: it holds {file}, which is not known as a job's own",
+            hint="move that away, or delete the folder yourself",
+        )
 
     def prepare_replacement(self, new_uri: str) -> None:
         """Give a new folder the protection of the one that it is to replace, if there is one."""
@@ -60,22 +69,25 @@ class Destination:
             _check_replaceable(self.name, local)
         protection.copy(self._file_systems, self.uri, new_uri)
 
-    def put_in_place(self, new_uri: str, work_folders: tuple[str, ...]) -> None:
+    def put_in_place(
+        self, new_uri: str, work_folders: tuple[str, ...], side_files: SideFiles
+    ) -> None:
         """Rename a finished folder to this name. If that fails, an older output is put back.
 
         `work_folders` each end in a slash. They are left out, even if a task makes them again.
         """
+        self._move_in(new_uri, side_files)
         self._delete_all(new_uri, work_folders)
         contents = self._file_systems.contents(new_uri)
         entries = {name: contents[name] for name in contents if not name.startswith(work_folders)}
         entries |= self._write_file_list(new_uri, entries)  # It can fail, so it precedes any move.
         if not self._overwrite or not self._exists():
-            self._rename_into_place(new_uri, entries, work_folders)
+            self.rename_into_place(new_uri, entries, work_folders)
             return
         self.check()  # The folder may have gained other files while the job ran.
         old_uri, old_marker = self._move_aside()
         try:
-            self._rename_into_place(new_uri, entries, work_folders)
+            self.rename_into_place(new_uri, entries, work_folders)
         except BaseException:
             if not self._exists() and self._file_systems.rename(old_uri, self.uri):
                 self._put_marker(old_marker)
@@ -90,14 +102,21 @@ class Destination:
     def _exists(self) -> bool:
         return self._file_systems.exists(self.uri)
 
-    def _listed_files(self, entries: Container[str]) -> list[str]:
-        """Return the names that the job which wrote the folder listed as its own."""
-        if job_files.FILE_LIST not in entries:
-            return []
-        try:
-            return list(json.loads(self._file_systems.read(f"{self.uri}/{job_files.FILE_LIST}")))
-        except (ValueError, TypeError):
-            return []
+    def _foreign_files(self, uri: str) -> list[str]:
+        """Return what a folder holds that no job is known to have written."""
+        entries = self._file_systems.contents(uri)
+        listed = job_files.listed(entries, lambda name: self._file_systems.read(f"{uri}/{name}"))
+        return job_files.foreign(entries, listed)
+
+    def _move_in(self, new_uri: str, side_files: SideFiles) -> None:
+        for uri, name in side_files:
+            target = f"{new_uri}/{name}"
+            self._file_systems.make_folder(target.rpartition("/")[0])
+            if self._file_systems.exists(target) or not self._file_systems.rename(uri, target):
+                raise JobError(
+                    f"the output would have two files named {name}",
+                    hint="put $mapreduce_task_id in each file name in mapreduce_task_output_dir",
+                )
 
     def _write_file_list(self, folder_uri: str, entries: Iterable[str]) -> dict[str, int]:
         """List any unusual names in the folder, for a later -overwrite. Return the list's entry."""
@@ -111,12 +130,12 @@ class Destination:
         for name in names:
             self._file_systems.delete(f"{folder_uri}/{name}")
 
-    def _rename_into_place(
-        self, new_uri: str, entries: Mapping[str, int], work_folders: Iterable[str]
+    def rename_into_place(
+        self, new_uri: str, entries: Mapping[str, int], work_folders: Iterable[str] = ()
     ) -> None:
         """Rename the folder, check that all of its files have arrived, and write _SUCCESS last."""
         file_systems = self._file_systems
-        lost_race = JobError(
+        lost_race = LostRace(
             f"another run, or a task, made {self.name} first, so the result was dropped"
         )
         marker = self._take_marker(new_uri)

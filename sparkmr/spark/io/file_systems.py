@@ -6,12 +6,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import RDD, SparkContext
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.hadoop.splits import InputFile
 from sparkmr.spark import internals
+
+FAILURES = (OSError, Py4JError)
+"""What a method of FileSystems raises when the file system fails."""
 
 _LOCAL_DISK = {
     "fs.file.impl": "sparkmr.LocalDisk",
@@ -110,6 +114,22 @@ class FileSystems:
         entries = (entry.partition(" ") for entry in text.split("\0")[:-1])
         return {name: int(size) for size, _, name in entries}
 
+    def entries(self, uri: str) -> Iterator[tuple[str, bool]]:
+        """Yield each name in a folder, and whether it is a folder's. This lists only as it goes."""
+        if local := paths.local_path(uri):
+            with os.scandir(local) as found:
+                yield from ((entry.name, entry.is_dir()) for entry in found)
+            return
+        try:
+            statuses = self.file_system_of(uri).listStatusIterator(self.path(uri))
+            while statuses.hasNext():
+                status = statuses.next()
+                yield status.getPath().getName(), status.isDirectory()
+        except Py4JJavaError:
+            if self.exists(uri):
+                raise
+            raise FileNotFoundError(uri) from None
+
     def describe(self, uris: list[str]) -> list[InputFile]:
         """Return each file with its size, and the time of its last change."""
         if not uris:
@@ -141,6 +161,20 @@ class FileSystems:
     def rename(self, source: str, target: str) -> bool:
         """Rename a file or a folder, and tell whether that has worked."""
         return bool(self.file_system_of(source).rename(self.path(source), self.path(target)))
+
+    def move_missing(self, source: str, target: str) -> None:
+        """Move a folder to `target` or, if that exists, move there each file that it lacks."""
+        if not self.exists(source):
+            return
+        names = [""]
+        if self.exists(target):
+            there = self.contents(target)
+            names = [f"/{name}" for name in self.contents(source) if name not in there]
+        for name in names:
+            if name.endswith("/"):
+                self.make_folder(target + name)
+            elif not self.rename(source + name, target + name):
+                raise OSError(f"cannot rename {source}{name}")
 
     def delete(self, uri: str) -> bool:
         """Delete a file or a whole folder, and tell whether there was one."""

@@ -22,23 +22,27 @@ _Names = Mapping[str, str]
 
 
 def first_inside(
-    file_systems: FileSystems, folder: str, uris: Sequence[str], files: Sequence[str] = ()
+    file_systems: FileSystems, folders: Sequence[str], uris: Sequence[str], files: Sequence[str]
 ) -> str | None:
-    """Return the first of the URIs, or of the files, that is the folder or lies in it.
+    """Return the first of the URIs, or of the files, that is one of the folders or lies in one.
 
     `files` are known not to be folders, which saves a request to the file system for each.
     """
+    if not folders:
+        return None
     uri_names, file_names = _names(file_systems, uris), _names(file_systems, files)
     all_names = {**uri_names, **file_names}
+    wanted = {folder.rstrip("/") for folder in folders}
     for name, given in all_names.items():
-        if paths.holds(folder, name):
+        if not wanted.isdisjoint(each.rstrip("/") for each in (name, *paths.parents(name))):
             return given
-    if not all_names or not file_systems.is_folder(folder):
+    folders = list(filter(file_systems.is_folder, folders))
+    if not all_names or not folders:
         return None
-    with _marked(file_systems, folder) as mark:
+    with _marked(file_systems, folders) as mark:
         places = {**uri_names, **_folders_above(all_names)}
         found = _first_with(file_systems, places, [mark])
-    return found or _first_mounted_from(_real_name(file_systems, folder), file_names)
+    return found or _first_mounted_from(file_systems.real_names(folders), file_names)
 
 
 def first_overlap(file_systems: FileSystems, folder: str, uris: Sequence[str]) -> str | None:
@@ -50,7 +54,7 @@ def first_overlap(file_systems: FileSystems, folder: str, uris: Sequence[str]) -
     for name, given in names.items():
         if paths.holds(folder, name) or paths.holds(name, folder):
             return given
-    with _marked(file_systems, folder) as mark:
+    with _marked(file_systems, [folder]) as mark:
         # A URI that holds /a/b/folder has the mark at folder/MARK, at b/folder/MARK, and so on.
         ways_down = [
             f"{name}/{mark}".removeprefix(parent).lstrip("/")
@@ -95,16 +99,16 @@ def _first_with(file_systems: FileSystems, places: _Names, contents: Iterable[st
     return candidates[found] if found else None
 
 
-def _first_mounted_from(folder: str, files: _Names) -> str | None:
-    """Return the first local file that is one of the folder's own, by its inode.
+def _first_mounted_from(folders: Sequence[str], files: _Names) -> str | None:
+    """Return the first local file that is one of the folders' own, by its inode.
 
     A bind mount of one file, or of an inner folder, has no way up to the mark. A file with a second
     hard link does not count, since it outlives the folder.
     """
-    if not folder.startswith("file:"):
-        return None
     inodes = {
         _sole_inode(os.path.join(parent, name))
+        for folder in folders
+        if folder.startswith("file:")
         for parent, _, names in os.walk(folder.removeprefix("file:"))
         for name in names
     }
@@ -125,19 +129,22 @@ def _sole_inode(file: str) -> tuple[int, int] | None:
 
 
 @contextlib.contextmanager
-def _marked(file_systems: FileSystems, folder: str) -> Iterator[str]:
-    """Put an empty folder with a new name in this one for the block, and provide that name.
+def _marked(file_systems: FileSystems, folders: Sequence[str]) -> Iterator[str]:
+    """Put an empty folder with a new name in each of these for the block, and provide that name.
 
     Folders that have to be made for it are deleted afterwards too.
     """
     mark = f"{paths.temporary_name()}-mark"  # paths.is_litter knows this name.
-    mark_uri = f"{folder}/{mark}"
-    absent = list(takewhile(lambda uri: not file_systems.exists(uri), paths.parents(mark_uri)))
+    made: list[str] = []
     try:
-        _make_mark(file_systems, mark_uri, folder)
+        for folder in folders:
+            mark_uri = f"{folder}/{mark}"
+            made.append(mark_uri)
+            made += takewhile(lambda uri: not file_systems.exists(uri), paths.parents(mark_uri))
+            _make_mark(file_systems, mark_uri, folder)
         yield mark
     finally:
-        for uri in [mark_uri, *absent]:
+        for uri in made:
             with contextlib.suppress(OSError, Py4JError):
                 file_systems.delete_if_empty(uri)
 

@@ -10,7 +10,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import RDD
 
 from sparkmr import job_files
-from sparkmr.errors import JobError, UsageError
+from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.spark import internals, java_errors
@@ -40,7 +40,10 @@ class OutputFolder:
             file_systems.require_class(java_class, flag)
         self._plan = plan
         self._file_systems = file_systems
-        self.destination = Destination(file_systems, path, overwrite=plan.overwrite)
+        if plan.replacing:
+            self.destination = plan.replacing.destination(file_systems, path)
+        else:
+            self.destination = Destination(file_systems, path, overwrite=plan.overwrite)
         self.staging_uri = self.destination.sibling(f"{hidden_name}-new")
         self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
         """Where tasks put other files, under TASK ID/RUN ID/."""
@@ -98,9 +101,8 @@ class OutputFolder:
         job_files.check_committed(report.split("\0")[:-1], self._committed())
 
     def subfolders(self) -> set[str]:
-        """Return the names of the folders that lie directly in the hidden folder."""
-        entries = self._file_systems.contents(self.staging_uri, deep=False)
-        return {entry.removesuffix("/") for entry in entries if entry.endswith("/")}
+        """Return the path of each folder in the hidden folder, at any depth."""
+        return {entry.removesuffix("/") for entry in self._committed() if entry.endswith("/")}
 
     def side_files(self, task_ids: Container[str]) -> list[tuple[str, str]]:
         """Return the URI and the name of each file that these tasks put beside their parts."""
@@ -116,10 +118,7 @@ class OutputFolder:
 
     def publish(self, side_files: list[tuple[str, str]]) -> None:
         """Put these side files among the parts, and rename the hidden folder to the output."""
-        hint = "put $mapreduce_task_id in each file name in mapreduce_task_output_dir"
-        for uri, name in side_files:
-            self._move_in(uri, name, hint)
-        self.destination.put_in_place(self.staging_uri, _WORK_FOLDERS)
+        self.destination.put_in_place(self.staging_uri, _WORK_FOLDERS, side_files)
 
     def copy_to(self, stream: IO[bytes], scratch: str) -> None:
         """Write the parts to a stream in order, in place of publishing them."""
@@ -135,12 +134,6 @@ class OutputFolder:
                 shutil.copyfileobj(file, stream, 1 << 20)
             os.remove(local)
         stream.flush()
-
-    def _move_in(self, uri: str, name: str, hint: str | None = None) -> None:
-        target = f"{self.staging_uri}/{name}"
-        self._file_systems.make_folder(target.rpartition("/")[0])
-        if self._file_systems.exists(target) or not self._file_systems.rename(uri, target):
-            raise JobError(f"the output would have two files named {name}", hint=hint)
 
     def _committed(self) -> dict[str, int]:
         """Return what the committer has put in the hidden folder, with the sizes."""

@@ -49,7 +49,7 @@ public class FileEnds {
     throw new IOException("it lacks bzip2's end mark");
   }
 
-  static boolean isSequenceFile(FileSystem fs, Path file) throws IOException {
+  public static boolean isSequenceFile(FileSystem fs, Path file) throws IOException {
     FSDataInputStream in = fs.open(file);
     try {
       return in.readInt() == SEQUENCE_FILE_MAGIC;

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparkmr import Job, JobError, Step
-from sparkmr.key_folders import folder_name
+from sparkmr.partitions.by_key import folder_name
 
 ODD_KEYS = ["..", "../x", "/", "a/b", "a%2Fb", "_x", ".x", "", "%empty", "a:b", "[é] *", "a\n", " "]
 SPLIT = ["-map", "yield tuple(value.split()[:-1]), value.split()[-1]"]
