@@ -8,14 +8,15 @@ PYTEST := $(BIN)/pytest
 PYTHONS := 3.11.0 3.15
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: install demo test lint test-unit test-spark test-yarn test-hosts test-oldest test-pythons
-.PHONY: test-benchmarks coverage environments cluster bench scale
+.PHONY: install demo test lint test-unit test-spark test-yarn test-s3 test-hosts test-oldest
+.PHONY: test-pythons test-benchmarks coverage environments cluster bench scale
 
 install: .venv/installed
 
 # What the tests need, fetched before they run side by side. pip and Maven would get in their own way.
 environments: .venv/dev .venv-oldest/installed $(PYTHONS:%=build/python-%/installed)
 	$(BIN)/python -c 'from tests.cluster.minicluster import fetch_jars; fetch_jars()'
+	$(BIN)/python -c 'from tests.s3.store import fetch; fetch()'
 
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
@@ -44,7 +45,10 @@ test-spark: .venv/dev
 	$(PYTEST) -q -m spark
 
 test-yarn: .venv/dev
-	$(PYTEST) -q -m cluster
+	$(PYTEST) -q -m cluster --ignore tests/s3
+
+test-s3: .venv/dev
+	$(PYTEST) -q tests/s3
 
 test-hosts: .venv/dev .venv-oldest/installed
 	command -v ip krb5kdc kadmin.local kinit | [ $$(wc -l) = 4 ] || { apt-get update -qq && \

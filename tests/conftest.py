@@ -82,7 +82,7 @@ def with_bucket_options(step_plan, **options):
 def pytest_collection_modifyitems(items):
     for item in items:
         fixtures = set(getattr(item, "fixturenames", ()))
-        if "cluster" in fixtures:
+        if fixtures & {"cluster", "s3_server"}:
             item.add_marker("cluster")
         elif fixtures & {"spark", "process"}:
             item.add_marker("spark")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
-from sparkmr.errors import SPILLS, JobError, SparkmrError, disk_full, record_too_large
+from sparkmr.errors import SPILLS, JobError, SparkmrError, UsageError, disk_full, record_too_large
 from sparkmr.hadoop import codecs, kerberos
 from sparkmr.spark.worker.failures import TaskFailed
 
@@ -55,6 +55,19 @@ def root_cause(error: Py4JJavaError) -> tuple[str, str]:
     return cause.getClass().getSimpleName(), message[:400]
 
 
+def lacks_s3a(report: str) -> UsageError | None:
+    """Return the error for a path on S3, if the report says that the classes for it are missing."""
+    if re.search(r'No FileSystem for scheme "s3n?"', report):
+        return UsageError("Hadoop has no file system for s3://", hint="write s3a://BUCKET/PATH")
+    if not re.search(r"ClassNotFoundException: .*(s3a\.S3AFileSystem|amazon)", report):
+        return None
+    return UsageError(
+        "s3a:// needs the jar hadoop-aws and the AWS SDK, which PySpark does not bring",
+        hint="give -D spark.jars.packages=org.apache.hadoop:hadoop-aws:VERSION,\n"
+        "with the version of Hadoop that `sparkmr version` prints",
+    )
+
+
 def _out_of_space(report: str, writing_to: str | None) -> JobError | None:
     """Return the error for a full disk or for a quota on HDFS, if the report is about one."""
     if quota := _HDFS_QUOTA.search(report):
@@ -89,6 +102,8 @@ def _describe(error: Py4JJavaError | PySparkException, report: str) -> SparkmrEr
             "a task has no token for a file system that uses Kerberos",
             hint="name each one but the default in -D spark.kerberos.access.hadoopFileSystems=URI",
         )
+    if no_jars := lacks_s3a(report):
+        return no_jars
     if "OutOfMemoryError" in report:
         return JobError("the JVM ran out of memory", hint="raise -D spark.driver.memory=SIZE")
     if reading := _READ_FAILURE.search(report):

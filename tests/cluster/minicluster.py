@@ -113,17 +113,16 @@ class Cluster:
         return environment(Path(sys.executable)) | self.exports
 
 
-def fetch_jars() -> Path:
+def fetch_jars(pom: Path = HERE / "pom.xml") -> Path:
     """Return the folder of the jars that PySpark lacks, fetching them the first time."""
     version = next(JARS.glob("hadoop-client-api-*.jar")).stem.removeprefix("hadoop-client-api-")
-    pom = HERE / "pom.xml"
     digest = hashlib.sha256(pom.read_bytes()).hexdigest()[:8]
     folder = HERE.parents[1] / "build" / "minicluster" / f"{version}-{digest}"
     if (folder / "complete").exists():
         return folder
     if not shutil.which("mvn"):
         raise ClusterError("The test cluster is fetched with Maven, and mvn is not on PATH.")
-    print(f"Fetching Hadoop {version}'s mini cluster with Maven...", file=sys.stderr)
+    print(f"Fetching jars for Hadoop {version} with Maven...", file=sys.stderr)
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
     options = [f"-Dhadoop.version={version}", f"-DoutputDirectory={folder}"]
     maven = subprocess.run(

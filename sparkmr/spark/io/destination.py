@@ -28,6 +28,11 @@ class Destination:
         self.uri = file_systems.resolve(path)  # A link to a folder stays a link.
         self.name = self.uri.removeprefix("file:")
         """The place as messages name it."""
+        if not next(paths.parents(self.uri), None):
+            raise UsageError(
+                f"{self.name} is a root, and a job needs a hidden folder beside its output",
+                hint=f"write to a folder in it, such as {self.name.rstrip('/')}/result",
+            )
         self._file_systems = file_systems
         self._overwrite = overwrite
 
@@ -74,7 +79,7 @@ class Destination:
     ) -> None:
         """Rename a finished folder to this name. If that fails, an older output is put back.
 
-        `work_folders` each end in a slash. They are left out, even if a task makes them again.
+        What starts with one of the `work_folders` is left out, even if a task makes it again.
         """
         self._move_in(new_uri, side_files)
         self._delete_all(new_uri, work_folders)

@@ -22,6 +22,13 @@ _LOCAL_DISK = {
     "fs.file.impl.disable.cache": "true",  # The cache may hold Hadoop's own local disk already.
     "fs.file.checksum.verify": "false",  # A file may have been edited beside its old .crc file.
 }
+_S3A_DEFAULTS = {
+    # Hadoop's default committer copies each file twice, and S3 cannot make its commit atomic.
+    "fs.s3a.committer.name": "magic",
+    # The client still fails on a file that changes. Some stores, as SeaweedFS, refuse to copy a
+    # multipart upload if they are to check that themselves.
+    "fs.s3a.change.detection.mode": "client",
+}
 
 
 class FileSystems:
@@ -31,12 +38,14 @@ class FileSystems:
         java = internals.jvm()
         self._hadoop = java.org.apache.hadoop
         self._path_class = self._hadoop.fs.Path  # Py4J asks the JVM about each part of a name.
+        self._file_system = java.sparkmr.Confs.fileSystem
         conf = self._hadoop.mapred.JobConf(internals.java_context(sc).hadoopConfiguration())
         conf.setClassLoader(java.java.lang.Thread.currentThread().getContextClassLoader())
         self.properties = {**_LOCAL_DISK, **properties}
         """What the job adds to the cluster's configuration."""
         for name, value in self.properties.items():
             conf.set(name, value)
+        _add_s3a_defaults(conf)
         # Under Kerberos, listing a folder would ask for a new token, which a token cannot do.
         user = self._hadoop.security.UserGroupInformation.getCurrentUser()
         conf.getCredentials().mergeAll(user.getCredentials())
@@ -71,7 +80,7 @@ class FileSystems:
 
     def file_system_of(self, uri: str) -> Any:
         """Return the FileSystem that a URI is on."""
-        return self.path(uri).getFileSystem(self._conf)
+        return self._file_system(self.path(uri), self._conf)
 
     def resolve(self, path: str) -> str:
         """Return a path's whole URI. On local disk, that is of the place where its links lead."""
@@ -232,6 +241,15 @@ class FileSystems:
         listings = internals.jvm().sparkmr.Listings
         text: str = listings.wholeUris(self._conf, "\0".join(names), follow_mounts)
         return text.split("\0")[:-1]
+
+
+def _add_s3a_defaults(conf: Any) -> None:
+    """Replace those of Hadoop's own defaults that neither the site nor the job has changed."""
+    if not conf.getBoolean("fs.s3a.committer.magic.enabled", True):
+        return
+    for name, value in _S3A_DEFAULTS.items():
+        if all(source.endswith("-default.xml") for source in conf.getPropertySources(name) or ()):
+            conf.set(name, value)
 
 
 def write_private_file(path: str, data: bytes) -> None:

@@ -24,7 +24,7 @@ from sparkmr.spark.io.java_splits import JavaSplits
 from sparkmr.spark.io.reading import Reading
 from sparkmr.spark.io.served_input import ServedFiles
 from sparkmr.spark.io.survey import cut_by_survey
-from sparkmr.spark.java_errors import root_cause
+from sparkmr.spark.java_errors import lacks_s3a, root_cause
 
 _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
 
@@ -171,6 +171,8 @@ def _listing_error(error: Py4JJavaError, inputs: Sequence[str]) -> UsageError:
     kind, message = root_cause(error)
     if kerberos.lacks_ticket(str(error)):
         return kerberos.no_ticket()
+    if no_jars := lacks_s3a(str(error)):
+        return no_jars
     if message.startswith("Not a file: "):
         return paths.nested_folder_error(message.removeprefix("Not a file: "))
     if "does not exist" in message or "matches 0 files" in message:

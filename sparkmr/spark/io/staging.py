@@ -19,14 +19,19 @@ from sparkmr.spark.io.file_systems import FileSystems
 
 _SIDE_FILES = "_side_files"
 # Tasks write in these. Spark ends a job without waiting for the attempts that it no longer needs,
-# so one of those may make its folder again at any time.
-_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/")
+# so one of those may make its folder again at any time. The last name is the start of S3A's own.
+_WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/", "__magic")
 # These check only that the folder is new, and would ask Kerberos for a token on the way.
 _FORMATS_WITH_NOTHING_TO_CHECK = (
     "org.apache.hadoop.mapred.TextOutputFormat",
     "org.apache.hadoop.mapred.SequenceFileOutputFormat",
     "sparkmr.BytesOutputFormat",
 )
+# The hidden folder is this run's own, and holds its side files before the committer starts.
+_FOR_S3A = {
+    "fs.s3a.committer.staging.conflict-mode": "append",
+    "fs.s3a.committer.staging.unique-filenames": "false",
+}
 
 
 class OutputFolder:
@@ -48,7 +53,7 @@ class OutputFolder:
         self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
         """Where tasks put other files, under TASK ID/RUN ID/."""
         target = {"mapreduce.output.fileoutputformat.outputdir": self.staging_uri}
-        self._conf = file_systems.job_conf({**plan.hadoop_properties, **target})
+        self._conf = file_systems.job_conf({**plan.hadoop_properties, **_FOR_S3A, **target})
 
     def check_format(self) -> None:
         """Raise UsageError if the OutputFormat's own `checkOutputSpecs` refuses the job.
@@ -123,7 +128,8 @@ class OutputFolder:
     def copy_to(self, stream: IO[bytes], scratch: str) -> None:
         """Write the parts to a stream in order, in place of publishing them."""
         entries = self._file_systems.contents(self.staging_uri, deep=False)
-        for name in job_files.in_part_order(entries.keys() - {paths.MARKER, *_WORK_FOLDERS}):
+        parts = [name for name in entries if not name.startswith((paths.MARKER, *_WORK_FOLDERS))]
+        for name in job_files.in_part_order(parts):
             part = f"{self.staging_uri}/{name}"
             local = paths.local_path(part)
             if local is None:

@@ -7,6 +7,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.*;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
+import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitterFactory;
 import org.apache.hadoop.util.ReflectionUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
@@ -95,11 +96,27 @@ public class Commit implements FlatMapFunction {
     }
   }
 
+  /** With any committer but the usual one, an old-API format takes the output's folder for its own. */
+  public static class NoCommitter extends OutputCommitter {
+    public void setupJob(JobContext job) {}
+
+    public void setupTask(TaskAttemptContext task) {}
+
+    public boolean needsTaskCommit(TaskAttemptContext task) {
+      return false;
+    }
+
+    public void commitTask(TaskAttemptContext task) {}
+
+    public void abortTask(TaskAttemptContext task) {}
+  }
+
   /** One attempt at one task, set up as Hadoop sets up its own. */
   static class Attempt {
     final JobConf conf;
     final TaskAttemptContext context;
     final Object format;
+    final PathOutputCommitter ofTheSite;
     final org.apache.hadoop.mapreduce.OutputCommitter committer;
 
     Attempt(JobConf conf, int partition, int number) throws Exception {
@@ -112,15 +129,42 @@ public class Commit implements FlatMapFunction {
       conf.setBoolean("mapreduce.task.ismap", isMap);
       conf.setInt("mapreduce.task.partition", partition);
       this.conf = conf;
+      Confs.fileSystem(FileOutputFormat.getOutputPath(conf), conf);
       context = new TaskAttemptContextImpl(conf, id);
       format = Commit.format(conf);
-      if (format instanceof OutputFormat) committer = conf.getOutputCommitter();
+      ofTheSite = sitesCommitter();
+      if (ofTheSite != null) committer = ofTheSite;
+      else if (format instanceof OutputFormat) committer = conf.getOutputCommitter();
       else committer = ((org.apache.hadoop.mapreduce.OutputFormat) format).getOutputCommitter(context);
+    }
+
+    /**
+     * Returns the committer that the site has chosen for the output's file system, such as one of
+     * S3A's, or null. Formats of the old API never ask for that by themselves.
+     */
+    PathOutputCommitter sitesCommitter() throws Exception {
+      Class kind = format.getClass();
+      boolean isPlainFile = kind == TextOutputFormat.class || kind == BytesOutputFormat.class
+          || kind == SequenceFileOutputFormat.class;
+      if (!isPlainFile || conf.getOutputCommitter().getClass() != FileOutputCommitter.class) return null;
+      PathOutputCommitter chosen =
+          PathOutputCommitterFactory.createCommitter(FileOutputFormat.getOutputPath(conf), context);
+      boolean isUsual = chosen.getClass() == org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter.class;
+      return isUsual ? null : chosen;
+    }
+
+    /** Returns the context in which an old-API format writes straight to the site's committer's folder. */
+    TaskAttemptContext inWorkFolder() throws Exception {
+      JobConf forFormat = new JobConf(conf);
+      forFormat.set(org.apache.hadoop.mapreduce.lib.output.FileOutputFormat.OUTDIR,
+          ofTheSite.getWorkPath().toString());
+      forFormat.setOutputCommitter(NoCommitter.class);
+      return new TaskAttemptContextImpl(forFormat, context.getTaskAttemptID());
     }
 
     void write(Iterator blocks) throws Exception {
       if (workFolder() != null) FileOutputFormat.setWorkOutputPath(conf, workFolder());
-      BlockWriter writer = new BlockWriter(format, context);
+      BlockWriter writer = new BlockWriter(format, ofTheSite == null ? context : inWorkFolder());
       try {
         while (blocks.hasNext()) writer.write((byte[]) blocks.next());
       } catch (Exception error) {

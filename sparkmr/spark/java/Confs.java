@@ -1,6 +1,9 @@
 package sparkmr;
 
+import java.io.IOException;
 import java.util.*;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
@@ -14,6 +17,18 @@ public class Confs {
       properties.put(entry.getKey(), entry.getValue());
     }
     return spark.broadcast(properties);
+  }
+
+  /**
+   * Returns a path's file system, ready to be written to. S3A keeps a copy of the conf with a class
+   * loader of its own, which would not find LocalDisk when S3A buffers an upload.
+   */
+  public static FileSystem fileSystem(Path path, JobConf conf) throws IOException {
+    FileSystem fs = path.getFileSystem(conf);
+    if (fs.getClass().getName().endsWith(".S3AFileSystem")) {
+      fs.getConf().setClassLoader(conf.getClassLoader());
+    }
+    return fs;
   }
 
   public static JobConf receive(Broadcast properties) {

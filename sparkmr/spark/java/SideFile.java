@@ -64,7 +64,7 @@ public class SideFile implements FlatMapFunction {
     void writeFile() {
       Path file = new Path(new String(uri, StandardCharsets.UTF_8));
       try {
-        OutputStream out = file.getFileSystem(Confs.receive(properties)).create(file);
+        OutputStream out = Confs.fileSystem(file, Confs.receive(properties)).create(file);
         try {
           while (blocks.hasNext()) out.write((byte[]) blocks.next());
         } finally {

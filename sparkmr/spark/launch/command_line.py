@@ -54,7 +54,10 @@ JAVA_OPTION_VARIABLES = (
     "SPARK_SUBMIT_OPTS",
     "_JAVA_OPTIONS",
 )
-_NOISE = re.compile(r"WARNING: Using incubator modules|INFO Client:|.*Unable to load native-hadoop")
+_NOISE = re.compile(
+    r"WARNING: Using incubator modules|INFO Client:|.*Unable to load native-hadoop"
+    r"|SLF4J: (Failed to load class|Defaulting to no-op|See http)"  # The AWS SDK has its own SLF4J.
+)
 
 
 def options_for_same_cluster(job_options: Sequence[str]) -> list[str]:
