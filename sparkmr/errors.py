@@ -61,6 +61,8 @@ class SparkmrError(Exception):
     """If the job failed on Spark, what the tasks that finished had counted."""
     side: str | None = None
     """The name of the side step that failed, if one did."""
+    findings: dict[str, Any] | None = None
+    """If the job failed on Spark, what was seen of the tasks that finished, for its report."""
 
     def add_hint(self, hint: str | None) -> None:
         """Put a hint below those that the error has."""

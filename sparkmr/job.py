@@ -15,11 +15,15 @@ from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
 from sparkmr.combiner_check import check_combiners
 from sparkmr.counters import Counters
 from sparkmr.errors import SparkmrError, UsageError
+from sparkmr.insight.bottleneck import ADVICE
+from sparkmr.insight.profile import print_profile
+from sparkmr.insight.report import reporting
 from sparkmr.job_input import GivenInput, as_paths, read_input
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.make_plan import Purpose, make_plan
 from sparkmr.planner.sources import JobFormat
+from sparkmr.planner.watching import report_file
 from sparkmr.preview.phases import preview
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
@@ -52,6 +56,8 @@ _SETTING_OF: dict[str, Setting[Any]] = {
     "checkpoint": table.CHECKPOINT,
     "from_step": table.FROM_STEP,
     "trust_checkpoint": table.TRUST_CHECKPOINT,
+    "report": table.REPORT,
+    "profile": table.PROFILE,
     "output": table.OUTPUT,
     "overwrite": table.OVERWRITE,
     "output_format": table.OUTPUT_FORMAT,
@@ -100,6 +106,8 @@ class Job:
         checkpoint: Path | None = None,
         from_step: int | None = None,
         trust_checkpoint: bool = False,
+        report: Path | None = None,
+        profile: bool = False,
         overwrite: bool = False,
         output_format: str | None = None,
         output_columns: str | None = None,
@@ -128,6 +136,8 @@ class Job:
         checkpoint: Path | None = None,
         from_step: int | None = None,
         trust_checkpoint: bool = False,
+        report: Path | None = None,
+        profile: bool = False,
     ) -> Result:
         """Run as `run` does, and return the pairs, with their `.counters`.
 
@@ -190,15 +200,22 @@ class Job:
         from sparkmr.spark.run import run
 
         settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
-        plan = self._plan(settings, method)
-        _log_notes(plan)
         try:
-            with scratch_folder() as scratch:
+            with (
+                reporting(report_file(settings), settings.secrets.hide) as reported,
+                scratch_folder() as scratch,
+            ):
+                plan = self._plan(settings, method)
+                _log_notes(plan)
                 outcome = run(plan, gather(plan.manifest, scratch), scratch, rdds=given.held)
+                reported.outcome = outcome
         except SparkmrError as error:
             # The message says where the job failed. The driver's own frames would only bury it.
             raise error.with_traceback(None) from None
         _log_warnings(outcome.counters)
+        if advice := outcome.findings.get(ADVICE):
+            log.warning(settings.secrets.hide(advice))
+        print_profile(outcome.findings)
         return outcome
 
 
@@ -213,7 +230,7 @@ def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any]
             continue
         if setting.type is PATH_LIST:
             value = [as_paths(value, name)]
-        elif setting in (table.OUTPUT, table.CHECKPOINT):
+        elif setting in (table.OUTPUT, table.CHECKPOINT, table.REPORT):
             (value,) = as_paths([value], name)
         elif setting is table.PARTITION_BY and not isinstance(value, str):
             value = ",".join(value)

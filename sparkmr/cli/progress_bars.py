@@ -31,13 +31,15 @@ class ProgressBars:
         if stages:
             self._display.update(self._starting, visible=False)
         previous_is_done = True
-        for name, done, tasks in stages:
+        for stage in stages:
+            name, done, tasks, _ = stage
             if name not in self._bars:
                 self._bars[name] = self._display.add_task(name, start=False, count="")
             bar = self._bars[name]
             if previous_is_done:  # Its clock starts when the stage can.
                 self._display.start_task(bar)
-            self._display.update(bar, completed=done, total=tasks, count=f"{done}/{tasks} tasks")
+            count = f"{stage.share_done:4.0%}  {done}/{tasks} tasks"
+            self._display.update(bar, completed=stage.share_done, total=1, count=count)
             previous_is_done = done == tasks
 
     def close(self) -> None:

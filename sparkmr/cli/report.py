@@ -75,9 +75,11 @@ class Report(logging.Handler):
         else:
             self._print_progress(stages)
 
-    def summary(self, counters: Counters, output: str | None) -> None:
-        """Say that the job has succeeded, with its counters."""
+    def summary(self, counters: Counters, output: str | None, advice: str | None) -> None:
+        """Say that the job has succeeded, with its counters, and with what held it back."""
         if self.as_hadoop:
+            if advice:
+                self.note(advice)
             self._print_hadoop_summary(counters, output)
             return
         headline = f"done in {time.monotonic() - self._began:.1f} s"
@@ -92,6 +94,8 @@ class Report(logging.Handler):
             if self.verbose or group not in (FRAMEWORK, JOB):
                 lines += self._group_lines(group, amounts)
         self._print("\n".join(lines))
+        if advice:
+            self.note(advice)
 
     def failure(self, error: SparkmrError) -> None:
         """Print an error, even under -quiet."""
@@ -120,11 +124,13 @@ class Report(logging.Handler):
 
     def _print_progress(self, stages: Sequence[StageProgress]) -> None:
         """Print a line each time that a stage has come another tenth of its way."""
-        for name, done, tasks in stages:
-            tenths = 10 * done // max(tasks, 1)
-            if done and self._tenths_shown.get(name) != tenths:
+        for stage in stages:
+            name, done, tasks, share_read = stage
+            tenths = int(10 * stage.share_done)
+            if (done or tenths) and tenths > self._tenths_shown.get(name, -1):
                 self._tenths_shown[name] = tenths
-                self._print(f"{name}: {done} of {tasks} tasks done")
+                read = f", {stage.share_done:.0%} read" if share_read > done / tasks else ""
+                self._print(f"{name}: {done} of {tasks} tasks done{read}")
 
     def _print_hadoop_summary(self, counters: Counters, output: str | None) -> None:
         lines = [f"Counters: {sum(map(len, counters.values()))}"]

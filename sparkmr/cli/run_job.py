@@ -4,6 +4,7 @@ import contextlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TextIO
 
 from sparkmr import loader
@@ -13,9 +14,13 @@ from sparkmr.cli.report import Report
 from sparkmr.cli.streams import require_open, reserve_stdout
 from sparkmr.counters import Counters
 from sparkmr.errors import JobError, writing_to
+from sparkmr.insight.bottleneck import ADVICE
+from sparkmr.insight.profile import print_profile
+from sparkmr.insight.report import reporting
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.planner.shipped_files import libraries
+from sparkmr.planner.watching import report_file
 from sparkmr.preview.phases import preview
 from sparkmr.settings import table
 from sparkmr.settings.defaults import site_defaults
@@ -41,6 +46,10 @@ def run_job(
 
     with contextlib.ExitStack() as stack:
         results = stack.enter_context(reserve_stdout())
+        to_stdout = partial(print, file=results, flush=True)
+        reported = stack.enter_context(
+            reporting(report_file(settings), report.hide_secrets, to_stdout)
+        )
         if job_reference is None:
             job, function_module = job_from_flags(settings), None
         else:
@@ -68,6 +77,7 @@ def run_job(
         except JobError as error:
             _write_counters(plan, error.counters or {}, results)  # An earlier run's must not stay.
             raise
+        reported.outcome = outcome
         _print_outcome(plan, outcome, results, report)
 
 
@@ -123,7 +133,9 @@ def _print_outcome(plan: Plan, outcome: Outcome, results: TextIO | None, report:
         print(outcome.explanation, file=require_open(results))
         return
     _write_counters(plan, outcome.counters, results)
-    report.summary(outcome.counters, plan.output.path if plan.output else None)
+    output = plan.output.path if plan.output else None
+    report.summary(outcome.counters, output, outcome.findings.get(ADVICE))
+    print_profile(outcome.findings)
 
 
 def _write_counters(plan: Plan, counters: Counters, results: TextIO | None) -> None:

@@ -1,8 +1,9 @@
 """The plan of one step, which is all that its tasks are told."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sparkmr.core.format import Format
 from sparkmr.core.output import Output
@@ -11,6 +12,9 @@ from sparkmr.core.results import ResultsByTask, of_stage
 from sparkmr.hadoop.properties import Properties
 from sparkmr.record_classes import RecordClasses
 from sparkmr.step import Step
+
+if TYPE_CHECKING:
+    from sparkmr.core.task import Task
 
 ReducersFrom = Literal["user", "default", "auto"]
 """Who chose the number of reducers. Under `auto`, it is 1 until the input is listed."""
@@ -66,6 +70,8 @@ class StepPlan:
     properties: Properties
     """The job's properties, for the user's code to read."""
 
+    around_tasks: tuple[Callable[["Task"], AbstractContextManager[None]], ...] = ()
+    """Each task runs inside the blocks that these functions return."""
     sides: tuple["StepPlan", ...] = ()
     """The steps that run first, on the same input. Each of this step's tasks gets their output."""
     side_names: tuple[str, ...] = ()

@@ -73,6 +73,8 @@ class Task:
         gc.set_threshold(200_000, 50, 50)
         try:
             with self._resources, in_phase(None):
+                for around in self.plan.around_tasks:
+                    self._resources.enter_context(around(self))
                 if self.plan.step.has_python:
                     self._enter_working_folder()
                 yield

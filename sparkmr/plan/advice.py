@@ -1,12 +1,10 @@
 """What the user should know about how the input was cut, and about the map's state."""
 
-import logging
 from collections import Counter
 from collections.abc import Collection
 from math import ceil
 
 from sparkmr.core.results import TaskResult
-from sparkmr.core.step_stages import stages_of
 from sparkmr.hadoop import codecs
 from sparkmr.hadoop.paths import is_job_marker
 from sparkmr.hadoop.splits import Split
@@ -16,16 +14,12 @@ from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import Listing
 
-log = logging.getLogger("sparkmr")
-
-
 _PER_TASK_HINT = "if any records may share it, give -setupPerTask"
 
 
 # Setting up again is worth a line in the summary once it takes this long, and this share.
 _SLOW_SECONDS = 0.5
 _SLOW_SHARE = 0.25
-_LARGE_FOR_ONE_REDUCER = 128 << 20
 _UNEVEN = 1.5  # A split of this many even shares holds the job back.
 
 
@@ -102,19 +96,6 @@ def _is_whole_for_state(plan: InputPlan) -> bool:
     stays_whole = plan.access.whole_files and not plan.access.is_cut_by_survey
     rules = plan.splits_per_task
     return not (stays_whole or rules.hadoop_split_size or rules == plan.splits)
-
-
-def log_advice(plan: Plan, listing: Listing) -> None:
-    """Log what the user should know about an input of this size."""
-    first = plan.steps[0]
-    if (
-        first is plan.first_step
-        and first.reducers_from == "default"
-        and not any(stage.name == "combine" for stage in stages_of(first))
-        and listing.size > _LARGE_FOR_ONE_REDUCER
-        and listing.cores > 1
-    ):
-        log.info("one reducer takes all of this input; -numReduceTasks auto would share it")
 
 
 def slow_setup_warnings(maps: Collection[TaskResult]) -> Warnings:

@@ -12,6 +12,7 @@ from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.output_plan import OutputPlan
 from sparkmr.plan.pipeline import Pipeline
 from sparkmr.plan.spark_plan import SparkPlan
+from sparkmr.plan.watcher import Watcher
 from sparkmr.shipping.manifest import Manifest
 from sparkmr.step import Step
 
@@ -35,7 +36,8 @@ class Plan:
     preview: int | None
     """The number of records to show, in place of a run."""
     explain: bool
-    counters_file: str | None
+    counters_file: str | None = None
+    watchers: tuple[Watcher, ...] = ()
     hidden_name: str = field(default_factory=temporary_name)
     """What the name of each of the run's temporary folders starts with, wherever it lies."""
     module_pickled_by_value: str | None = None

@@ -1,6 +1,5 @@
 """`make_plan`, which chooses every part of a job's Plan."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -25,9 +24,10 @@ from sparkmr.planner.output_folder import plan_output
 from sparkmr.planner.output_formats import choose_output
 from sparkmr.planner.shipped_files import plan_shipping
 from sparkmr.planner.shuffles import plan_key_rules
-from sparkmr.planner.sources import JobFormat, input_paths, plan_sources
+from sparkmr.planner.sources import JobFormat, plan_sources
 from sparkmr.planner.spark_settings import plan_spark, refuse_unsupported
 from sparkmr.planner.steps import NamedFormat, follows_streaming, plan_step
+from sparkmr.planner.watching import with_watchers
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.gather import importable_libraries
@@ -114,7 +114,7 @@ def make_plan(
     if is_run:
         is_streaming = follows_streaming(steps[-1], settings)
         output_plan = plan_output(settings, step_plans[-1], default_fs, is_streaming)
-    return Plan(
+    plan = Plan(
         inputs=inputs,
         steps=step_plans,
         output=output_plan,
@@ -125,8 +125,8 @@ def make_plan(
         notes=notes_on(step_plans, settings, key_rules),
         preview=preview,
         explain=settings[table.EXPLAIN],
-        counters_file=_counters_file(settings) if is_run else None,
     )
+    return with_watchers(plan, settings) if is_run else plan
 
 
 def _check_properties(settings: Settings) -> None:
@@ -189,17 +189,3 @@ def _check_record_classes(step_plan: StepPlan, manifest: Manifest) -> None:
     with importable_libraries(manifest.files), in_phase("setup"):
         for name in names:
             find_class(name)
-
-
-def _counters_file(settings: Settings) -> str | None:
-    file = settings.get(table.COUNTERS)
-    if not file:
-        return None
-    if not os.access(os.path.dirname(file) or ".", os.W_OK):
-        raise UsageError(f"-counters {file} cannot be written: its folder is missing or read-only")
-    if os.path.isdir(file):
-        raise UsageError(f"-counters {file} is a folder")
-    inputs = filter(os.path.isfile, input_paths(settings))
-    if os.path.isfile(file) and any(os.path.samefile(file, path) for path in inputs):
-        raise UsageError(f"-counters {file} would overwrite an input")
-    return file

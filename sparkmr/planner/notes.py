@@ -43,6 +43,10 @@ def _on_flags(steps: Sequence[StepPlan], settings: Settings, needs_met: set[Need
     is_overruled = all(step_plan.step.reducers not in (None, wanted) for step_plan in steps)
     if settings.is_given(table.REDUCERS) and is_overruled:
         yield "the job sets its own number of reducers, so -numReduceTasks has no effect"
+    if settings.is_given(table.PREVIEW) or settings[table.EXPLAIN]:
+        for setting in settings.flags:
+            if setting in (table.REPORT, table.PROFILE):
+                yield f"-{setting.flag} has no effect, since the job is not run"
     if (tasks := settings[table.JVM_REUSE]) > 1:
         yield f"Spark cannot retire a worker after {tasks} tasks: workers are reused without limit"
 

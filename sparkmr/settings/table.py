@@ -479,6 +479,8 @@ REDUCE_MEMORY = Setting(
 PREVIEW = Setting(POSITIVE, flag="preview")
 EXPLAIN = Setting(BOOLEAN, flag="explain", takes="nothing", default="false")
 COUNTERS = Setting(TEXT, flag="counters")
+REPORT = Setting(TEXT, flag="report")
+PROFILE = Setting(BOOLEAN, flag="profile", takes="nothing", default="false")
 QUIET = Setting(BOOLEAN, flag="quiet", takes="nothing", default="false")
 VERBOSE = Setting(BOOLEAN, flag="verbose", takes="nothing", default="false")
 HELP = Setting(BOOLEAN, flag="help", old_flags=("h",), takes="nothing", default="false")

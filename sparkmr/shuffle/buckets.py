@@ -116,6 +116,8 @@ class Bucket(NamedTuple):
     records: AnyRecords
     """Each key with a stock reducer's one partial result, or with a list in the input's order."""
     size: int
+    joined: int
+    """How many records its pieces had."""
 
 
 def read_buckets(task: Task, rules: BucketRules, buckets: Buckets) -> Iterator[Bucket]:
@@ -127,7 +129,9 @@ def read_buckets(task: Task, rules: BucketRules, buckets: Buckets) -> Iterator[B
                 continue
             for neighbours in _fit_in_buffer(pieces, task.plan.buffer_size):
                 size = sum(piece.size for piece in neighbours)
-                yield Bucket(_join(neighbours, rules.stock), size)
+                loaded = [piece.load() for piece in neighbours if piece.records]
+                joined = sum(map(in_bulk.count_records, loaded))
+                yield Bucket(_join(loaded, rules.stock), size, joined)
 
 
 def _whole_buckets(task: Task, buckets: Buckets) -> Iterator[tuple[int, Iterable[Piece]]]:
@@ -171,8 +175,7 @@ def _fit_in_buffer(pieces: Iterable[Piece], buffer_size: int) -> Iterator[list[P
     yield neighbours
 
 
-def _join(pieces: list[Piece], stock: Aggregation | None) -> AnyRecords:
-    loaded = [piece.load() for piece in pieces if piece.records]
+def _join(loaded: list[AnyRecords], stock: Aggregation | None) -> AnyRecords:
     if not stock:
         groups = defaultdict(list)
         for records in loaded:

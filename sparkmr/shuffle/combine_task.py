@@ -10,7 +10,7 @@ from sparkmr.core.code.phases import UserCode, combine_groups
 from sparkmr.core.task import Task
 from sparkmr.counters import FRAMEWORK
 from sparkmr.shuffle import in_bulk, object_runs
-from sparkmr.shuffle.buckets import BucketRules, Buckets, read_buckets
+from sparkmr.shuffle.buckets import Bucket, BucketRules, Buckets, read_buckets
 from sparkmr.shuffle.object_buffer import ObjectBuffer
 
 
@@ -23,7 +23,9 @@ def combine_task(rules: BucketRules, task: Task, buckets: Buckets) -> Iterator[b
         code = UserCode(task, "map", buffer)  # This runs -setup, whose classes the keys may have.
         joined = read_buckets(task, rules, buckets)
         if rules.stock:  # Joining has added its partial results up.
-            yield from object_runs.sort_buckets(task, rules.keys, joined, rules.keys.reducers)
+            yield from object_runs.sort_buckets(
+                task, rules.keys, _counted(task, joined), rules.keys.reducers
+            )
             return
 
         combiner = code.combiner()
@@ -36,3 +38,10 @@ def combine_task(rules: BucketRules, task: Task, buckets: Buckets) -> Iterator[b
         buffer.close()
         task.count(FRAMEWORK, "Combine output records", buffer.records_written)
         yield from task.finished_blocks()
+
+
+def _counted(task: Task, buckets: Iterator[Bucket]) -> Iterator[Bucket]:
+    for bucket in buckets:
+        task.count(FRAMEWORK, "Combine input records", bucket.joined)
+        task.count(FRAMEWORK, "Combine output records", in_bulk.count_records(bucket.records))
+        yield bucket

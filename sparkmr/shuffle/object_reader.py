@@ -11,6 +11,7 @@ from sparkmr.counters import FRAMEWORK
 from sparkmr.errors import VALUES_SHOWN, JobError, short_repr
 from sparkmr.shuffle import keys
 from sparkmr.shuffle.key_rules import KeyRules
+from sparkmr.shuffle.key_sizes import KeySizes
 from sparkmr.shuffle.merge import ReceivedRuns
 from sparkmr.shuffle.runs import RecordBatch
 from sparkmr.shuffle.streamed_values import streamed_group
@@ -57,11 +58,14 @@ def _merged_batches(task: Task, rules: KeyRules, blocks: Iterable[bytes]) -> Ite
         received = ReceivedRuns(task, blocks, _as_groups_of_one)
         keys.check_kinds(received.key_samples)
         repeats = _RepeatCheck(task.plan.buffer_size // _REMEMBERED_KEY_SIZE)
+        sizes = KeySizes(task)
         for records in received.merge(keys.choose_sort_key(rules, received.sort_order > 0)):
             batch = _group_by_key(task, records)
             if not keys.holds_only(IMMUTABLE_TYPES, batch.keys):  # A class has its own `<`.
                 repeats.check(batch.keys)
+            sizes.add(batch.keys, list(map(len, batch.groups)))
             yield batch
+        sizes.report()
 
 
 class _RepeatCheck:

@@ -1,5 +1,6 @@
 """Compute a job's output into its hidden folder, and watch the limits on the whole job."""
 
+import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
@@ -17,12 +18,13 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop import paths
 from sparkmr.plan.advice import input_warnings, slow_setup_warnings
 from sparkmr.plan.job_plan import Plan
+from sparkmr.plan.watcher import FinishedTasks
 from sparkmr.spark import distribute
 from sparkmr.spark.interrupts import interruptibly
 from sparkmr.spark.io.delivery import SparkDelivery
 from sparkmr.spark.io.staging import OutputFolder
 from sparkmr.spark.outcome import ShowProgress, StageProgress
-from sparkmr.spark.progress import progress, stage_names
+from sparkmr.spark.progress import progress, stage_names, stages_that_read
 from sparkmr.spark.rdds import RddBuilder, keep_on_disk
 from sparkmr.spark.start import StartedJob
 from sparkmr.spark.worker.accumulator import LastAttemptWins
@@ -48,6 +50,7 @@ class Execution:
         self._show_progress = show_progress
         self._resume_advice = resume_advice
         self._accumulator = started.sc.accumulator({}, LastAttemptWins())
+        self._began = time.monotonic()
         self._finished_stages: list[StageProgress] = []
         self.warnings = input_warnings(plan, started.input.listing)
         """The driver's own warnings."""
@@ -76,6 +79,16 @@ class Execution:
     def counters(self) -> Counters:
         """The job's counters and warnings, as users get them."""
         return add_up(self.task_counters, self.warnings.by_heading())
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """What the plan's watchers make of the tasks that have finished."""
+        seconds = time.monotonic() - self._began
+        tasks = FinishedTasks(self._plan, self._started.input.listing, self.results, seconds)
+        found: dict[str, Any] = {}
+        for watcher in self._plan.watchers:
+            found |= watcher.findings(tasks)
+        return found
 
     @property
     def task_ids(self) -> set[str]:
@@ -153,20 +166,21 @@ class Execution:
         """Do work that runs Spark's jobs, whose stages have these names. Ctrl-C cancels them."""
         sc = self._started.sc
         job_group = uuid.uuid4().hex
+        sizes = dict.fromkeys(stages_that_read(self._plan.steps), self._started.input.listing.size)
 
         def work_in_group() -> None:
             sc.setJobGroup(job_group, "sparkmr", interruptOnCancel=True)
             work()
 
         def watch() -> None:
-            self._show_progress(self._finished_stages + progress(sc, job_group, names))
+            self._show_progress(self._finished_stages + progress(sc, job_group, names, sizes))
             self._check_limits()
 
         interruptibly(
             work_in_group, while_waiting=watch, cancel=partial(sc.cancelJobGroup, job_group)
         )
         watch()
-        self._finished_stages += progress(sc, job_group, names)
+        self._finished_stages += progress(sc, job_group, names, sizes)
 
     def _check_limits(self) -> None:
         """Raise JobError if the tasks that have finished pass a limit together."""

@@ -128,6 +128,11 @@ def hadoop_configuration() -> Any:
     return spark.deploy.SparkHadoopUtil.get().newConfiguration(spark.SparkConf())
 
 
+def bytes_read_by_stage(sc: SparkContext, stage_id: int) -> int:
+    """Return the bytes of input that a stage's tasks have reported, which no public method has."""
+    return int(java_context(sc).sc().statusStore().lastStageAttempt(stage_id).inputBytes())
+
+
 # Blocks of bytes. The public RDD methods pickle each item and batch items by their number. That
 # would copy every block once more, and a batch of a thousand blocks would be a gigabyte.
 

@@ -1,17 +1,23 @@
 """The names of a job's stages, and how far each has come."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import dropwhile
 
 from pyspark import SparkContext, SparkStageInfo
 
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.core.step_stages import stages_of
+from sparkmr.spark import internals
 from sparkmr.spark.outcome import StageProgress
 
 
-def progress(sc: SparkContext, job_group: str, names: list[str]) -> list[StageProgress]:
-    """Return how far each stage of a running job has come."""
+def progress(
+    sc: SparkContext, job_group: str, names: list[str], sizes: Mapping[str, int]
+) -> list[StageProgress]:
+    """Return how far each stage of a running job has come.
+
+    `sizes` has the input's bytes, by each name that a stage which reads the input starts with.
+    """
     tracker = sc.statusTracker()
     infos: list[SparkStageInfo] = []
     for job_id in sorted(tracker.getJobIdsForGroup(job_group)):
@@ -20,10 +26,20 @@ def progress(sc: SparkContext, job_group: str, names: list[str]) -> list[StagePr
         of_job = [info for info in map(tracker.getStageInfo, stage_ids) if info]
         # Each of Spark's jobs lists the shuffles of the earlier jobs again, and skips them.
         infos += dropwhile(_has_not_run, of_job) if infos else of_job
-    return [
-        StageProgress(name, info.numCompletedTasks, info.numTasks)
-        for name, info in zip(names, infos)
-    ]
+    stages = []
+    for name, info in zip(names, infos):
+        size = sizes.get(name.partition(",")[0])
+        share_read = 0.0
+        if size and info.numActiveTasks:
+            share_read = internals.bytes_read_by_stage(sc, info.stageId) / size
+        stages.append(StageProgress(name, info.numCompletedTasks, info.numTasks, share_read))
+    return stages
+
+
+def stages_that_read(steps: Sequence[StepPlan]) -> list[str]:
+    """Return the names that the stages which read the job's input may have."""
+    names = [plan.stage_name("map") for plan in steps[0].with_sides()]
+    return [*names, *(f"{name} 1" for name in names)]
 
 
 def _has_not_run(info: SparkStageInfo) -> bool:

@@ -14,7 +14,6 @@ from sparkmr.errors import STANDARD_OUTPUT, JobError, disk_not_shared, writing_t
 from sparkmr.explain import explain
 from sparkmr.hadoop import paths
 from sparkmr.job_warnings import WORTH_CHECKING
-from sparkmr.plan.advice import log_advice
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import complete_plan
 from sparkmr.shipping.bundle import Bundle
@@ -54,7 +53,6 @@ def run(
             folder.check_format()
             plan = plan.with_input_formats(started.input.formats)
             plan = complete_plan(plan, listing, folder.destination.uri)
-            log_advice(plan, listing)
             execution = plan.pipeline.execution_class()(started, plan, code, folder, show_progress)
             if plan.explain:
                 text = explain(plan, listing, folder.destination.uri, executors.sizes(sc))
@@ -69,11 +67,12 @@ def run(
             except JobError as error:
                 full_disks.name_place(error, started, plan, folder)
                 failure = _unreachable_input(error, started) or error
-                failure.counters = execution.counters
+                failure.counters, failure.findings = execution.counters, execution.findings
                 failure.resume = execution.how_to_resume(failure)
                 raise failure from None
             with in_phase("output"):
-                return Outcome(execution.counters, pairs=PairOutput().load(execution.collected))
+                pairs = PairOutput().load(execution.collected)
+            return Outcome(execution.counters, execution.findings, pairs=pairs)
 
 
 def _unreachable_input(error: JobError, started: StartedJob) -> JobError | None:

@@ -131,8 +131,12 @@ job = Job(Step(map=numbers, batch_size=2, reduce=shares, side={"summary": summar
     here({"both.py": job, "a.csv": "n,tag\n1,x\n2,y\n6,z\n", "b.json": '{"n": 4}\n'})
     assert on("sparkmr", "fs", "-put", "a.csv", "b.json", ".").code == 0
     flags = ["-source", "a=csv:a.csv", "b=jsonl:b.json", "-checkpoint", "both-kept"]
-    result = on(*CLUSTER, "run", "both.py", *flags, "-output", "both")
+    result = on(*CLUSTER, "run", "both.py", *flags, "-output", "both", "-report", "both.json")
     assert result.code == 0, result.err
+    report = json.loads(Path("both.json").read_text())
+    assert report["status"] == "succeeded"
+    assert report["largest_keys"][0]["records"] == 3
+    assert report["stages"][-1]["tasks"][0]["records_out"] == 2
     assert on("sparkmr", "fs", "-cat", "both/part-*").lines == ["a\t3\t3.0", "b\t1\t1.0"]
 
 

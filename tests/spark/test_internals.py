@@ -120,3 +120,13 @@ def test_a_script_under_spark_submit_finds_its_jvm(process, here):
     spark_submit = spark_home() / "bin/spark-submit"
     result = process("--master", "local[3]", "script.py", program=[spark_submit], env=env)
     assert "True local[3]" in result.lines
+
+
+def test_the_bytes_that_a_stage_has_read(sc, tmp_path):
+    (tmp_path / "lines").write_text("line\n" * 20)
+    sc.setJobGroup("bytes read", "")
+    assert sc.textFile(str(tmp_path / "lines"), 1).count() == 20
+    internals.java_context(sc).sc().listenerBus().waitUntilEmpty()
+    (job,) = sc.statusTracker().getJobIdsForGroup("bytes read")
+    (stage,) = sc.statusTracker().getJobInfo(job).stageIds
+    assert internals.bytes_read_by_stage(sc, stage) == 100

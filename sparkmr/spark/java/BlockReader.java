@@ -15,6 +15,9 @@ import org.apache.hadoop.util.ReflectionUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.executor.InputMetrics;
+import org.apache.spark.util.AccumulatorMetadata;
+import org.apache.spark.util.LongAccumulator;
 import org.apache.spark.util.TaskCompletionListener;
 
 /**
@@ -35,8 +38,21 @@ public class BlockReader implements FlatMapFunction {
 
   public Iterator call(Object splits) {
     Blocks blocks = new Blocks(Confs.receive(properties), (byte[]) splits);
+    blocks.metrics = inputMetrics();
     TaskContext.get().addTaskCompletionListener(blocks);
     return blocks;
+  }
+
+  /**
+   * Returns the task's input metrics, with the name of the count of bytes put back. Spark sends a
+   * task its metrics without names, and in local mode it ignores a heartbeat's nameless metrics.
+   */
+  static InputMetrics inputMetrics() {
+    InputMetrics metrics = TaskContext.get().taskMetrics().inputMetrics();
+    LongAccumulator bytes = metrics._bytesRead();
+    scala.Option name = scala.Option.apply("internal.metrics.input.bytesRead");
+    bytes.metadata_$eq(new AccumulatorMetadata(bytes.id(), name, bytes.countFailedValues()));
+    return metrics;
   }
 
   /** The keys or the values of the block that is being filled. */
@@ -88,6 +104,9 @@ public class BlockReader implements FlatMapFunction {
     Object format, split;
     Sources.Source source;
     FileServer server;
+    /** Where Spark is told how many bytes the task has read, and how many of this split it knows of. */
+    InputMetrics metrics = new InputMetrics();
+    long bytesReported;
     int rank;
     final CompressionCodecFactory codecs;
     final boolean raw;
@@ -116,6 +135,7 @@ public class BlockReader implements FlatMapFunction {
     boolean open() throws Exception {
       if (splits.available() == 0) return false;
       rank = splits.readInt();
+      bytesReported = 0;
       split = ReflectionUtils.newInstance(conf.getClassByName(splits.readUTF()), conf);
       ((Writable) split).readFields(splits);
       if (format == null) format = format(conf);
@@ -141,6 +161,7 @@ public class BlockReader implements FlatMapFunction {
     String serve(Path file) throws IOException {
       if (server == null) {
         server = new FileServer(conf);
+        server.metrics = metrics;
         TaskContext.get().addTaskCompletionListener(server);
       }
       return server.add(file.toString());
@@ -184,6 +205,12 @@ public class BlockReader implements FlatMapFunction {
       }
     }
 
+    void reportBytes(float progress) throws Exception {
+      long bytes = (long) (SplitFacts.lengthOf(split) * (double) progress);
+      metrics.incBytesRead(bytes - bytesReported);
+      bytesReported = bytes;
+    }
+
     void fill() throws Exception {
       boolean more = true;
       long limit = conf.getLong("sparkmr.record.maxsize", 0);
@@ -197,6 +224,7 @@ public class BlockReader implements FlatMapFunction {
         }
       }
       if (!more) checkComplete();
+      if (server == null) reportBytes(more ? source.progress() : 1f);
       if (raw) values.kind = "raw";
       if (server != null) values.kind = "served";
       String kinds = keys.send(messages) + " " + values.send(messages);

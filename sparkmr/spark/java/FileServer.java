@@ -12,6 +12,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.TaskContext;
+import org.apache.spark.executor.InputMetrics;
 import org.apache.spark.util.TaskCompletionListener;
 
 /**
@@ -26,6 +27,8 @@ public class FileServer implements Runnable, Closeable, TaskCompletionListener {
   final ServerSocket listener;
   final String secret = UUID.randomUUID().toString();
   final List files = Collections.synchronizedList(new ArrayList());
+  /** Where the bytes that it serves are counted. In a task, these are the task's own. */
+  InputMetrics metrics = new InputMetrics();
 
   public FileServer(Configuration conf) throws IOException {
     this.conf = conf;
@@ -55,6 +58,10 @@ public class FileServer implements Runnable, Closeable, TaskCompletionListener {
     } catch (IOException closed) {
       return;
     }
+  }
+
+  synchronized void count(long bytes) {
+    metrics.incBytesRead(bytes);
   }
 
   public void close() throws IOException {
@@ -115,6 +122,7 @@ public class FileServer implements Runnable, Closeable, TaskCompletionListener {
           byte[] bytes = new byte[Math.min(requests.readInt(), MOST_BYTES)];
           file.readFully(start, bytes);
           answer(bytes, 1);
+          server.count(bytes.length);
         }
       } catch (Exception error) {
         answer(error.toString().getBytes(StandardCharsets.UTF_8), -1);

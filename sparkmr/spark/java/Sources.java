@@ -26,6 +26,11 @@ public class Sources {
 
     abstract boolean next() throws Exception;
 
+    /** How much of the split it has read, from 0 to 1. */
+    float progress() throws Exception {
+      return 0;
+    }
+
     /** Whether it read up to this byte of the file. Those that cannot tell say that they did. */
     boolean reached(long end) throws IOException {
       return true;
@@ -43,6 +48,8 @@ public class Sources {
 
   /** A Piece's bytes or a whole file's, decompressed, a megabyte to a record. */
   static class RawSource extends Source {
+    final FSDataInputStream file;
+    final FileSplit split;
     final InputStream in;
     final CompressionCodec codec;
     final byte[] buffer = new byte[1 << 20];
@@ -50,7 +57,8 @@ public class Sources {
 
     RawSource(FileSystem fs, FileSplit split, CompressionCodec codec) throws IOException {
       this.codec = codec;
-      FSDataInputStream file = fs.open(split.getPath());
+      this.split = split;
+      file = fs.open(split.getPath());
       if (codec != null && split.getStart() > 0) throw new IOException("it is compressed, and cannot be cut");
       if (codec == null && split instanceof Piece) {
         position = split.getStart();
@@ -68,6 +76,10 @@ public class Sources {
       ((Text) value).set(buffer, 0, size);
       position += size;
       return size > 0;
+    }
+
+    float progress() throws IOException {
+      return (float) (file.getPos() - split.getStart()) / Math.max(split.getLength(), 1L);
     }
 
     boolean reached(long end) {
@@ -104,6 +116,10 @@ public class Sources {
     boolean next() throws Exception {
       return reader.next(key, value);
     }
+
+    float progress() throws Exception {
+      return reader.getProgress();
+    }
   }
 
   /** Any RecordReader of the new API, org.apache.hadoop.mapreduce. */
@@ -120,6 +136,10 @@ public class Sources {
       key = reader.getCurrentKey();
       value = reader.getCurrentValue();
       return true;
+    }
+
+    float progress() throws Exception {
+      return reader.getProgress();
     }
   }
 

@@ -39,8 +39,12 @@ public class SplitFacts {
 
   /** The split's start and length. */
   public static String rangeOf(Object split) throws Exception {
-    if (split instanceof InputSplit) return startOf(split) + " " + ((InputSplit) split).getLength();
-    return startOf(split) + " " + ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
+    return startOf(split) + " " + lengthOf(split);
+  }
+
+  public static long lengthOf(Object split) throws Exception {
+    if (split instanceof InputSplit) return ((InputSplit) split).getLength();
+    return ((org.apache.hadoop.mapreduce.InputSplit) split).getLength();
   }
 
   public static long startOf(Object split) {

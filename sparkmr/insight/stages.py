@@ -1,0 +1,42 @@
+"""The finished tasks of a run, stage by stage."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sparkmr.core.results import TaskResult, of_stage
+from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.step_stages import stages_of
+from sparkmr.counters import FRAMEWORK
+from sparkmr.plan.watcher import FinishedTasks
+
+
+class FinishedStage(NamedTuple):
+    name: str
+    """What the progress bars call it, such as `map`, or `total reduce 2`."""
+    phase: str
+    """map, combine or reduce."""
+    step_plan: StepPlan
+    tasks: dict[int, TaskResult]
+    """The result of each finished task, by that task's partition."""
+
+    def records_in(self, task: TaskResult) -> int:
+        return task.counts[FRAMEWORK, f"{self.phase.capitalize()} input records"]
+
+    def records_out(self, task: TaskResult) -> int:
+        return task.counts[FRAMEWORK, f"{self.phase.capitalize()} output records"]
+
+
+def finished_stages(run: FinishedTasks) -> Iterator[FinishedStage]:
+    """Yield the stages that run the job's phases, in the order in which they run."""
+    for step_plan in (each for step in run.plan.steps_to_run for each in step.with_sides()):
+        for stage in stages_of(step_plan):
+            if stage.has_counters:
+                results = of_stage(run.results, step_plan.number, stage.name)
+                yield FinishedStage(
+                    name=f"{stage.name} {step_plan.number}"
+                    if len(run.plan.steps) > 1
+                    else stage.name,
+                    phase=stage.name.rpartition(" ")[2],
+                    step_plan=step_plan,
+                    tasks={partition: result for (_, _, partition), result in results.items()},
+                )
