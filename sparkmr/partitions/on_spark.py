@@ -191,16 +191,27 @@ class PartitionedTable(Destination):
         uris = [f"{self.uri}/{folder}" for folder in folders]
         if uri := overlap.first_inside(file_systems, uris, *self._inputs):
             raise UsageError(f"{_FLAG} would delete the input {uri.removeprefix('file:')}")
+        of_whole_table = self._listed_by_whole_table()
+        unfinished = {entry.digest for entry in self._journal.entries()}
         for folder, uri in zip(folders, uris):
             name = uri.removeprefix("file:")
             if not file_systems.is_folder(uri) or file_systems.resolve(uri) != uri:
                 raise UsageError(f"{_FLAG} will not replace {name}, which is a file or a link")
             for entry in self._foreign_files(uri):
-                if not self._kind.is_part(entry):
+                # On an object store, a kill can leave parts that the folder's list does not have.
+                is_left_by_kill = digest_of(folder) in unfinished and self._kind.is_part(entry)
+                if not is_left_by_kill and f"{folder}/{entry}" not in of_whole_table:
                     raise self.holds_foreign_file(_FLAG, name, entry)
             protection.check_inside(file_systems, uri)
             if folder in new:
                 protection.copy(file_systems, uri, f"{new_uri}/{folder}")
+
+    def _listed_by_whole_table(self) -> set[str]:
+        """Return the files of the job that wrote the whole table at once, if there was one."""
+        if not self._has(job_files.FILE_LIST):
+            return set()
+        read = self._file_systems.read
+        return job_files.listed([job_files.FILE_LIST], lambda name: read(f"{self.uri}/{name}"))
 
     def _begin(self, folders: list[str], own_entries: set[Entry], undo: ExitStack) -> None:
         """Make the table if it is absent, enter the folders in its journal, and take _SUCCESS."""

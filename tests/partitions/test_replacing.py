@@ -114,6 +114,7 @@ def with_flag(name, value):
         ({"file": ""}, with_flag("-output", "file"), "it is a file"),
         ({"table/_delta_log/0.json": ""}, REPLACING, "it is a Delta table"),
         ({"table/m=5/day=3/notes": ""}, REPLACING, "it holds notes"),
+        ({"table/m=5/day=3/part-00001.csv": ""}, REPLACING, "it holds part-00001.csv"),
         ({"table/m=5/day=4": ""}, REPLACING, "a file or a link"),
         ({}, [*REPLACING, "-input", "table"], "would delete the input"),
         ({}, [*REPLACING, "-map", "yield 1 / 0, 1"], "ZeroDivisionError"),
@@ -128,6 +129,13 @@ def test_a_job_that_is_refused_or_fails_changes_nothing(cli, table, here, files,
     result = cli(*given, *flags)
     assert result.code != 0 and message in result.err
     assert everything() == before
+
+
+def test_a_part_that_was_copied_into_a_replaced_folder_is_kept(cli, table, here):
+    assert cli(*days("new", 3), *REPLACING).code == 0
+    here({"table/m=5/day=3/part-00001.csv": "word\nmine\n"})
+    assert "it holds part-00001.csv" in cli(*days("newer", 3), *REPLACING).err
+    assert Path("table/m=5/day=3/part-00001.csv").read_text() == "word\nmine\n"
 
 
 def test_other_days_may_hold_anything_and_may_be_the_input(cli, table, here):
