@@ -9,6 +9,7 @@ SENSITIVE_KEYS = "hadoop.security.sensitive-config-keys"
 
 _SPARK_PATTERN = "spark.redaction.regex"
 _SHORTEST_SECRET = 4  # Hiding a shorter one would blot out other words.
+_LONGEST_CUT = 1000
 
 # These cover the defaults of both of those properties, and more.
 _SECRET_NAMES = (
@@ -46,6 +47,8 @@ class Secrets:
     >>> secrets = Secrets({"db.password": "hunter2", "db.url": "jdbc:x://db?user=ann&pwd=sesame"})
     >>> secrets.hide("hunter2 and sesame do not open ftp://ann:other@host")
     '*** and *** do not open ftp://ann:***@host'
+    >>> secrets.hide("a cut record: 'ann hunte...")
+    "a cut record: 'ann ***..."
     """
 
     def __init__(self, *layers: Mapping[str, str]) -> None:
@@ -64,6 +67,10 @@ class Secrets:
         """Return `text` with stars in place of each secret, and of the password in any URL."""
         for secret in self._texts:
             text = text.replace(secret, "***")
+        if "..." in text:  # A message shortens a long value, and so may cut a secret.
+            for secret in self._texts:
+                for length in reversed(range(_SHORTEST_SECRET, min(len(secret), _LONGEST_CUT))):
+                    text = text.replace(f"{secret[:length]}...", "***...")
         return _URL_PASSWORD.sub(r"\1***", text)
 
 

@@ -19,6 +19,7 @@ from sparkmr.errors import (
     first_values,
     is_disk_full,
     short_repr,
+    shorten,
 )
 
 _PACKAGE = os.path.dirname(__file__)
@@ -66,7 +67,7 @@ def group_error(error: BaseException, phase: str, key: Any, values: Iterable[Any
 def error_line(error: BaseException) -> str:
     """Return an exception's class and the start of its message, as one line."""
     text = traceback.format_exception_only(error)[-1].strip()
-    return text.split("\n")[0][:300]
+    return shorten(text.split("\n")[0], 300)
 
 
 def _describe(error: BaseException, phase: str | None) -> JobError:
