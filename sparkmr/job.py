@@ -17,7 +17,7 @@ from sparkmr.counters import Counters
 from sparkmr.errors import SparkmrError, UsageError
 from sparkmr.insight.bottleneck import ADVICE
 from sparkmr.insight.profile import print_profile
-from sparkmr.insight.report import reporting
+from sparkmr.insight.report import reporting, reporting_unread_settings
 from sparkmr.job_input import GivenInput, as_paths, read_input
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING
 from sparkmr.plan.job_plan import Plan
@@ -192,14 +192,18 @@ class Job:
 
     def _run_on_spark(self, method: Literal["run", "collect"], arguments: Conf) -> Outcome:
         """Plan and run the job. `arguments` are those of the method, by name."""
-        given = read_input(arguments["input"], method, "files or RDDs")
-        flags = _flags(given, arguments)
-        if method == "run" and flags.get(table.OUTPUT, "-") == "-":
-            raise UsageError("run writes a folder, not standard output", hint="write ./- for one")
         from sparkmr.spark.context import running_spark_properties
         from sparkmr.spark.run import run
 
-        settings = Settings(flags, spark_submit=running_spark_properties(), site=site_defaults())
+        report = as_paths([arguments["report"]], "report")[0] if arguments["report"] else None
+        with reporting_unread_settings(report):
+            given = read_input(arguments["input"], method, "files or RDDs")
+            flags = _flags(given, arguments)
+            if method == "run" and flags.get(table.OUTPUT, "-") == "-":
+                hint = "write ./- for one"
+                raise UsageError("run writes a folder, not standard output", hint=hint)
+            spark_properties = running_spark_properties()
+            settings = Settings(flags, spark_submit=spark_properties, site=site_defaults())
         try:
             with (
                 reporting(report_file(settings), settings.secrets.hide) as reported,
@@ -228,6 +232,8 @@ def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any]
     for name, setting in _SETTING_OF.items():
         if (value := arguments.get(name)) is None:
             continue
+        if setting.takes == "nothing" and isinstance(value, str):  # "false" would count as true.
+            raise UsageError(f"{name} is True or False, and not the text {value!r}")
         if setting.type is PATH_LIST:
             value = [as_paths(value, name)]
         elif setting in (table.OUTPUT, table.CHECKPOINT, table.REPORT):

@@ -40,6 +40,21 @@ def parse_flags(words: Sequence[str]) -> Flags:
     return flags
 
 
+def find_value(setting: Setting[str], words: Sequence[str]) -> str | None:
+    """Return one flag's value from a command line that may have mistakes elsewhere.
+
+    >>> find_value(table.REPORT, ["-mapp", "--report=r.json"])
+    'r.json'
+    """
+    for word, following in zip(words, [*words[1:], "--"]):
+        name, equals, value = word.partition("=")
+        if name in (f"-{setting.flag}", f"--{setting.flag}"):
+            if equals:
+                return value
+            return None if re.match("-.", following) else following
+    return None
+
+
 def parse_submit_options(words: Sequence[str]) -> SubmitOptions:
     """Read the options that matter to the plan. spark-submit itself judges all the others."""
     options = [click.Option([option]) for option in OPTIONS.values()]

@@ -11,7 +11,7 @@ from sparkmr import __version__
 from sparkmr.cli import streams
 from sparkmr.cli.exit_status import exit_status, run_and_exit
 from sparkmr.cli.file_shell import file_shell
-from sparkmr.cli.flags import parse_flags
+from sparkmr.cli.flags import find_value, parse_flags
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
 from sparkmr.cli.report import Report
 from sparkmr.conf_files import sandbox_home
@@ -77,7 +77,7 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
         case _:
             flag_words = words
 
-    flags = parse_flags(flag_words)
+    flags = _parse_or_report(flag_words)
     page = _page_asked_for(flags)
     if page or not (flags or job_reference):
         streams.require_open(sys.stdout)
@@ -88,6 +88,17 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
 
     run_job(flags, job_reference, submit_arguments, report)
     return 0
+
+
+def _parse_or_report(words: list[str]) -> Flags:
+    """Return the flags. If they cannot be read, a -report among them still gets its file."""
+    try:
+        return parse_flags(words)
+    except UsageError:
+        from sparkmr.insight.report import reporting_unread_settings
+
+        with reporting_unread_settings(find_value(table.REPORT, words)):
+            raise
 
 
 def _page_asked_for(flags: Flags) -> str | None:

@@ -16,7 +16,7 @@ from sparkmr.counters import Counters
 from sparkmr.errors import JobError, writing_to
 from sparkmr.insight.bottleneck import ADVICE
 from sparkmr.insight.profile import print_profile
-from sparkmr.insight.report import reporting
+from sparkmr.insight.report import reporting, reporting_unread_settings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.planner.shipped_files import libraries
@@ -36,12 +36,13 @@ def run_job(
     """Make the job and its plan, execute that, and print the outcome."""
     report.quiet = table.QUIET in flags
     report.verbose = table.VERBOSE in flags
-    from_submit = parse_submit_options(submit_arguments or ())
-    settings = Settings(
-        flags,
-        spark_submit=from_submit.properties,
-        site=site_defaults(from_submit.properties_file),
-    )
+    with reporting_unread_settings(flags.get(table.REPORT)):
+        from_submit = parse_submit_options(submit_arguments or ())
+        settings = Settings(
+            flags,
+            spark_submit=from_submit.properties,
+            site=site_defaults(from_submit.properties_file),
+        )
     report.hide_secrets = settings.secrets.hide
 
     with contextlib.ExitStack() as stack:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -65,14 +66,18 @@ def reporting(
         yield reported
         return
     began = time.monotonic()
-    is_stdout = file in ("-", "/dev/stdout", "/dev/fd/1")
-    if not is_stdout and os.path.isfile(file):  # After a kill, an earlier run's must not be there.
-        os.remove(os.path.realpath(file))
+    if not _is_stream(file) and os.path.exists(file):
+        if not _may_replace(file):
+            raise UsageError(
+                f"-report {file} would overwrite a file that is not a report",
+                hint="name another file, or delete that one",
+            )
+        os.remove(os.path.realpath(file))  # After a kill, an earlier run's must not be there.
 
     def write(error: SparkmrError | None) -> None:
         report = _report(reported.outcome, error, time.monotonic() - began)
         text = json.dumps(_without_secrets(report, hide_secrets), indent=2)
-        if is_stdout:
+        if file in ("-", "/dev/stdout", "/dev/fd/1"):
             to_stdout(text)
         else:
             _write_whole(file, text + "\n")
@@ -84,6 +89,34 @@ def reporting(
             write(_as_sparkmr_error(error))
         raise
     write(None)
+
+
+@contextlib.contextmanager
+def reporting_unread_settings(file: str | None) -> Iterator[None]:
+    """Write a report if the block, which reads a job's settings, finds a mistake in them.
+
+    The secrets are not known yet, so that report leaves the mistake's own words out.
+    """
+    try:
+        yield
+    except UsageError:
+        with contextlib.suppress(UsageError), reporting(file or None, hide_secrets=str):
+            raise UsageError("the flags or the properties cannot be read") from None
+        raise
+
+
+def _is_stream(file: str) -> bool:
+    """Tell whether a name is that of a pipe, a device or one of the process's open files."""
+    if re.fullmatch(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+", file):
+        return True
+    return os.path.exists(file) and not os.path.isfile(file)
+
+
+def _may_replace(file: str) -> bool:
+    """Tell whether a file is empty, or is an earlier report."""
+    with open(file, "rb") as stream:
+        start = stream.read(100)
+    return not start or re.match(rb'\s*\{\s*"status":\s*"(succeeded|failed)"', start) is not None
 
 
 def _as_sparkmr_error(error: BaseException) -> SparkmrError:
@@ -131,10 +164,10 @@ def _without_secrets(report: dict[str, Any], hide: Callable[[str], str]) -> dict
 
 
 def _write_whole(file: str, text: str) -> None:
-    """Write a file so that no reader sees a part of it. A pipe or a device is written as it is."""
+    """Write a file so that no reader sees a part of it. A stream is added to."""
     target = os.path.realpath(file)
-    draft = file if os.path.exists(file) else f"{target}{temporary_name()}"
-    with writing_to(file), open(draft, "w") as stream:
+    draft = file if _is_stream(file) else f"{target}{temporary_name()}"
+    with writing_to(file), open(draft, "a") as stream:
         stream.write(text)
     if draft != file:
         os.replace(draft, target)

@@ -37,9 +37,32 @@ def with_watchers(plan: Plan, settings: Settings) -> Plan:
 
 def report_file(settings: Settings) -> str | None:
     """Return the file for -report. A job that cannot be planned needs its report too."""
+    if not settings.is_given(table.REPORT):
+        return None
     if settings.is_given(table.PREVIEW) or settings[table.EXPLAIN]:
         return None
-    return _file_to_write(table.REPORT, settings)
+    file = _file_to_write(table.REPORT, settings)
+    if not file:
+        raise UsageError("-report needs the name of a file")
+    if file != "-":
+        _check_place_of_report(file, settings)
+    return file
+
+
+def _check_place_of_report(file: str, settings: Settings) -> None:
+    """Raise UsageError if the report would be in the way, or would later be read as data."""
+    place = Path(file).resolve()
+    output = paths.local_path(settings.get(table.OUTPUT) or "")
+    counters = settings.get(table.COUNTERS)
+    problem = None
+    if _is_input(file, settings):
+        problem = "lies in an input folder"
+    elif output and Path(output).resolve() in _places_that_show(file):
+        problem = "is the output, or lies in it"
+    elif counters and Path(counters).resolve() == place and not file.startswith("/dev/"):
+        problem = "is also the file for -counters"
+    if problem:
+        raise UsageError(f"-report {file} {problem}", hint="write the report somewhere else")
 
 
 def _file_to_write(setting: Setting[str], settings: Settings) -> str | None:
@@ -59,11 +82,15 @@ def _file_to_write(setting: Setting[str], settings: Settings) -> str | None:
     return file
 
 
+def _places_that_show(file: str) -> list[Path]:
+    """Return a file and the folders above it. A reader of a folder skips a hidden file."""
+    place = Path(file).resolve()
+    return [place] if paths.is_hidden(file) else [place, *place.parents]
+
+
 def _is_input(file: str, settings: Settings) -> bool:
     """Tell whether the job's inputs name this local file, or a folder that has it."""
-    places = [Path(file).resolve()]
-    if not paths.is_hidden(file):
-        places += places[0].parents
+    places = list(filter(Path.exists, _places_that_show(file)))
     matches = []
     for given in input_paths(settings):
         with contextlib.suppress(UsageError):  # Planning the input reports a missing one.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sparkmr import Job, JobError, Step
+from sparkmr import Job, JobError, Step, UsageError
 from sparkmr.insight.report import reporting
 
 WORDS = ["-input", "in", "-map", "for word in value.split(): yield word, 1"]
@@ -108,6 +108,58 @@ def test_an_input_is_kept_however_it_is_named(offline, words, flag, input):
     result = offline("-input", input, flag, "in/a")
     assert "would overwrite an input" in result.err
     assert Path("in/a").read_text() == "hot hot a\nhot b\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-files", "notes", "-report", "notes"], "not a report"),
+        (["-input", "notes,absent", "-report", "notes"], "not a report"),
+        (["-numReduceTasks", "x", "-report", "notes"], "-numReduceTasks"),
+        (["-report", "in/run.json"], "lies in an input folder"),
+        (["-output", "out", "-report", "out"], "is the output"),
+        (["-output", "table", "-overwrite", "-report", "table/run.json"], "lies in it"),
+        (["-counters", "r.json", "-report", "r.json"], "also the file for -counters"),
+        (["-report", ""], "needs the name of a file"),
+    ],
+)
+def test_a_report_does_no_harm(offline, words, here, flags, message):
+    folder = here({"notes": "mine", "table/_SUCCESS": ""})
+    before = sorted(folder.rglob("*"))
+    result = offline("-input", "in", *flags)
+    assert result.code == 2
+    assert message in result.err
+    assert (sorted(folder.rglob("*")), Path("notes").read_text()) == (before, "mine")
+
+
+def test_an_open_log_is_added_to(offline, words):
+    Path("log").write_text("yesterday\n")
+    with open("log", "a") as log:
+        assert offline("-input", "absent", "-report", f"/dev/fd/{log.fileno()}").code == 2
+    first, text = Path("log").read_text().split("\n", 1)
+    assert (first, json.loads(text)["status"]) == ("yesterday", "failed")
+
+
+@pytest.mark.parametrize("flags", [["-compress", "xz"], ["-conf", "absent.xml"], ["-mapp"]])
+def test_flags_that_cannot_be_read_leave_no_earlier_success(offline, words, flags):
+    Path("r.json").write_text('{"status": "succeeded"}')
+    assert offline("-input", "in", *flags, "-report", "r.json").code == 2
+    assert (report()["status"], report()["error"]["kind"]) == ("failed", "usage")
+
+
+def test_arguments_that_cannot_be_read_leave_no_earlier_success(words):
+    Path("r.json").write_text('{"status": "succeeded"}')
+    with pytest.raises(UsageError, match="overwrite is True or False"):
+        Job(Step(reduce="count")).run("in", "out", overwrite="false", report="r.json")
+    assert report()["status"] == "failed"
+
+
+def test_a_secret_that_the_message_cuts_short(cli, words):
+    secret = "0123456789abcdefghij" * 4
+    flags = ["-D", f"db.password={secret}", "-map", "yield 1, context.conf['db.password']"]
+    assert cli("-input", "in", *flags, "-reduce", "yield 1, 1 / 0", "-report", "r.json").code == 1
+    assert report()["error"]["values"].startswith("'***...")
+    assert secret[:8] not in Path("r.json").read_text()
 
 
 def test_an_earlier_report_goes_at_once_and_an_interrupt_is_a_failure(here):
