@@ -55,7 +55,7 @@ TABLE = pa.table({name: array for name, (array, _) in COLUMNS.items()})
 
 def read(path, name):
     """The rows of a local file, with no JVM. A bad record is its message."""
-    input_format = Columnar(name=name).with_files(FilesOnDisk([str(path)]))
+    input_format = Columnar(name=name).with_files(FilesOnDisk([str(path)], [str(path)]))
     rows = []
     for block in input_format.records(None, open_file(str(path)), Warnings()):
         rows += [row for _, row in block.records]

@@ -272,7 +272,7 @@ def test_a_commands_text_takes_the_declared_types(cli, here):
         (["-outputformat", "json"], "give text, csv, jsonl"),
         (["-outputformat", "orc"], "standard output is plain text"),
         (["-outputColumns", "a,b"], "needs -outputformat"),
-        (["-outputformat=orc", "-output=o", "-Dmapred.output.compress=true"], "spark.sql.orc"),
+        (["-outputformat=orc", "-output=o", "-Dmapred.output.compress=true"], "-compress NAME"),
         (["-outputformat=csv", "-Dmapred.textoutputformat.separator=;"], "not for csv"),
     ],
 )
