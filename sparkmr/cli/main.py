@@ -1,5 +1,6 @@
 """The `sparkmr` command, which chooses what to do by its first word."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,8 @@ from sparkmr.settings import table
 from sparkmr.settings.precedence import Flags
 from sparkmr.spark.launch.hadoop_tools import hadoop_version
 from sparkmr.spark.launch.kept import lending
+
+_COMPLETE = "_SPARKMR_COMPLETE"  # click's name for the variable by which a shell asks for words.
 
 
 def main(
@@ -42,6 +45,11 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
 
     `submit_arguments` are the options for spark-submit, if spark-submit.sh is the caller.
     """
+    if instruction := os.environ.get(_COMPLETE):
+        from sparkmr.cli.completion import complete
+
+        return complete(_COMPLETE, instruction)
+
     job_reference = None
     match words:
         case ["version" | "-version" | "--version", *_]:

@@ -1,6 +1,6 @@
 """Choose the input's Format, and give it its options.
 
-To add a format, write its file in formats/, and give it a line in _BY_NAME here. A Java
+To add a format, write its file in formats/, and give it a line in INPUT_FORMATS here. A Java
 InputFormat needs nothing: users give its full name.
 """
 
@@ -31,7 +31,7 @@ def _java_format(java_class: str) -> JavaFormat:
     return JavaFormat(name=short_name(java_class), java_class=java_class)
 
 
-_BY_NAME: dict[str, Format] = {
+INPUT_FORMATS: dict[str, Format] = {
     "text": Text(),
     "csv": Csv(),
     "tsv": Csv(name="tsv", layout=Layout(is_tsv=True)),
@@ -119,7 +119,7 @@ def _is_decoded_here(input_format: Format) -> bool:
 
 def _named_format(name: str | None, settings: Settings) -> Format:
     name = name or "text"
-    for known_name, known in (_BY_NAME | _BY_OTHER_NAME).items():
+    for known_name, known in (INPUT_FORMATS | _BY_OTHER_NAME).items():
         if known_name.lower() == short_name(name).lower():
             return known
     if name.startswith("org.apache.hadoop.streaming."):
@@ -128,7 +128,7 @@ def _named_format(name: str | None, settings: Settings) -> Format:
             hint="name the files' format: text, SequenceFileInputFormat, or -inputreader for XML",
         )
     if "." not in name and not has_jars(settings):
-        hint = f"give {', '.join(_BY_NAME)}, or the full name of a Java class"
+        hint = f"give {', '.join(INPUT_FORMATS)}, or the full name of a Java class"
         raise UsageError(f"there is no input format {name}", hint=textwrap.fill(hint, 80))
     return _java_format(name.strip())
 

@@ -25,7 +25,7 @@ from sparkmr.stock.parser import parse_aggregation
 
 TEXT_FORMAT_CLASS = "org.apache.hadoop.mapred.TextOutputFormat"
 
-_TABLES: dict[str, type[TableOutput]] = {
+TABLE_FORMATS: dict[str, type[TableOutput]] = {
     "csv": CsvOutput,
     "jsonl": JsonLinesOutput,
     "parquet": ColumnarOutput,
@@ -62,7 +62,7 @@ def choose_output(
 
 
 def writes_table(settings: Settings) -> bool:
-    return settings[table.OUTPUT_FORMAT].lower() in _TABLES
+    return settings[table.OUTPUT_FORMAT].lower() in TABLE_FORMATS
 
 
 def _in_partitions(output: Output, columns: tuple[str, ...], settings: Settings) -> ColumnFolders:
@@ -96,7 +96,7 @@ def _table(settings: Settings, value_names: tuple[str, ...], converts: bool) -> 
     """Return the table that -outputformat names, or None if it names another kind of format."""
     name = settings[table.OUTPUT_FORMAT].lower()
     columns = settings.get(table.OUTPUT_COLUMNS)
-    if table_class := _TABLES.get(name):
+    if table_class := TABLE_FORMATS.get(name):
         named, has_star = split_off_star(columns or "")
         rules = RowRules(parse_columns(named), has_star, converts, value_names)
         output = table_class(name=name, rules=rules)

@@ -121,10 +121,13 @@ def _codec_name(text: str) -> str:
     return text
 
 
+COMPRESSION_NAMES = ("gzip", "bzip2", "zstd", "snappy", "lz4", "none")
+
+
 def _compression(text: str) -> str:
     name = text.strip().lower().removeprefix(".")
     name = {"gz": "gzip", "bz2": "bzip2", "zst": "zstd"}.get(name, name)
-    if name not in ("gzip", "bzip2", "zstd", "snappy", "lz4", "none"):
+    if name not in COMPRESSION_NAMES:
         raise ValueError
     return name
 

@@ -20,7 +20,7 @@ class Numbers(RecordPerLine):
 
 @pytest.fixture(autouse=True)
 def _named(monkeypatch):
-    monkeypatch.setitem(input_formats._BY_NAME, "numbers", Numbers())  # noqa: SLF001
+    monkeypatch.setitem(input_formats.INPUT_FORMATS, "numbers", Numbers())
 
 
 def test_blank_lines_and_the_boms_of_joined_files_are_no_records(offline, here):
