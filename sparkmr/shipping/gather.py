@@ -8,6 +8,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from sparkmr.errors import UsageError
@@ -95,12 +96,15 @@ def _add_unshipped(bundle: Bundle, paths: dict[str, str], shipped_names: set[str
         for name, path in paths.items()
         if not any(f"{name}/".startswith(f"{shipped}/") for shipped in shipped_names)
     }
-    copies = {name: _copy(path, bundle.root) for name, path in paths.items()}
+    copies = {}
+    for name, path in paths.items():
+        with suppress(FileNotFoundError):  # Another program may have deleted it since the listing.
+            copies[name] = _copy(path, bundle.root)
     return replace(
         bundle,
         files={**bundle.files, **copies},
-        unshipped=frozenset(paths),
-        not_executable=frozenset(name for name in paths if not os.access(paths[name], os.X_OK)),
+        unshipped=frozenset(copies),
+        not_executable=frozenset(name for name in copies if not os.access(paths[name], os.X_OK)),
     )
 
 

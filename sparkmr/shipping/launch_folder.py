@@ -7,6 +7,7 @@ them copies of what is small. The rest is absent, as all of it is on a cluster.
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 _MAX_FILE_SIZE = 1 << 20
@@ -32,10 +33,11 @@ def launch_folder_files(inputs: Iterable[str]) -> dict[str, str]:
     chosen = {}
     budget = _MAX_TOTAL_SIZE
     for path in candidates:
-        size = os.path.getsize(path)
-        if size <= min(budget, _MAX_FILE_SIZE):
-            chosen[path] = os.path.abspath(path)
-            budget -= size + _COST_OF_A_FILE
+        with suppress(FileNotFoundError):  # Another program may be at work in the folder.
+            size = os.path.getsize(path)
+            if size <= min(budget, _MAX_FILE_SIZE):
+                chosen[path] = os.path.abspath(path)
+                budget -= size + _COST_OF_A_FILE
     return chosen
 
 
@@ -56,5 +58,6 @@ def _files_in(path: str) -> list[str]:
 def _walk(path: str) -> Iterator[str]:
     yield path
     if os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK):
-        for name in os.listdir(path):
-            yield from _walk(os.path.join(path, name))
+        with suppress(FileNotFoundError):
+            for name in os.listdir(path):
+                yield from _walk(os.path.join(path, name))

@@ -74,6 +74,21 @@ def test_libraries_are_importable_only_for_a_while(here, bundle_of):
     assert [Path(jar).name for jar in bundle.jars()] == ["own.jar"]
 
 
+@pytest.mark.parametrize(("module", "function"), [(os.path, "getsize"), (shutil, "copyfile")])
+def test_a_file_that_is_deleted_meanwhile_is_left_out(
+    here, bundle_of, monkeypatch, module, function
+):
+    folder = here({"draft": "goes", "table": "stays"})
+    real = getattr(module, function)
+
+    def after_another_program(*arguments):
+        (folder / "draft").unlink(missing_ok=True)
+        return real(*arguments)
+
+    monkeypatch.setattr(module, function, after_another_program)
+    assert working_files(bundle_of("-mapper", "cat", tasks_are_local=True)) == {"table": "stays"}
+
+
 def test_remote_files_are_added_once_they_are_downloaded(here, tmp_path):
     here()
     manifest = plan_of("-files", "hdfs:///big#table", source="lines").manifest
