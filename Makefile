@@ -21,7 +21,7 @@ environments: .venv/dev .venv-oldest/installed $(PYTHONS:%=build/python-%/instal
 demo: .venv/installed
 	$(BIN)/sparkmr -input jobs/samples/books \
 	  -map 'for word in value.split(): yield word, 1' -reduce sum | sort -k2,2nr | sed -n 1,5p
-	$(BIN)/sparkmr run air-quality -input jobs/samples/air | sed -n 1,7p
+	$(BIN)/sparkmr run air-quality -input jobs/samples/air | grep -E 'StationID|Made-up.*01/202'
 
 test: lint
 	$(PYTEST) -q -m 'not cluster' --numprocesses auto --maxprocesses 4 --dist loadfile
