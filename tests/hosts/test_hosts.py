@@ -289,20 +289,26 @@ def test_executors_that_cannot_reach_the_drivers_disk(hosts, here, unreachable):
     assert os.listdir() == ["input"] and hosts.fs("-test", "-e", "never").code == 1
 
 
-def test_a_standalone_master(hosts):
+def test_a_standalone_master(hosts, tmp_path):
     """It has no file system of its own, and its workers are told which Python to run."""
     spark_class = ["env", f"SPARK_HOME={SITE}/spark", "SPARK_SCALA_VERSION=2.13", "bash"]
     spark_class.append(f"{SITE}/spark/bin/spark-class")
     url = f"spark://{MASTER}:7077"
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-    daemons = [
-        subprocess.Popen([*hosts.hosts[host].launcher, *spark_class, *words], **quiet)
-        for host, words in [
-            (MASTER, ["org.apache.spark.deploy.master.Master"]),
-            (WORKERS[0], ["org.apache.spark.deploy.worker.Worker", "-d", f"{SITE}/work", url]),
-        ]
-    ]
+    daemons = []
+
+    def start(host, words, ready):
+        """Start a daemon, and wait until its log has the words that show it to be ready."""
+        log = tmp_path / f"{host}.log"
+        with open(log, "wb") as stream:
+            command = [*hosts.hosts[host].launcher, *spark_class, *words]
+            daemon = subprocess.Popen(command, stdout=stream, stderr=stream, start_new_session=True)
+        daemons.append(daemon)
+        wait_for(lambda: ready in log.read_text(), daemon)
+
     try:
+        start(MASTER, ["org.apache.spark.deploy.master.Master"], ready="New state: ALIVE")
+        worker = ["org.apache.spark.deploy.worker.Worker", "-d", f"{SITE}/work", url]
+        start(WORKERS[0], worker, ready="Successfully registered with master")
         job = ["sparkmr", "-master", url, "-D", f"spark.driver.host={EDGE}", "-reduce", "max"]
         job += ["-input", f"hdfs://{MASTER}:8020/user/analyst/books", "-map", "yield sys.prefix, 1"]
         assert hosts.run(*job).lines == [f"{SITE}/python\t1"]
