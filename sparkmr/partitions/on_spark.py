@@ -187,6 +187,8 @@ class PartitionedTable(Destination):
 
     def _check_replaceable(self, folders: list[str], new_uri: str, new: Collection[str]) -> None:
         """Raise UsageError unless the old folders may go. Give the new ones their protection."""
+        if not folders:  # The whole table's list, which is read below, grows with the table.
+            return
         file_systems = self._file_systems
         uris = [f"{self.uri}/{folder}" for folder in folders]
         if uri := overlap.first_inside(file_systems, uris, *self._inputs):

@@ -28,8 +28,6 @@ def first_inside(
 
     `files` are known not to be folders, which saves a request to the file system for each.
     """
-    if not folders:
-        return None
     uri_names, file_names = _names(file_systems, uris), _names(file_systems, files)
     all_names = {**uri_names, **file_names}
     wanted = {folder.rstrip("/") for folder in folders}
