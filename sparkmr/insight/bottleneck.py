@@ -48,7 +48,7 @@ def _advice(stage: FinishedStage, run: FinishedTasks) -> str | None:
 
 def _on_large_key(stage: FinishedStage, slowest: int) -> str | None:
     records, key = max(stage.tasks[slowest].findings.get(LARGEST_KEYS, ()), default=(0, ""))
-    share = records / max(sum(map(stage.records_in, stage.tasks.values())), 1)
+    share = records / max(stage.all_records_in(), 1)
     if share < _LARGE_KEY:
         return None
     remedy = "add a second part to that key, to share it out"
@@ -71,7 +71,7 @@ def _on_lone_reducer(stage: FinishedStage) -> str | None:
 
 def _on_long_reader(stage: FinishedStage, slowest: int, run: FinishedTasks) -> str | None:
     listing = run.listing
-    records = sum(map(stage.records_in, stage.tasks.values()))
+    records = stage.all_records_in()
     share = stage.records_in(stage.tasks[slowest]) / max(records, 1)
     splits = listing.map_tasks[slowest] if slowest < len(listing.map_tasks) else []
     if share < _MOST_OF_THE_INPUT or not listing.size or not splits:

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from sparkmr.errors import JobError, SparkmrError, UsageError, writing_to
@@ -36,17 +37,14 @@ class TaskFigures:
                 for partition, task in stage.tasks.items()
             ]
             stages.append({"name": stage.name, "step": stage.step_plan.number, "tasks": tasks})
-            total = sum(map(stage.records_in, stage.tasks.values()))
+            total = stage.all_records_in()
             keys += [
-                (
-                    records,
-                    {"key": key, "records": records, "share": records / total, "stage": stage.name},
-                )
+                {"key": key, "records": records, "share": records / total, "stage": stage.name}
                 for task in stage.tasks.values()
                 for records, key in task.findings.get(LARGEST_KEYS, ())
             ]
-        keys.sort(key=lambda each: -each[0])
-        return {"stages": stages, "largest_keys": [each for _, each in keys[:KEYS_REPORTED]]}
+        keys.sort(key=itemgetter("records"), reverse=True)
+        return {"stages": stages, "largest_keys": keys[:KEYS_REPORTED]}
 
 
 @dataclass

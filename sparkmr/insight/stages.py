@@ -22,6 +22,9 @@ class FinishedStage(NamedTuple):
     def records_in(self, task: TaskResult) -> int:
         return task.counts[FRAMEWORK, f"{self.phase.capitalize()} input records"]
 
+    def all_records_in(self) -> int:
+        return sum(map(self.records_in, self.tasks.values()))
+
     def records_out(self, task: TaskResult) -> int:
         return task.counts[FRAMEWORK, f"{self.phase.capitalize()} output records"]
 
