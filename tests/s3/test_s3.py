@@ -11,6 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from tests.conftest import SPARKMR
+from tests.sockets import LOOPBACK, sockets
 
 WORDS = "-map", "for word in value.split(): yield word, 1", "-reduce", "sum"
 COUNTS = b"jam\t1\ntea\t2\n"
@@ -59,14 +60,8 @@ def copies_of_parts(store):
 
 
 def test_the_server_listens_on_loopback_alone(store):
-    sockets = {os.readlink(link) for link in Path(f"/proc/{store.server_pid}/fd").iterdir()}
-    lines = [
-        line
-        for kind in ("tcp", "tcp6", "udp", "udp6")
-        for line in Path(f"/proc/net/{kind}").read_text().splitlines()
-    ]
-    own = [cells for cells in map(str.split, lines) if f"socket:[{cells[9]}]" in sockets]
-    assert own and all(cells[1].partition(":")[0].endswith("0100007F") for cells in own)
+    own = sockets([store.server_pid], ["tcp", "tcp6", "udp", "udp6"])
+    assert own and all(address.endswith(LOOPBACK) for address, _ in own)
 
 
 def test_text_in_and_out_and_overwrite(store, process):

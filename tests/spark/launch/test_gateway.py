@@ -16,6 +16,7 @@ import pytest
 from sparkmr.spark.launch import cache
 from sparkmr.spark.launch.kept import lending
 from tests.conftest import COPY, ROOT, SPARKMR
+from tests.sockets import LOOPBACK, listeners
 
 SPLIT_SIZE = "spark.hadoop.mapreduce.input.fileinputformat.split.maxsize"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -38,19 +39,6 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
-
-
-def listeners(pids):
-    sockets = set()
-    for pid in pids:
-        for link in Path(f"/proc/{pid}/fd").iterdir():
-            sockets |= set(re.findall(r"socket:\[(\d+)", os.path.realpath(link)))
-    rows = [
-        row.split()
-        for name in ("tcp", "tcp6")
-        for row in Path("/proc/net", name).read_text().splitlines()
-    ]
-    return [row[1].partition(":")[0] for row in rows if row[3] == "0A" and row[9] in sockets]
 
 
 @linux
@@ -80,7 +68,7 @@ def test_a_stopped_job_was_on_loopback_and_leaves_nothing(
         addresses = listeners(marked(mark))
         job.send_signal(stop)
         said = job.communicate()[1]
-    assert addresses and all(address.endswith("0100007F") for address in addresses)
+    assert addresses and all(address.endswith(LOOPBACK) for address in addresses)
     assert job.returncode == status
     assert said == (b"" if stop == signal.SIGKILL else b"sparkmr: interrupted\n")
     wait_for(lambda: not marked(mark))

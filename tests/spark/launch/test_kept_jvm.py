@@ -15,7 +15,8 @@ import pytest
 from sparkmr.spark.launch import cache
 from sparkmr.spark.launch.kept import lending, needs
 from tests.conftest import COPY, SPARKMR, plan_of
-from tests.spark.launch.test_gateway import linux, listeners, unshared, wait_for
+from tests.sockets import LOOPBACK, listeners
+from tests.spark.launch.test_gateway import linux, unshared, wait_for
 
 JOB = ["-input", "text", *COPY]
 NOTICE = f"sparkmr: {lending.NOTICE}\n"
@@ -119,7 +120,7 @@ def test_only_its_owner_can_reach_it(kept):
     for path in (cache.folder(), address_file(), Path(idle()["folder"])):
         assert path.stat().st_mode & 0o077 == 0
     addresses = listeners([kept])
-    assert addresses and all(address.endswith("0100007F") for address in addresses)
+    assert addresses and all(address.endswith(LOOPBACK) for address in addresses)
     with socket.create_connection(("127.0.0.1", idle()["port"])) as without_secret:
         without_secret.sendall(b"c\nz:java.lang.System\nnanoTime\ne\n")
         assert b"Authentication error" in without_secret.recv(1000)
