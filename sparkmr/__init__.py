@@ -3,7 +3,8 @@
 import importlib
 import os
 
-# On YARN this package is in ./sparkmr.zip, and a task imports more of it from another folder.
+# On YARN this package is in ./sparkmr.zip. The path is made absolute, because a task imports
+# further modules after it has changed its working folder.
 __path__[:] = map(os.path.abspath, __path__)
 
 __version__ = "0.2.0"

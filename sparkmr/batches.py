@@ -28,7 +28,7 @@ _HAS_STATE = (
 
 @dataclass(frozen=True)
 class BatchMapper(Mapper):
-    """Wraps a Python mapper, which still decides what becomes of a record that fails."""
+    """Calls a Python mapper with batches. The inner mapper still handles a record that fails."""
 
     inner: Mapper
     size: int
@@ -70,7 +70,7 @@ class _BatchRun(MapRun):
         return self._inner.with_side_files(blocks)
 
     def _map_batch(self, batch: PairBlock) -> None:
-        """Map a batch in one call or, if that fails and is undone, a record at a time."""
+        """Map a batch in one call. If the call fails and is undone, map a record at a time."""
         failure = self._try_together(batch) if batch.records else None
         if failure is None:  # Only the record that could not be parsed is left, if there is one.
             self._inner.map_block(self._map_alone, replace(batch, records=[], texts=None))
@@ -87,7 +87,7 @@ class _BatchRun(MapRun):
     def _try_together(self, batch: PairBlock) -> Exception | None:
         keys = [key for key, _ in batch.records]
         values = [value for _, value in batch.records]
-        if self._inner.can_undo:  # A second try must not see what the first did to the values.
+        if self._inner.can_undo:  # A second try must not see what the first try did to the values.
             values = [snapshot(value)[0] for value in values]
         try:
             return self._inner.try_or_undo(partial(self._inner.call, keys, values))

@@ -41,7 +41,7 @@ class Column(NamedTuple):
         return [self.data[end - size - 1 : end - 1] for size, end in zip(sizes, ends)]
 
     def raw_items(self) -> list[bytes]:
-        """Return the bytes of each item. For a BytesWritable, those are not its text."""
+        """Return the bytes of each item. A BytesWritable gives its content, and not its text."""
         return list(self.as_objects()) if self.kind == _BYTES else self.as_bytes()
 
     def as_lines(self) -> bytes:
@@ -76,7 +76,7 @@ class TextBlock:
     skipped_lines: int = 0
     """How many lines were left out for being too long."""
     lacks_line_end: bool = False
-    """Whether its last record is a file's last line and has no line end, as after a cut."""
+    """Whether the last record is a file's last line and has no line end, as in a cut-off file."""
     had_bom: bool = False
     """Whether Hadoop took UTF-8's BOM off the file's first line."""
 
@@ -97,7 +97,7 @@ class RawBlock:
 
 @dataclass
 class FileBlock:
-    """A split whose format reads for itself, from any place in the split's file."""
+    """A split that its format reads directly, from any position in the split's file."""
 
     split: Split
     open: Callable[[], BinaryIO]
@@ -111,10 +111,12 @@ def served(split: Split, address: Address) -> FileBlock:
 def from_jvm(
     messages: Iterable[bytes], pieces: Mapping[int, object], source: int, first_rank: int
 ) -> Iterator[TextBlock | RawBlock | FileBlock]:
-    """Yield the blocks that BlockReader.java sent. Each is a header, then two for each column.
+    """Yield the blocks that BlockReader.java sent.
 
-    `pieces` has the `Split.piece` of those splits that have one, by their ranks. The splits are of
-    this `source`, and those of the sources before it have the ranks below `first_rank`.
+    A block is five messages: a header, and then the sizes and the data of each column.
+
+    `pieces` maps a split's rank to its `Split.piece`. `source` is the index of the splits' source.
+    Java counts ranks within one source, so `first_rank` is added to each rank.
     """
     messages = iter(messages)
     for header in messages:
@@ -149,6 +151,6 @@ def for_subfolder(name: str, block: bytes) -> bytes:
 
 
 def split_subfolder(block: bytes) -> tuple[str, bytes]:
-    """Return what `for_subfolder` was given."""
+    """Return the subfolder's name and the data of a block that `for_subfolder` made."""
     name, _, data = block.partition(b"\0")
     return decode(name), data

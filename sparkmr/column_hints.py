@@ -8,7 +8,7 @@ from sparkmr.errors import shorten
 
 
 def column_hint(error: BaseException, record: object, *, is_row: bool) -> str | None:
-    """Return the hint, if there is one. A table's row has all of the table's columns."""
+    """Return a hint that names the nearest column, or all columns of a table's row, or None."""
     if column := nearest_column(error, record):
         return f"did you mean the column {column!r}?"
     if is_row and type(error) is KeyError and isinstance(record, dict):
@@ -17,7 +17,7 @@ def column_hint(error: BaseException, record: object, *, is_row: bool) -> str | 
 
 
 def nearest_column(error: BaseException, record: object) -> str | None:
-    """Return the record's name that a KeyError's key is likely to be a misspelling of.
+    """Return the record's column whose name is nearest to a KeyError's key, if any is near.
 
     >>> nearest_column(KeyError("Twon"), {"town": "Ayr", "n": "1"})
     'town'

@@ -71,14 +71,14 @@ def _count_records(step_plan: StepPlan, partitions: list[Partition]) -> int:
 
 
 def _trials(step_plan: StepPlan, record_count: int) -> list[tuple[str, StepPlan]]:
-    """Return the ways to run the combiner, each with its description. The first is the standard."""
+    """Return each way to run the combiner, with a description. The first way is the reference."""
     shuffle, combiner = step_plan.shuffle, step_plan.combiner
     assert shuffle and combiner
-    # A small buffer makes the combiner see a key's values a few at a time. It must not be too
-    # small for a command, which is started once for each full buffer.
+    # A small buffer makes the combiner see a key's values a few at a time. A command needs a larger
+    # buffer, because the command is started once for each full buffer.
     small = max(400, 50 * record_count) if combiner.kind == "command" else 400
     three_times = shuffle.with_combiner(replace(combiner, rounds=3))
-    # On a cluster, it may get its own outputs for a key together, in a combine task.
+    # On a cluster, a combine task may give the combiner all of its own outputs for a key.
     cores = shuffle.reducers + 1
     load = Load(cores=cores, map_tasks=cores, auto_reducers=cores, size=1 << 40, task_size=0)
     on_a_cluster = shuffle.fitted_to(load)
@@ -100,6 +100,6 @@ def _nearly_equal(one: Any, other: Any) -> bool:
     if isinstance(one, float) and isinstance(other, float):
         both_nan = math.isnan(one) and math.isnan(other)
         return both_nan or math.isclose(one, other, abs_tol=1e-12)
-    if one is not None and one.__class__.__eq__ is object.__eq__:  # It compares by identity.
+    if one is not None and one.__class__.__eq__ is object.__eq__:  # The class compares by identity.
         return to_text(one) == to_text(other)
     return bool(one == other)

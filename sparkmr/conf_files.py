@@ -1,7 +1,7 @@
-"""Where configuration is found: in our own conf/, and at the site.
+"""Find configuration files: in sparkmr's own conf/, and at the site.
 
-The site is the Hadoop and the Spark that an administrator has set up on this machine, if any. A
-sandbox stands in for such a Hadoop.
+The site is the Hadoop and Spark installation that an administrator has set up on this machine, if
+any. A sandbox counts as a site's Hadoop.
 """
 
 import os
@@ -17,7 +17,7 @@ SANDBOX_JAR = "share/hadoop/hdfs/sparkmr-sandbox.jar"
 """Where a sandbox has the class of its file system. A folder with this file is a sandbox."""
 
 JOB_RUNNER_SERVICE = "META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider"
-"""The file in that jar that names the sandbox's runner of Java jobs. Version 0.2.0 wrote none."""
+"""The file in the sandbox's jar that names the runner of Java jobs. Version 0.2.0 wrote none."""
 
 NEEDS_THE_CALLER = re.compile(r"kerberos|\$\{env", re.IGNORECASE)
 """Finds a setting for which Hadoop would use the caller's login or the caller's variables."""
@@ -55,7 +55,7 @@ def sandbox_home() -> Path | None:
     home = Path(conf_dir).resolve().parent.parent
     if not os.path.exists(home / SANDBOX_JAR):
         return None
-    # Courses tell their students to write this file. With theirs, Hadoop would call a NameNode.
+    # Courses tell students to write this file. With a student's file, Hadoop would call a NameNode.
     core_site = Path(conf_dir, "core-site.xml")
     settings = read_xml(str(core_site)) if core_site.exists() else {}
     if settings.get("fs.hdfs.impl", "").strip() != "sparkmr.SandboxFileSystem":

@@ -8,7 +8,7 @@ JOB = "Job Counters"
 MAP_INPUT_RECORDS = FRAMEWORK, "Map input records"
 JOB_INPUT_RECORDS = FRAMEWORK, "Job input records"
 JOB_OUTPUT_RECORDS = FRAMEWORK, "Job output records"
-"""These two are of the whole job. The group's other counters are summed over the steps."""
+"""The job's input and output. The group's other counters are summed over the steps."""
 
 Counts = Counter[tuple[str, str]]
 """Amounts by group and name, which are easy to add up."""

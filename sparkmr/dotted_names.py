@@ -18,7 +18,7 @@ def import_dotted(name: str) -> ModuleType | None:
     for depth, part in enumerate(parts, 1):
         path = ".".join(parts[:depth])
         if parent and hasattr(parent, part) and path not in sys.modules:
-            break  # It is an attribute, such as a class or a function.
+            break  # The name is an attribute, such as a class or a function.
         try:
             module = importlib.import_module(path)
         except ModuleNotFoundError as error:
@@ -35,7 +35,7 @@ def import_dotted(name: str) -> ModuleType | None:
 def _means_its_class(module: ModuleType, name: str, following: list[str]) -> bool:
     """Tell whether a.b.C means class C of a/b/C.py, as in a user's library laid out as in Java.
 
-    It never does in an installed package, where xml.etree.ElementTree and PIL.Image are modules.
+    The answer is no in an installed package, where xml.etree.ElementTree and PIL.Image are modules.
     """
     if is_installed(getattr(module, "__file__", None) or "") or not name[0].isupper():
         return False

@@ -1,6 +1,6 @@
-"""The program that spark-submit runs, here or on a cluster. It needs Python and Spark alone.
+"""The program that spark-submit runs, here or on a cluster. It needs only Python and Spark.
 
-It executes the plan that spark/launch/submit.py sent, and reports back.
+The program executes the plan that spark/launch/submit.py sent, and reports the outcome.
 """
 
 import contextlib
@@ -26,7 +26,7 @@ from sparkmr.tracebacks import in_phase
 
 def main(request_file: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    # The site may have chosen the mode where the plan could not see it, so Spark is asked.
+    # Ask Spark for the deploy mode, since the site may have set it where the planner could not see.
     in_cluster_mode = running_spark_properties().get("spark.submit.deployMode") == "cluster"
     if in_cluster_mode:  # YARN deletes the container's folder, also after it has killed us.
         tempfile.tempdir = os.getcwd()

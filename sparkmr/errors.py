@@ -20,7 +20,7 @@ VALUES_SHOWN = 5
 
 STANDARD_OUTPUT = "standard output"
 SPILLS = "the folder for a task's spills"
-"""These two stand for the path of a full disk, where the code that writes does not know it."""
+"""These two names stand for the path of a full disk, where the writer does not know the path."""
 
 _DISK_FULL = "the disk is full"
 _MARGIN = 11  # The column where the text after a label such as "hint:" starts.
@@ -56,16 +56,16 @@ class SparkmrError(Exception):
     resume: str | None = None
     """How a pipeline can go on from the steps that it has finished."""
     detail: str | None = None
-    """The whole traceback, which is not part of the message."""
+    """The whole traceback. The message does not show it."""
     counters: dict[str, dict[str, int]] | None = None
     """If the job failed on Spark, what the tasks that finished had counted."""
     side: str | None = None
     """The name of the side step that failed, if one did."""
     findings: dict[str, Any] | None = None
-    """If the job failed on Spark, what was seen of the tasks that finished, for its report."""
+    """If the job failed on Spark, the figures of the tasks that finished, for -report."""
 
     def add_hint(self, hint: str | None) -> None:
-        """Put a hint below those that the error has."""
+        """Add a hint below the error's other hints."""
         self.hint = "\n".join(filter(None, [self.hint, hint])) or None
 
     def __str__(self) -> str:
@@ -98,7 +98,7 @@ class SparkmrError(Exception):
         return type(self), (self.message,), self.__dict__
 
     def hide(self, without_secrets: Callable[[str], str]) -> None:
-        """Pass each field that is text through this function."""
+        """Hide the secrets in each text field, with the given function."""
         for field, value in vars(self).items():
             if isinstance(value, str):
                 setattr(self, field, without_secrets(value))
@@ -123,7 +123,7 @@ class JobError(SparkmrError):
 
 
 class WrongShape(JobError):
-    """The job emits what cannot be a record, or a row. No input record excuses that."""
+    """The job emits something that cannot be a record or a row. This is never a bad record."""
 
 
 class MissingField(JobError):
@@ -131,7 +131,7 @@ class MissingField(JobError):
 
 
 class PropertyNotSet(KeyError):
-    """What `conf[name]` raises. If the user's code lets it pass, the error says to give -D."""
+    """What `conf[name]` raises. If the error is not caught, the message says to give -D."""
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -149,7 +149,7 @@ def record_too_large(limit: int, **location: Any) -> JobError:
 
 @contextlib.contextmanager
 def writing_to(place: str) -> Iterator[None]:
-    """Put this path in the block's error if the disk is full. A failed `write` names no file."""
+    """Add `place` to a full-disk error from the block, since a failed `write` names no file."""
     try:
         yield
     except OSError as error:
@@ -159,7 +159,7 @@ def writing_to(place: str) -> Iterator[None]:
 
 
 def disk_full(place: str | None, remedy: str | None = None) -> JobError:
-    """Return the error for a full disk. `remedy` is the other way out than freeing space."""
+    """Return the error for a full disk. `remedy` is what to do other than freeing space."""
     return JobError(
         f"{_DISK_FULL}: {place}" if place else _DISK_FULL,
         hint=f"free some space, or {remedy}" if remedy else "free some space",
@@ -167,7 +167,7 @@ def disk_full(place: str | None, remedy: str | None = None) -> JobError:
 
 
 def full_disk_of(error: SparkmrError) -> str | None:
-    """Return the place that an error from `disk_full` names. It may have come from a task."""
+    """Return the place that an error from `disk_full` names, or None for any other error."""
     start, _, place = error.message.partition(": ")
     return place if start == _DISK_FULL and place else None
 
@@ -227,7 +227,8 @@ def short_repr(value: Any, width: int = 135) -> str:
     """Return the `repr` of a key or a record, cut to fit in a message."""
     if isinstance(value, str | bytes):
         value = value[:300]  # A record may be hundreds of megabytes.
-    return shorten(re.sub(r"\n\s*", " ", repr(value)), width)  # An array's has several lines.
+    # A numpy array's repr has several lines.
+    return shorten(re.sub(r"\n\s*", " ", repr(value)), width)
 
 
 def first_values(values: Iterable[Any]) -> str:
@@ -254,7 +255,7 @@ def _comma_list(*parts: str | None) -> str:
 
 
 def cut_off(reason: str, **location: Any) -> JobError:
-    """Return the error for a file whose last line is bad and has no line end, as after a cut."""
+    """Return the error for a file that seems cut off: its last line is bad, and has no line end."""
     return JobError(
         f"the file seems cut off: its last line has no line end, and is bad: {reason}",
         phase="input",

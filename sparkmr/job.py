@@ -1,4 +1,4 @@
-"""Job, whose methods are the Python API. Each makes a plan, and hands it to what executes it.
+"""Job, whose methods are the Python API. Each method makes a plan, and has it executed.
 
 PySpark is imported inside the methods, so that defining or simulating a job does not load it.
 """
@@ -77,8 +77,8 @@ _SETTING_OF: dict[str, Setting[Any]] = {
 class Job:
     """Steps that run one after another, in one Spark application.
 
-    Each method takes `conf`, a dict of the properties that -D would set. Its input may be a
-    dict with an input for each source's name, and so may `input_format`.
+    Each method takes `conf`, a dict of the properties that -D would set. For several sources, the
+    input and `input_format` may each be a dict by the source's name.
     """
 
     steps: tuple[Step, ...]
@@ -118,7 +118,8 @@ class Job:
     ) -> Counters:
         """Run from files, an RDD of pairs or a DataFrame to a new folder. Return the counters.
 
-        It uses the active SparkContext if there is one. Otherwise it starts Spark, and stops it.
+        The job uses the active SparkContext if there is one. Otherwise the job starts Spark, and
+        stops Spark at the end.
         """
         return self._run_on_spark("run", locals()).counters
 
@@ -141,13 +142,13 @@ class Job:
     ) -> Result:
         """Run as `run` does, and return the pairs, with their `.counters`.
 
-        They are all held in this process's memory.
+        All the pairs are held in this process's memory.
         """
         outcome = self._run_on_spark("collect", locals())
         return Result(outcome.pairs, outcome.counters)
 
     def preview(self, input: Input, n: int = 10, **options: Any) -> None:
-        """Print what each phase emits for the first `n` records. It takes the options of `run`."""
+        """Print what each phase emits for the first `n` records. The options are those of `run`."""
         if unknown := options.keys() - _SETTING_OF.keys() - {"conf"}:
             raise UsageError(f"preview has no option {min(unknown)}", hint="it takes those of run")
         given = read_input(input, "preview", "files or RDDs")
@@ -224,7 +225,7 @@ class Job:
 
 
 def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any], Any]:
-    """Return the flags that a method's arguments stand for. One that is None is not given."""
+    """Return the flags that a method's arguments stand for. An argument of None is not given."""
     flags: dict[Setting[Any], Any] = {
         table.SOURCE: given.sources,
         table.DEFINE: list((arguments.get("conf") or {}).items()),

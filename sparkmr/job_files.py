@@ -1,4 +1,4 @@
-"""The files that a job wrote in its output folder: whether any is missing, and which are others."""
+"""Tell which files in an output folder a job wrote, and whether any of them is missing."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.paths import MARKER, is_litter
 
 FILE_LIST = ".sparkmr-files"
-"""A JSON list of the files and folders that a job wrote, if any lacks one of the usual names."""
+"""A JSON list of the files and folders that a job wrote, other than parts and _SUCCESS."""
 
 FOLDER_LIST = ".sparkmr-folder"
 """The list of one folder that -overwritePartitions wrote: {"folder": PATH, "files": [...]}."""
@@ -49,7 +49,7 @@ def unusual(entries: Iterable[str]) -> list[str]:
 
 
 def listed(entries: Collection[str], read: Callable[[str], bytes]) -> set[str]:
-    """Return the entries of a folder that the jobs which wrote there have listed as their own."""
+    """Return those of a folder's entries that sparkmr's own file lists name."""
     known = {entry for entry in entries if entry.startswith(f"{JOURNAL}/")}
     if known:  # A rerun may have left these empty.
         known.update(f"{folder}/" for folder in SIDE_FOLDERS)
@@ -60,14 +60,15 @@ def listed(entries: Collection[str], read: Callable[[str], bytes]) -> set[str]:
                 known.update(json.loads(read(entry)))
             elif name == FOLDER_LIST:
                 of_folder = json.loads(read(entry))
-                if folder in ("", of_folder["folder"]):  # Otherwise it is of a table further down.
+                # Otherwise the list belongs to a nested table.
+                if folder in ("", of_folder["folder"]):
                     known.update(folder + slash + file for file in [name, *of_folder["files"]])
                     known.update(entry[: each.end()] for each in re.finditer("/", entry))
     return known
 
 
 def foreign(entries: Iterable[str], listed: Collection[str]) -> list[str]:
-    """Return the entries that the job is not known to have written, litter apart."""
+    """Return the entries that no job is known to have written, except litter like .DS_Store."""
     known = {FILE_LIST, *listed}
     # Hadoop's local file system keeps a file's checksum beside it, as .NAME.crc.
     names = (re.sub(r"(^|/)\.([^/]+)\.crc$", r"\1\2", entry) for entry in entries)
@@ -75,10 +76,11 @@ def foreign(entries: Iterable[str], listed: Collection[str]) -> list[str]:
 
 
 def check_committed(written: Sequence[str], committed: Mapping[str, int]) -> None:
-    """Raise JobError unless all that the tasks wrote is among the committed files and their sizes.
+    """Raise JobError unless every file that a task wrote was committed, with the same size.
 
-    `written` has "SIZE PATH" for each file, and "? NUMBER" for each task that cannot name its own.
-    Such a task needs a file with its number, or else one of the files that have none.
+    `written` has "SIZE PATH" for each file. A task whose Java OutputFormat chooses the file names
+    gives "? NUMBER" instead. Such a task needs a file with the task's number in its name, or else a
+    file with no number.
     """
     sizes: dict[str, int] = {}
     tasks = set()

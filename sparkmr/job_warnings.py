@@ -12,7 +12,7 @@ class Heading(NamedTuple):
 
     name: str
     most_examples: int | None = None
-    """If this is set, the warnings are examples. Only the first so many are kept, in order."""
+    """If this is set, the warnings are examples, and only this many are kept, in input order."""
 
 
 SKIPPED_INPUT = Heading("Skipped input")

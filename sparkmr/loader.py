@@ -24,13 +24,13 @@ BUNDLED_JOBS = {"wordcount": "sparkmr.jobs.wordcount", "air-quality": "sparkmr.j
 class LoadedJob(NamedTuple):
     job: Job
     function_module: str | None = None
-    """The name of the module, if a function of that made the job, and so may have changed it."""
+    """The module's name, if a function made the job and so may have changed its globals."""
 
 
 def load_job(reference: str, properties: Mapping[str, str]) -> LoadedJob:
     """Import the job's module and return the job, or raise UsageError.
 
-    The module may have a function in the job's place, which makes it from the properties.
+    In place of a job, the module may have a function that makes the job from the properties.
     """
     source, name = _split_reference(reference)
     with _loading(source):
@@ -123,9 +123,9 @@ def _import_name(name: str) -> ModuleType:
 
 
 def _import_file(file: str) -> ModuleType:
-    """Import a file, by its name if that is possible.
+    """Import a file, as a module of the file's name if that is possible.
 
-    Workers then import it too, and so open their own files and connections.
+    Workers then import the module too, and so open their own files and connections.
     """
     path = Path(file).resolve()
     if not path.is_file():
@@ -140,9 +140,9 @@ def _import_file(file: str) -> ModuleType:
 
 
 def _run_unregistered(path: Path) -> ModuleType:
-    """Run a file whose name is taken, as that of statistics.py is, or is no module's name.
+    """Run a file whose name is taken (statistics.py), or is no module's name (my.job.py).
 
-    It is left out of `sys.modules`, so that its functions are pickled whole and not by name.
+    The module is left out of `sys.modules`, so that its functions are pickled by value.
     """
     spec = importlib.util.spec_from_file_location(path.name, path)
     assert spec and spec.loader

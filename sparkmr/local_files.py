@@ -15,7 +15,7 @@ _CHUNK_SIZE = 1 << 13
 
 
 def read_file(path: str, source: int = 0) -> Iterator[RawBlock]:
-    """Yield a file as one split. It reads only as far as is asked."""
+    """Yield a file's blocks as one split. The file is read only as far as the caller asks."""
     split = Split(file_uri(path), source=source)
     yield RawBlock(split, b"")  # Even an empty file gives a block.
     try:

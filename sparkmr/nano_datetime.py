@@ -35,7 +35,7 @@ class NanoDatetime(datetime):
     def __reduce_ex__(self, protocol: Any) -> Any:
         return NanoDatetime.of, (self._without_nanoseconds(), self.nanosecond)
 
-    __hash__ = datetime.__hash__  # With no nanoseconds, it is the same key as a datetime.
+    __hash__ = datetime.__hash__  # With no nanoseconds, equal to a datetime as a key.
 
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) is True and self.nanosecond == nanosecond_of(other)

@@ -8,7 +8,7 @@ from sparkmr.errors import JobError
 from sparkmr.hadoop.writables import IntWritable, LongWritable, Text, Writable, unbox
 from sparkmr.step import Write
 
-# These check a value when it is set, so a box of the very class needs no conversion.
+# These Writables check a value when it is set, so a box of exactly this class needs no conversion.
 _CHECKED_BOXES = (Text, IntWritable, LongWritable)
 
 
@@ -18,7 +18,7 @@ class RecordClasses(NamedTuple):
     key: str | None = None
     value: str | None = None
     converts_values: bool = True
-    """If it is false, `value` is only the class of `outValue`."""
+    """Whether values are converted. If not, `value` is only the class of `outValue`."""
 
 
 def converting(write: Write, classes: RecordClasses, flag_prefix: str) -> Write:

@@ -8,10 +8,10 @@ SENSITIVE_KEYS = "hadoop.security.sensitive-config-keys"
 """Hadoop's property for the names of secrets: regular expressions, between commas or lines."""
 
 _SPARK_PATTERN = "spark.redaction.regex"
-_SHORTEST_SECRET = 4  # Hiding a shorter one would blot out other words.
+_SHORTEST_SECRET = 4  # Hiding a shorter secret would blot out other words.
 _LONGEST_CUT = 1000
 
-# These cover the defaults of both of those properties, and more.
+# These patterns cover the defaults of Hadoop's and Spark's properties above, and more.
 _SECRET_NAMES = (
     "secret",
     "passw",
@@ -80,7 +80,7 @@ def is_secret(name: str, value: str) -> bool:
 
 
 def name_lists(properties: Mapping[str, str]) -> dict[str, str]:
-    """Return those of the properties that list further names of secrets."""
+    """Return the properties that list further names of secrets."""
     names = (SENSITIVE_KEYS, f"spark.hadoop.{SENSITIVE_KEYS}", _SPARK_PATTERN)
     return {name: properties[name] for name in names if name in properties}
 
@@ -92,7 +92,7 @@ def _own_patterns(properties: Mapping[str, str]) -> Iterator[re.Pattern[str]]:
         for text in filter(None, map(str.strip, texts)):
             try:
                 yield re.compile(text)
-            except re.error:  # Only Java can read this one, so any name may match it.
+            except re.error:  # Only Java can read this pattern, so every name counts as a match.
                 yield re.compile("")
 
 

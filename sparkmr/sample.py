@@ -23,7 +23,7 @@ log = logging.getLogger("sparkmr")
 T = TypeVar("T")
 
 File = Iterator[Block]
-"""A file's blocks. It is opened only when the first of them is asked for."""
+"""A file's blocks. The file is opened only when its first block is asked for."""
 
 _MOST_OPEN_FILES = 100
 
@@ -34,14 +34,14 @@ class Sample(NamedTuple):
     input_files: int
     """How many files the whole input has."""
     formats: Sequence[Format]
-    """Each source's format, which has looked into the files if it needs to."""
+    """Each source's format, after `with_files`."""
     title: str = "input"
     """Where the records come from."""
 
 
 class _Record(NamedTuple):
     place: tuple[int, int]
-    """The number of its input, and of its file in that."""
+    """The index of the record's input path, and the index of its file within that path."""
     split: Split
     pair: tuple[Any, Any] | Unparsed
     lacks_line_end: bool = False
@@ -65,7 +65,7 @@ def local_sample(plan: Plan, sources: Sequence[LocalFiles]) -> Sample:
 
 
 def local_formats(plan: Plan, sources: Sequence[LocalFiles]) -> list[Format]:
-    """Return each source's format, once it has looked into its files if it needs to."""
+    """Return each source's format, completed by `with_files`."""
     return [
         each.format.with_files(FilesOnDisk([path for path, _ in inputs], files_of(inputs)))
         for each, inputs in zip(plan.steps[0].inputs, sources)
@@ -73,9 +73,9 @@ def local_formats(plan: Plan, sources: Sequence[LocalFiles]) -> list[Format]:
 
 
 def first_records(plan: Plan, inputs: Sequence[Sequence[File]]) -> list[Partition]:
-    """Take a record from each input in turn, and in an input from each file, until it has enough.
+    """Take records from the inputs in turn, and from their files in turn, up to -preview's count.
 
-    They are returned in the input's order, as a partition for each source.
+    The records are returned in the input's order, as a partition for each source.
     """
     assert plan.preview
     inputs_at_once = min(len(inputs), plan.preview, _MOST_OPEN_FILES) or 1
@@ -119,9 +119,9 @@ def _records(
 
 
 def _in_turn(sources: Sequence[Iterator[T]], at_once: int) -> Iterator[T]:
-    """Yield an item from each of a few sources in turn. When one ends, another takes its place.
+    """Yield an item from each of `at_once` iterators in turn. A waiting one replaces one that ends.
 
-    The few are spread from the first source to the last.
+    The first iterators to be used are spread evenly from the first of the list to the last.
 
     >>> "".join(_in_turn([iter("aaa"), iter("b"), iter("c"), iter("dd")], at_once=2))
     'adadabc'

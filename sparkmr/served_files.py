@@ -24,7 +24,7 @@ class Address(NamedTuple):
 
 
 class ServedFile(io.RawIOBase):
-    """A file that is open for reading. Each read is as long as was asked, up to the file's end."""
+    """A file that is open for reading. A read is short only at the end of the file."""
 
     def __init__(self, address: Address) -> None:
         self._socket = socket.create_connection(("127.0.0.1", address.port))

@@ -16,7 +16,7 @@ class SideOutput(PairOutput):
     step: int
     name: str
     size_limit: int
-    """The most bytes that its pairs may take when they are pickled."""
+    """The most bytes that the side step's pickled pairs may take."""
 
     @property
     def finding(self) -> str:
@@ -61,7 +61,7 @@ class SideOutput(PairOutput):
 
 
 class _WeighingWriter(PairWriter):
-    """Fails as soon as its own task has made too much."""
+    """A PairWriter that fails as soon as one task's output passes the size limit."""
 
     def __init__(self, task: Task, output: SideOutput) -> None:
         super().__init__(task)

@@ -88,7 +88,7 @@ def try_step(
     partitions: list[Partition],
     results: ResultsByTask | None = None,
 ) -> list[Partition]:
-    """Run one step on a copy of its input, which a map may change, so that it can be run again."""
+    """Run one step on a copy of its input, since a map may change the records that it gets."""
     return run_step(step_plan, bundle, copy.deepcopy(partitions), results)
 
 

@@ -1,7 +1,7 @@
 """Copy a key or a value as it is written, and estimate the memory that it takes.
 
-Hadoop serialises a record when it is written, so user code may reuse the objects afterwards. We
-keep the objects themselves, and so must copy any that can change.
+Hadoop serialises a record when it is written, so user code may reuse the objects afterwards.
+sparkmr keeps the objects themselves, and so must copy any mutable object.
 """
 
 import copy
@@ -34,7 +34,7 @@ _HEADER_SIZE = 64
 def snapshot(value: Any) -> tuple[Any, int]:
     """Return a copy of `value` that later changes do not reach, and about its size in bytes.
 
-    A Writable gives its plain value. What cannot change is returned as it is.
+    A Writable gives its plain value. An immutable value is returned as it is.
     """
     kind = type(value)
     if kind in _SMALL_TYPES:

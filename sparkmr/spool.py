@@ -20,7 +20,7 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.extents: list[Extent] = []
-        """One for each block that it holds, oldest first."""
+        """Where each block lies, oldest first."""
 
     def add(self, block: bytes | memoryview) -> Extent:
         with writing_to(SPILLS):
@@ -42,5 +42,5 @@ class Spool:
             self._file.truncate(0)
 
     def close(self) -> None:
-        """Give its file back, for a spool that is not needed to the end of its task."""
+        """Close the spool's file early, for a spool that is not needed to the end of its task."""
         self._file.close()

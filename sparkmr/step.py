@@ -66,13 +66,13 @@ class Snippet:
 
     @property
     def flag(self) -> str:
-        """The flag that gave it, which is also its file name in tracebacks."""
+        """The snippet's flag, such as `-map`, which is also its file name in tracebacks."""
         return f"-{self.phase}"
 
 
 @dataclass(frozen=True)
 class JavaClass:
-    """A Java mapper or reducer, by its full name. The plan has twins for Hadoop's own ones."""
+    """A Java mapper or reducer, by its full name. Hadoop's own classes have Python versions."""
 
     name: str
 
@@ -94,11 +94,12 @@ class Step:
     setup_per_task: bool = False
     """Whether the result is the same whichever records share the map's state."""
     batch_size: int | None = None
-    """If it is set, the map is called with a list of up to so many keys, and their values."""
+    """If this is set, the map is called with a list of up to this many keys, and their values."""
     side: Mapping[str, "Step"] | None = None
-    """Steps that run first, on the same input. `context.side[name]` is a dict of one's pairs."""
+    """Steps that run first, on the same input. `context.side[name]` has that step's pairs."""
 
-    # Only the command line sets these: -setup, -cleanup, and whether it had a Streaming flag.
+    # Only the command line sets these fields: -setup, -cleanup, and whether a Streaming flag was
+    # given.
     setup: Snippet | None = field(default=None, repr=False)
     cleanup: Snippet | None = field(default=None, repr=False)
     streaming: bool = field(default=False, repr=False)

@@ -1,7 +1,8 @@
 """-totalOrder: give each reducer a range of the keys, with about as many records as the others.
 
 The map tasks sort as if there were one reducer, and Spark keeps their runs. `sample_task` picks
-evenly spaced keys from them. `route_task` then cuts the runs where those keys say.
+evenly spaced keys from the runs. `route_task` then chooses the ranges from those keys, and cuts the
+runs at the ranges' limits.
 """
 
 import pickle
@@ -25,7 +26,8 @@ from sparkmr.shuffle.bucket_shuffle import BucketShuffle
 from sparkmr.shuffle.run_shuffle import Rank, RunShuffle
 from sparkmr.stock.aggregation import Aggregation
 
-# One task may have nearly all of the records. And each task sorts the samples of them all.
+# Each task takes enough samples alone, since one task may have nearly all of the records. The total
+# is limited, since every task sorts the samples of all tasks.
 _KEY_SAMPLES_FOR_EACH_REDUCER = 200
 _MOST_KEY_SAMPLES = 100_000
 
@@ -37,7 +39,7 @@ class TotalOrder:
     inner: RunShuffle | BucketShuffle
     reducers: int = 1
     key_samples: int = 1000
-    """The fewest keys that a task picks to divide the records by, if it has as many."""
+    """How many keys each task samples at least, if the task has that many."""
 
     @property
     def combiner(self) -> Combiner | None:
@@ -108,8 +110,8 @@ def sample_task(
             while wanted < ends[-1]:
                 picked.append(shuffle.without_value(items[bisect_right(ends, wanted)]))
                 if len(picked) == 2 * key_samples:
-                    # Keep every second one. If it were always the same half, tasks with like
-                    # inputs would all pick the same keys.
+                    # Keep every second sample. If the same half were always kept, tasks with
+                    # similar inputs would all pick the same keys.
                     dropped_last = random.randrange(2)
                     picked = picked[1 - dropped_last :: 2]
                     wanted -= dropped_last * spacing
@@ -150,7 +152,7 @@ def _route(task: Task, block: bytes, rank: Rank, limits: list[Any]) -> Iterator[
 
 
 def _upper_limits(samples: list[_Sample], rank: Rank, reducers: int) -> list[Any]:
-    """Return the highest rank of each reducer but the last. A few hot keys may give fewer."""
+    """Return the highest rank of each reducer but the last. Hot keys may leave fewer limits."""
     weighted = [(rank(key), sample.spacing) for sample in samples for key in sample.keys]
     weighted.sort(key=itemgetter(0))
     records_left = sum(weight for _, weight in weighted)
@@ -170,5 +172,5 @@ def _upper_limits(samples: list[_Sample], rank: Rank, reducers: int) -> list[Any
 
 
 def _group_ends(groups: list[Any]) -> Sequence[int]:
-    """Return the records up to the end of each group, which is a count or a list of values."""
+    """Return the running total of records. Each group is a count, or a list of values."""
     return list(accumulate(group if isinstance(group, int) else len(group) for group in groups))

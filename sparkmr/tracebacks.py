@@ -42,7 +42,8 @@ def as_job_error(error: BaseException, phase: str | None, **location: str | None
     """Return `error` as a SparkmrError with its phase, the user's lines and its cause set.
 
     `location` gives more of the error's fields, such as `file` and `record`. An error that has a
-    phase already keeps it: a combiner runs inside the map's call, but its failure is its own.
+    phase already keeps that phase. For example, a combiner runs inside the map's call, but a
+    failure of the combiner stays in the phase `combine`.
     """
     if isinstance(error, SparkmrError):
         result = error
@@ -81,7 +82,7 @@ def _describe(error: BaseException, phase: str | None) -> JobError:
     if isinstance(error, PropertyNotSet):
         name = error.args[0]
         return JobError(f"the property {name} is not set", hint=f"give -D {name}=VALUE")
-    if isinstance(error, BdbQuit):  # On Spark it has no terminal, and quits at once.
+    if isinstance(error, BdbQuit):  # On Spark the debugger has no terminal, and quits at once.
         return JobError("the debugger has quit", hint="breakpoint() works under -preview")
     text = error_line(error)
     hint = None

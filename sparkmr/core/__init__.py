@@ -1,4 +1,4 @@
-"""The adapter from MapReduce to Spark's stages. It imports no feature, and no pyspark.
+"""The adapter from MapReduce to Spark's stages. The core imports no feature, and no pyspark.
 
 A task is a function from an iterator to an iterator. Read the files in this order:
 

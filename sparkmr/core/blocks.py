@@ -1,6 +1,6 @@
 """Blocks: the batches of records that a map task takes in.
 
-A block holds Python objects, or is still as the JVM sent it, which bridge_blocks.py describes.
+A block holds either Python objects, or the bytes that the JVM sent (see bridge_blocks.py).
 """
 
 import pickle
@@ -15,14 +15,14 @@ from sparkmr.hadoop.splits import Split
 BLOCK_SIZE = 1 << 20
 
 PAIRS_PER_BLOCK = 256
-"""How many records a reader parses at once. So few stay in the processor's cache."""
+"""How many records a reader parses at once. The number is small, to fit the processor's cache."""
 
 
 class Unparsed(NamedTuple):
     """A record that its reader could not parse."""
 
     error: JobError
-    """What the job fails with, unless its mapper deals with the record."""
+    """The error that fails the job, unless the mapper sets the record aside."""
     record: Any
 
     def error_in(self, split: Split) -> JobError:
@@ -31,7 +31,7 @@ class Unparsed(NamedTuple):
 
     @staticmethod
     def of_line(error: JobError, line: str) -> "Unparsed":
-        """Return the record for a line with its end. Raise JobError if the line has no end."""
+        """Return a bad line as a record. Raise JobError if the line has no line end."""
         if not line.endswith(("\n", "\r")):
             raise cut_off(error.message, position=error.position, record=short_repr(line))
         return Unparsed(error, line.rstrip("\r\n"))
@@ -44,9 +44,9 @@ class PairBlock:
     split: Split
     records: Sequence[tuple[Any, Any]]
     texts: Sequence[str] | None = None
-    """The line that each record was parsed from. A record that the map fails on is kept as this."""
+    """The line that each record was parsed from. A bad record is saved as its line."""
     then_unparsed: Unparsed | None = None
-    """What follows these records in the file, if that could not be parsed."""
+    """The next record in the file, if that record could not be parsed."""
     lacks_line_end: bool = False
     """Whether the last record has no line end. If the map fails on it, the file was cut off."""
 
@@ -64,7 +64,7 @@ Block = Records | RawBlock | FileBlock
 def from_step(
     pickles: Iterable[bytes], load: Callable[[bytes], Any] = pickle.loads
 ) -> Iterator[PairBlock]:
-    """Yield one task's output from the step before, which PairWriter pickled, as blocks."""
-    yield PairBlock(Split(), [])  # With this, the mapper gets an empty part as a split too.
+    """Yield the blocks of pairs that one task of the previous step pickled with PairWriter."""
+    yield PairBlock(Split(), [])  # An empty block, so that an empty part is a split too.
     for pickled in pickles:
         yield PairBlock(Split(), load(pickled))

@@ -1,6 +1,6 @@
 """Format: how an input's files are cut into splits, and how a split's blocks become records.
 
-The planner chooses one Format for a step. A task calls it once for each split.
+The planner chooses one Format for each input. A task calls the Format once for each split.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,13 +23,13 @@ class FileAccess:
 
     java_class: str = "org.apache.hadoop.mapred.TextInputFormat"
     properties: Mapping[str, str | None] = field(default_factory=dict)
-    """What BlockReader.java and that class are told. None unsets a property."""
+    """The Hadoop properties for BlockReader.java and `java_class`. None unsets a property."""
     whole_files: bool = False
     """Whether each file is one split."""
     is_cut_by_survey: bool = False
-    """Whether the format's `survey` can find where to cut a large one of those files."""
+    """With `whole_files`, whether the format's `survey` can find where to cut a large file."""
     needs_jvm: bool = True
-    """If it is false, -preview reads a local file in Python, as one split of RawBlocks."""
+    """Whether only Java can read the files. If not, -preview reads a local file in Python."""
     reads_partitions: bool = False
     """Whether the NAME=VALUE folders inside an input folder are read."""
     other_folders: Literal["ignore", "read"] | None = None
@@ -46,7 +46,7 @@ class ListedFiles(Protocol):
 
     @property
     def inputs(self) -> Sequence[str]:
-        """The files and folders that the input's paths have matched."""
+        """The files and folders that the input's paths match."""
 
     @property
     def uris(self) -> Sequence[str]:
@@ -61,7 +61,7 @@ class ListedFiles(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
-    """An input format. Its fields are its options, and a subclass may add more."""
+    """An input format. The fields are the format's options, and a subclass may add more."""
 
     name: str
     record_limit: int = field(default=256 << 20, compare=False)
@@ -70,36 +70,36 @@ class Format:
     key_unit: ClassVar[str | None] = None
     """What the key counts, if the key is the record's place in its file: `byte` or `line`."""
     gives_objects: ClassVar[bool] = False
-    """Whether its values are Python objects, such as dicts, and not text."""
+    """Whether the values are Python objects, such as dicts, and not text."""
     has_columns: ClassVar[bool] = False
-    """Whether its values are rows, each with all of its file's columns."""
+    """Whether each value is a row that has all the columns of its file."""
     is_table: ClassVar[bool] = False
     """Whether each value is a whole row, so that a job with no code converts the rows."""
     is_plain_text: ClassVar[bool] = False
-    """Whether its records are those of Hadoop's TextInputFormat: an offset and a line."""
+    """Whether the records are those of Hadoop's TextInputFormat: an offset and a line."""
 
     def file_access(self) -> FileAccess:
         """Return how the files are listed, cut and read."""
         return FileAccess()
 
     def column_names(self) -> tuple[str, ...]:
-        """Return the names in every row, if `with_files` has found those."""
+        """Return the columns that every row has, if `with_files` has found them."""
         return ()
 
     def packages(self) -> tuple[Package, ...]:
-        """Return the installed packages that it imports, which a cluster's nodes may lack."""
+        """Return the packages that the format imports, which a cluster's nodes may lack."""
         return ()
 
     def with_files(self, files: ListedFiles) -> Self:
-        """Return the format with what it must know of all the files, such as their columns."""
+        """Return the format, completed with facts about all the files, such as their columns."""
         return self
 
     def survey(self, split: Split, file: BinaryIO) -> object:
-        """Look into one split of a large file, in a task that runs before the job's own."""
+        """Examine one split of a large file, in a task that runs before the job's map tasks."""
         raise NotImplementedError
 
     def pieces(self, surveys: Sequence[Any]) -> dict[int, object]:
-        """Return where a file's pieces start, each with its `Split.piece`, from all its surveys."""
+        """From all of a file's surveys, return each piece's offset with its `Split.piece`."""
         raise NotImplementedError
 
     def records(self, split: Split, blocks: Iterator[Any], warnings: Warnings) -> Iterator[Records]:
@@ -110,7 +110,7 @@ class Format:
         return blocks
 
     def read_by(self, consumer: Consumer) -> Self:
-        """Return the format for this consumer, which may be able to take any bytes."""
+        """Return the format adapted to this consumer. For example, a command can take any bytes."""
         return self
 
     def as_blocks(self, given: list[Any]) -> list[Block]:
@@ -122,7 +122,7 @@ class Format:
         return f"{self.key_unit} {key}" if self.key_unit else None
 
     def hint_for(self, message: str) -> str | None:
-        """Return a hint for an error of the map's, if the format may be the error's cause."""
+        """Return a hint for an error in the map, if the format may have caused the error."""
         return None
 
     def hint_for_first_record(self) -> str | None:
@@ -130,7 +130,7 @@ class Format:
         return None
 
     def identity(self) -> dict[str, object]:
-        """Return the options that decide which records a file gives, to compare two runs by."""
+        """Return the options that decide which records a file gives. Two runs compare these."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
 

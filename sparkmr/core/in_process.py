@@ -1,4 +1,4 @@
-"""Run a list of stages in this process. The exchanges do in lists and dicts what Spark's do."""
+"""Run a list of stages in this process, with lists and dicts in place of Spark's shuffle."""
 
 import pickle
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +23,7 @@ RunTask = Callable[[Call], list[bytes]]
 
 
 def run_stages(stages: Iterable[Stage], partitions: Partitions, run_task: RunTask) -> Partitions:
-    """Run the stages one after the other, and return the blocks of each of the last one's tasks."""
+    """Run the stages in order, and return the blocks of each task of the last stage."""
     for stage in stages:
         gathered: list[list[bytes]] = []
         match stage.exchange:
@@ -41,7 +41,7 @@ def run_stages(stages: Iterable[Stage], partitions: Partitions, run_task: RunTas
 
 
 def partition_by(exchange: PartitionBy, blocks: Iterable[bytes]) -> Partitions:
-    """Hand each block to the partition that it names."""
+    """Put each block in the partition whose number starts the block."""
     partitions: list[list[bytes]] = [[] for _ in range(exchange.partitions)]
     for block in blocks:
         partitions[int.from_bytes(block[:8], "big")].append(block)

@@ -19,7 +19,7 @@ Splits = Iterable[tuple[Split, Iterator[Block]]]
 
 
 def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
-    """Map and combine a task's input. Yield what the shuffle takes or, with none, the output."""
+    """Map and combine a task's input. Yield blocks for the shuffle, or else blocks of output."""
     with task.running():
         blocks = iter(blocks)
         if len(task.plan.inputs) > 1 and (first := next(blocks, None)) is not None:
@@ -30,7 +30,7 @@ def map_task(task: Task, blocks: Iterable[Block]) -> Iterator[bytes]:
 
 
 def _map_blocks(task: Task, blocks: Iterable[Block], run: MapRun) -> Iterator[bytes]:
-    task.count(*MAP_INPUT_RECORDS, 0)  # These are shown for an empty input too.
+    task.count(*MAP_INPUT_RECORDS, 0)  # These counters are shown for an empty input too.
     task.count(FRAMEWORK, "Map output records", 0)
     splits = groupby(task.in_own_folder(blocks), attrgetter("split"))
     with (task.plan.shuffle or task.plan.output).map_sinks(task) as new_sink:
@@ -63,7 +63,7 @@ def _map_splits(task: Task, splits: Splits, run: MapRun, sink: Sink) -> Iterator
     code = run.start(sink)
     task.setup_seconds.append(time.monotonic() - began)
 
-    # A side step reads the input once more, and must not repeat what is said about the input.
+    # A side step reads the input again, and must not repeat the warnings about the input.
     warnings = Warnings() if plan.side_names else task.warnings
     code.context.source = task.input.name
     for split, blocks in splits:

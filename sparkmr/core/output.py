@@ -1,4 +1,4 @@
-"""Output: the part that ends a step. It has a side in each task, and a side in the driver."""
+"""Output: the part that ends a step. Some methods run in each task, and some in the driver."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +23,7 @@ class Delivery(Protocol):
     """The blocks of a job's last stage, not yet computed, and what Spark can do with them."""
 
     subfolders_of: Callable[[TaskResult], set[str]] | None
-    """An output sets this if each block names a subfolder. It returns one task's subfolders."""
+    """Returns one task's subfolders. An output sets this if its blocks name subfolders."""
 
     @property
     def results(self) -> ResultsByTask:
@@ -40,7 +40,7 @@ class Delivery(Protocol):
         """Compute the blocks, and bring them to the driver."""
 
     def compute(self) -> None:
-        """Compute the blocks and keep them, so that all the `results` are there before a write."""
+        """Compute and keep the blocks, so that all `results` are known before any is written."""
 
     def write(self, convert: Convert | None = None) -> None:
         """Write each partition's blocks as a part, through Hadoop's OutputFormat."""
@@ -57,18 +57,18 @@ class Output(ABC):
 
     @abstractmethod
     def sink(self, task: "Task") -> "Sink":
-        """Return what takes one task's records, and packs them into blocks."""
+        """Return the sink that takes one task's records, and packs them into blocks."""
 
     def map_sinks(self, task: "Task") -> AbstractContextManager[Callable[[], "Sink"]]:
         """Provide the function that makes a map task's sinks: one for each state of the map."""
         return nullcontext(partial(self.sink, task))
 
     def packages(self) -> tuple[Package, ...]:
-        """Return the installed packages that it imports, which a cluster's nodes may lack."""
+        """Return the packages that the output imports, which a cluster's nodes may lack."""
         return ()
 
     def with_input(self, input_format: "Format") -> "Output":
-        """Return the output with what it takes over from the job's input, such as column types."""
+        """Return the output, completed with facts about the input, such as column types."""
         return self
 
     def deliver(self, delivery: Delivery) -> None:
@@ -87,5 +87,5 @@ class Output(ABC):
         return []
 
     def describe(self) -> list[str]:
-        """Return its lines for -explain."""
+        """Return the output's lines for -explain."""
         return []

@@ -1,6 +1,7 @@
 """The output task: the last step's pairs in, blocks of output out.
 
-The last step usually writes the output itself. This is for when its pairs were kept first.
+The last step usually writes the output itself. This task is needed when the last step's pairs were
+stored first.
 """
 
 from collections.abc import Iterable, Iterator

@@ -1,6 +1,6 @@
-"""The parts of a step. The planner chooses each one once, and a task calls it.
+"""The parts of a step. The planner chooses each part once, and a task calls the part.
 
-A part is called for a task, a split or a block, and never for a record, so it costs no speed.
+A part is called for a task, a split or a block, and never for a record, so parts cost no speed.
 """
 
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sparkmr.core.task import Task
 
 Group = tuple[Any, Iterator[Any], Iterable[Any]]
-"""A key, its values for the reducer, and the first of those again, for an error to show."""
+"""A key, an iterator of its values for the reducer, and its first values for an error message."""
 
 CombinerKind = Literal["command", "python", "fold", "stock"]
 """What combines: `step.combine` as a command or as Python, `step.fold`, or the stock reducer."""
@@ -34,16 +34,16 @@ class Combiner:
     stock: Aggregation | None = None
     """For the kind `stock`, the reducers whose partial results the map tasks send."""
     first_reader: Aggregation | None = None
-    """The stock reducers that get the map's values. A value that they refuse fails in the map."""
+    """The stock reducers that get the map's values, so that a bad value fails in the map."""
     needs_map: bool = False
-    """Whether it can run only in a map task, and not on the results of them all."""
+    """Whether the combiner can run only in a map task, and not in a combine task."""
     rounds: int = 1
-    """How often it runs over a full buffer. Only combiner_check.py changes that."""
+    """How often the combiner runs over a full buffer. Only combiner_check.py changes this."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Load:
-    """What a step has to do, and has to do it with. The sizes of a caller's RDD are not known."""
+    """The size of a step's work, and the cores for it. A caller's RDD has no known size."""
 
     cores: int
     map_tasks: int
@@ -60,7 +60,7 @@ class Mapper(ABC):
 
     @property
     def sends_side_files(self) -> bool:
-        """Whether its tasks send files for the output folder among their blocks."""
+        """Whether the map tasks send files for the output folder among their blocks."""
         return False
 
     @abstractmethod
@@ -68,7 +68,10 @@ class Mapper(ABC):
         """Return the map of one task."""
 
     def check(self, results: ResultsByTask, map_tasks: int) -> None:  # noqa: B027
-        """Raise JobError if its map tasks that have finished, of so many, pass a limit together."""
+        """Raise JobError if the map tasks that have finished pass a limit together.
+
+        `map_tasks` is the number of all the step's map tasks.
+        """
 
 
 class Shuffle(Protocol):
@@ -82,7 +85,7 @@ class Shuffle(Protocol):
 
     @property
     def partial_results_of(self) -> Aggregation | None:
-        """The stock reducer whose partial results a reducer gets in place of values, if it does."""
+        """The stock reducers, if the reduce tasks get their partial results and not values."""
 
     def map_sinks(self, task: "Task") -> AbstractContextManager[Callable[[], "Sink"]]:
         """Provide the function that makes a map task's sinks: one for each state of the map."""
@@ -97,7 +100,7 @@ class Shuffle(Protocol):
         """Return the shuffle for another number of reducers."""
 
     def fitted_to(self, load: Load) -> "Shuffle":
-        """Return the shuffle with its tasks and sizes chosen. Those never change the result."""
+        """Return the shuffle with task counts and sizes chosen, which never change the result."""
 
     def with_combiner(self, combiner: Combiner | None) -> "Shuffle":
         """Return the shuffle with another combiner, for a preview or a check of the combiner."""

@@ -61,7 +61,7 @@ class PythonMapRun(MapRun):
             self.on_unparsed(block.then_unparsed, block.split)
 
     def try_or_undo(self, work: Callable[[], None]) -> Exception | None:
-        """Do some of the map's work. If that fails, raise, or undo it and return the error."""
+        """Do some of the map's work. A subclass may undo failed work, and return the error."""
         work()
         return None
 

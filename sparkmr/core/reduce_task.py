@@ -18,7 +18,7 @@ def reduce_task(task: Task, shuffled: Iterable[Any]) -> Iterator[bytes]:
         sink = plan.output.sink(task)
         code = UserCode(task, "reduce", sink)
 
-        task.count(FRAMEWORK, "Reduce input records", 0)  # It is shown for an empty input too.
+        task.count(FRAMEWORK, "Reduce input records", 0)  # Shown for an empty input too.
         yield from plan.reducer.reduce(task, shuffled, code, sink)
         code.cleanup()
         sink.close()
@@ -46,7 +46,7 @@ class PythonReducer:
             try:
                 call(key, values)
             except (Exception, SystemExit) as error:
-                # A stock reducer's partial results are no values that the user would know.
+                # A stock reducer's partial results would mean nothing to the user.
                 shown = () if shuffle.partial_results_of else for_error
                 raise group_error(error, "reduce", key, shown)  # noqa: B904
             if in_outbox:

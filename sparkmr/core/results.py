@@ -1,4 +1,4 @@
-"""What finished tasks report to the driver, and the totals of that."""
+"""What finished tasks report to the driver, and the totals over all tasks."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from sparkmr.job_warnings import Warnings
 
 
 class TaskResult(NamedTuple):
-    """What a finished task reports to the driver. The fields of Task say what each one holds."""
+    """What a finished task reports to the driver. Task describes the fields of the same names."""
 
     task_id: str
     counts: Counts
@@ -20,7 +20,7 @@ class TaskResult(NamedTuple):
 
 
 ResultsByTask = dict[tuple[int, str, int], TaskResult]
-"""The result of each task, by its step, its stage's name and its partition."""
+"""The result of each task, by step number, stage name and partition."""
 
 
 def of_stage(results: ResultsByTask, step: int, stage: str) -> ResultsByTask:

@@ -16,26 +16,26 @@ class Sink(ABC):
     def __init__(self, task: Task) -> None:
         self.task = task
         self.records_written = 0
-        """How many records it was given. This is exact once it is closed."""
+        """How many records the sink was given. The count is exact once the sink is closed."""
 
     @abstractmethod
     def make_write(self) -> Write:
-        """Return the function that takes one record. It becomes `context.write`.
+        """Return the function that takes one record, which becomes `context.write`.
 
-        It runs for every record, so it is a closure that has what it needs at hand.
+        The function runs for every record, so it is a closure that looks up as little as possible.
         """
 
     @abstractmethod
     def close(self) -> None:
-        """Put all that it still holds in the outbox."""
+        """Put the remaining records in the outbox."""
 
     def use_combiner(self, make_combiner: Callable[[], Any]) -> None:  # noqa: B027
-        """Build the user's Python combiner, if this sink runs one. It emits through `write` too."""
+        """Build the user's Python combiner, if this sink runs one. A combiner calls `write`."""
 
     def check(self, key: Any, value: Any) -> None:  # noqa: B027
         """Raise what `write` would raise for this record.
 
-        This is for a mapper that holds records back before it writes them.
+        A mapper that holds records back calls this method, to fail on the right input record.
         """
 
     def write_lines(self, lines: bytes, layout: LineLayout) -> None:
@@ -46,7 +46,7 @@ class Sink(ABC):
             write(decode(key), None if value is None else decode(value))
 
     def end_block(self) -> None:  # noqa: B027
-        """Weigh any records that it has not weighed yet, since a block's keys may be large."""
+        """Estimate the size of any records not yet measured, since a block's keys may be large."""
 
     def end_split(self) -> None:  # noqa: B027
         """Mark where one of Hadoop's map tasks would have ended. Most sinks do not care."""

@@ -1,7 +1,8 @@
 """A step as a list of stages, which Spark, `simulate`, -explain and the progress bars all walk.
 
-A stage is one kind of task. Its exchange says how the blocks of the stage before reach its tasks,
-and is named after the method of Spark's that does that. For example, a step with no combiner is:
+A stage is one kind of task. A stage's exchange says how the previous stage's blocks reach the
+stage's tasks. Each exchange is named after the RDD method that Spark uses for it. For example, a
+step with no combiner is:
 
     [Stage("map", map_task), Stage("reduce", reduce_task, PartitionBy(reducers))]
 """
@@ -53,7 +54,7 @@ class CombineByKey:
 
 @dataclass(frozen=True)
 class Gather:
-    """Collects something from every partition, and gives all of it to each of the stage's tasks.
+    """Collects something from every partition, and gives the whole list to every task.
 
     The blocks stay in their partitions, and are kept so that they are computed only once. Each
     task gets the list of what `collect` yielded as a third argument.
@@ -76,13 +77,13 @@ class Stage:
     """One kind of task, which runs once for each partition."""
 
     name: str
-    """What the progress bars and the counters call it, such as `map`."""
+    """The stage's name in the progress bars and the counters, such as `map`."""
     function: TaskFunction
     exchange: Exchange | None = None
-    """With None, each task goes on from one task of the stage before, in the same process."""
+    """With None, each task continues one task of the previous stage, in the same process."""
     description: str = ""
-    """Its lines for -explain."""
+    """The stage's lines for -explain."""
     has_counters: bool = True
-    """Whether its tasks' counts are added to the job's. A stage that only moves blocks has none."""
+    """Whether the tasks' counters are added to the job's. False if a stage only moves blocks."""
     sends_side_files: bool = False
-    """Whether its tasks send files for the output folder among their blocks."""
+    """Whether the tasks send files for the output folder among their blocks."""

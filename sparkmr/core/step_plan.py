@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sparkmr.core.task import Task
 
 ReducersFrom = Literal["user", "default", "auto"]
-"""Who chose the number of reducers. Under `auto`, it is 1 until the input is listed."""
+"""Who chose the number of reducers. Under `auto`, the number is 1 until the input is listed."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class StepPlan:
     """The step's place in the job, from 1."""
     is_last: bool
     description: str
-    """What -explain says after that number."""
+    """What -explain says after the step's number."""
 
     inputs: tuple[Input, ...]
     """One for each source. Only the job's first step can have several."""
@@ -75,7 +75,7 @@ class StepPlan:
     sides: tuple["StepPlan", ...] = ()
     """The steps that run first, on the same input. Each of this step's tasks gets their output."""
     side_names: tuple[str, ...] = ()
-    """If this is such a step, the names that lead to it from the job's own step."""
+    """For a side step, the path of names from the job's own step, such as ("total",)."""
 
     @property
     def reducers(self) -> int:
@@ -92,11 +92,11 @@ class StepPlan:
 
     @property
     def side_name(self) -> str:
-        """What messages call a side step. It is empty for one of the job's own steps."""
+        """The side step's name in messages, or empty text for one of the job's own steps."""
         return ".".join(self.side_names)
 
     def stage_name(self, name: str) -> str:
-        """Return the name of one of its stages, which no stage of its side steps has."""
+        """Return a stage's full name. The stages of a side step start with the side step's name."""
         return f"{self.side_name} {name}" if self.side_names else name
 
     def with_sides(self) -> list["StepPlan"]:
@@ -104,11 +104,11 @@ class StepPlan:
         return [*(each for side in self.sides for each in side.with_sides()), self]
 
     def change_each(self, change: Callable[["StepPlan"], "StepPlan"]) -> "StepPlan":
-        """Return the plan with a change made to it, and to each of its sides."""
+        """Apply `change` to the plan and to each of its side steps, and return the new plan."""
         return change(replace(self, sides=tuple(side.change_each(change) for side in self.sides)))
 
     def with_code(self, step: Step) -> "StepPlan":
-        """Return the plan with this step's code in it, and in its sides."""
+        """Return the plan with the given step's code, in the side steps too."""
         side_steps = step.side or {}
         sides = [side.with_code(side_steps.get(side.side_names[-1], Step())) for side in self.sides]
         return replace(self, step=step, sides=tuple(sides))

@@ -14,7 +14,7 @@ from sparkmr.step import Command, Snippet
 _LONGEST_CODE = 42
 
 OUTPUT_STAGE = Stage("output", output_task)
-"""Turns the last step's pairs into the output, where those pairs were kept first."""
+"""Turns the last step's pairs into the output, if the pairs were stored first."""
 
 
 def stages_of(plan: StepPlan) -> list[Stage]:

@@ -35,29 +35,29 @@ class Task:
     plan: StepPlan
     bundle: Bundle
     index: int
-    """Its partition, from 0."""
+    """The task's partition, from 0."""
     attempt: int = 0
     fallback_pickler: Callable[[Any], bytes] = pickle.dumps
-    """For records that the standard pickle refuses. On Spark it is cloudpickle."""
+    """Pickles the records that the standard pickle refuses. On Spark this is cloudpickle."""
     spill_folder: str | None = None
-    """Where its temporary files go. On Spark, that is one of Spark's own local folders."""
+    """The folder for temporary files. On Spark, this is one of Spark's own local folders."""
     load_step_again: Callable[[], Step] | None = None
-    """Gives the step's code with new globals. It is None where the code is the caller's own."""
+    """Loads the step's code with new globals. None if the code is the caller's own object."""
     side_files_uri: str | None = None
-    """Where it puts files that are to be committed with the parts. A simulation has no place."""
+    """The folder for files that are committed with the parts. None in a simulation."""
     side_blocks: Mapping[str, list[bytes]] = field(default_factory=dict)
-    """The output of each of the plan's sides, by that side's name."""
+    """The output of each side step, by name."""
     source: int = 0
-    """Which of the plan's inputs a map task reads. Its first block tells."""
+    """The index of the input that a map task reads, which its first block gives."""
     counts: Counts = field(default_factory=Counter)
     warnings: Warnings = field(default_factory=Warnings)
     findings: dict[str, Any] = field(default_factory=dict)
-    """What its parts have to tell the driver. Each part uses a name of its own."""
+    """What the step's parts report to the driver. Each part uses a name of its own."""
     setup_seconds: list[float] = field(default_factory=list)
-    """How long it took to set the map up, for each time that the map started afresh."""
+    """How long the map's setup took, for each time that the map started afresh."""
     began: float = field(default_factory=time.monotonic)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """What tells it from every other attempt, also of a stage that runs again."""
+    """Unique among all attempts, even if Spark runs a whole stage again."""
 
     _resources: contextlib.ExitStack = field(default_factory=contextlib.ExitStack, init=False)
     _fatal_error: Exception | None = field(default=None, init=False)
@@ -91,8 +91,9 @@ class Task:
     def must_succeed(self, phase: str) -> Iterator[None]:
         """Make an error inside the block fail the task, even if user code catches it.
 
-        The shuffle and the output do their work inside user code's calls: when it writes a
-        record, or asks for a value. Its `except` must not turn their failure into lost records.
+        The shuffle and the output do their work inside the user's code, when that code writes a
+        record or asks for a value. The user's `except` must not turn such a failure into lost
+        records.
         """
         try:
             yield
@@ -101,7 +102,7 @@ class Task:
             self.raise_if_failed()
 
     def fail(self, error: Exception) -> None:
-        """Remember an error that ends the task, whoever catches it. The first one counts."""
+        """Remember an error that ends the task, even if it is caught. The first error counts."""
         self._fatal_error = self._fatal_error or error
 
     def forget_failure(self) -> None:
@@ -124,7 +125,7 @@ class Task:
         self._return_to_folder()
 
     def renew_folder(self) -> None:
-        """Put its working folder back as it was at the start, for the map's next state."""
+        """Restore the working folder to how it was at the start, for the map's next state."""
         if self._private_folder:
             self._return_to_folder()
             self._private_folder.renew()
@@ -156,7 +157,7 @@ class Task:
 
     @cached_property
     def side(self) -> Mapping[str, Any]:
-        """What the plan's sides have made. This is `context.side`."""
+        """The result of each side step. This is `context.side`."""
         outputs = {side.side_names[-1]: side.output for side in self.plan.sides}
         return {name: outputs[name].load(blocks) for name, blocks in self.side_blocks.items()}
 
@@ -176,7 +177,7 @@ class Task:
         return self.in_own_folder(self.outbox.drain())
 
     def new_spool(self) -> Spool:
-        """Return a spool that ends with the task. It moves from memory to disk as it grows."""
+        """Return a spool that ends with the task. A spool moves from memory to disk as it grows."""
         in_memory = self.plan.buffer_size // 4 + 1
         file = tempfile.SpooledTemporaryFile(in_memory, dir=self.spill_folder)  # noqa: SIM115
         return Spool(self._resources.enter_context(file))

@@ -33,7 +33,7 @@ class Writer(Sink):
             self.flush()
 
     def flush(self) -> None:
-        """Send what it holds as a block."""
+        """Send the collected items as a block."""
         if not self._items:
             return
         with self.task.must_succeed("output"):

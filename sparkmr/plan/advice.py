@@ -17,7 +17,8 @@ from sparkmr.plan.listing import Listing
 _PER_TASK_HINT = "if any records may share it, give -setupPerTask"
 
 
-# Setting up again is worth a line in the summary once it takes this long, and this share.
+# Repeated setup gets a line in the summary once it takes this long, and this share of the maps'
+# time.
 _SLOW_SECONDS = 0.5
 _SLOW_SHARE = 0.25
 _UNEVEN = 1.5  # A split of this many even shares holds the job back.

@@ -9,7 +9,7 @@ from sparkmr.plan.packing import SplitRules
 
 
 class LocalInput(NamedTuple):
-    """A file, a folder or a pipe that was given. Each match of a glob is one."""
+    """A file, a folder, a pipe or one match of a glob, with the files that it stands for."""
 
     path: str
     files: tuple[str, ...]
@@ -27,11 +27,11 @@ class InputPlan:
     """The files of one source. Their format is in the first step's plan."""
 
     paths: tuple[str, ...]
-    """As they were given: files, folders, globs, comma lists and pipes."""
+    """The paths as they were given: files, folders, globs, comma lists and pipes."""
     pipes: tuple[str, ...]
     """The paths that have no size, such as `-`. They are saved to files before Spark reads."""
     saved_pipes: Mapping[str, str] = field(default_factory=dict)
-    """The paths that are such saved files, each with the URI that the job knows it by."""
+    """The saved pipes among `paths`, each with the URI that the job's code sees."""
     local_files: LocalFiles | None
     """For -preview, the files and pipes, if Python can read them all with no JVM."""
     splits: SplitRules
@@ -41,7 +41,7 @@ class InputPlan:
     """Whether a .bz2 file may be cut. Past its first split, Hadoop's byte offsets are wrong."""
     access: FileAccess
     hadoop_properties: Mapping[str, str | None]
-    """What BlockReader.java and the InputFormat are told. None unsets a property."""
+    """The properties for BlockReader.java and the InputFormat. None unsets a property."""
 
 
 def pipe_path(pipe: str) -> str:

@@ -22,7 +22,7 @@ class Plan:
     """A job that is ready to execute. listing.py adds the little that waits for the input."""
 
     inputs: tuple[InputPlan | None, ...]
-    """The files of each source. It is None for a source whose records the caller supplies."""
+    """The files of each source, or None for a source whose records the caller supplies."""
     steps: tuple[StepPlan, ...]
     output: OutputPlan | None
     """None if nothing runs on Spark, or if the caller's own Spark job takes the records."""
@@ -30,7 +30,7 @@ class Plan:
     manifest: Manifest
     spark: SparkPlan
     properties: Properties
-    """The job's own properties. A job's function gets them, and their secrets are never printed."""
+    """The job's own properties, which a job's function gets. Their secrets are never printed."""
     notes: tuple[str, ...]
     """What to tell the user before the run."""
     preview: int | None
@@ -39,7 +39,7 @@ class Plan:
     counters_file: str | None = None
     watchers: tuple[Watcher, ...] = ()
     hidden_name: str = field(default_factory=temporary_name)
-    """What the name of each of the run's temporary folders starts with, wherever it lies."""
+    """The start of the name of each of the run's temporary folders."""
     module_pickled_by_value: str | None = None
     """The module that defines `job(conf)`. Tasks must see the globals which that call has set."""
 
@@ -67,7 +67,7 @@ class Plan:
         return replace(self, steps=tuple(plan.change_each(with_more) for plan in self.steps))
 
     def with_input_formats(self, formats: Sequence[Format]) -> "Plan":
-        """Return the plan with the sources' formats, which have looked into the files."""
+        """Return the plan with the sources' formats, as `Format.with_files` completed them."""
 
         def with_formats(plan: StepPlan) -> StepPlan:
             inputs = [replace(each, format=found) for each, found in zip(plan.inputs, formats)]
@@ -80,7 +80,7 @@ class Plan:
         return replace(self, steps=tuple(steps))
 
     def without_code(self) -> "Plan":
-        """Return the plan with empty steps, for sending it where the job is loaded again."""
+        """Return the plan with empty steps, to send to a driver that loads the job again."""
         return self.with_code([Step() for _ in self.steps])
 
     def with_code(self, steps: Sequence[Step]) -> "Plan":

@@ -21,14 +21,14 @@ class Listing:
 
     input_uris: list[str]
     hidden_uris: Sequence[str] = ()
-    """What Hadoop's rules left out for its name."""
+    """The files that Hadoop's rules left out because their names are hidden."""
     file_count: int = 0
     map_tasks: list[list[Split]]
     """The splits that each map task reads."""
     cores: int
     user: str = ""
     is_size_known: bool = True
-    """It is false if some of the tasks read a caller's RDD, and so have no splits."""
+    """False if some of the tasks read a caller's RDD, and so have no splits."""
 
     @staticmethod
     def join(listings: Sequence["Listing"]) -> "Listing":

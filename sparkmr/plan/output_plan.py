@@ -27,6 +27,6 @@ class OutputPlan:
     part_prefix: str
     """What precedes a part's number in its name."""
     java_classes: Mapping[str, str]
-    """The classes that the user named, each with its flag. Only the JVM can tell if they exist."""
+    """The classes that the user named, each with its flag. Only the JVM can check the names."""
     hadoop_properties: Mapping[str, str]
-    """What BlockWriter.java and the OutputFormat are told."""
+    """The properties for BlockWriter.java and the OutputFormat."""

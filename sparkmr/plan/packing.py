@@ -1,4 +1,4 @@
-"""How large the input's splits are, and which map task reads which. It is all arithmetic."""
+"""Work out how large the input's splits are, and which map task reads which splits."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -19,14 +19,14 @@ class SplitRules:
     """How a job's input is to be cut."""
 
     max_task_size: int
-    """The most that a task reads. 0 turns packing off."""
+    """The most bytes that a task reads. 0 turns packing off."""
     min_size: int | None = None
     map_tasks: int | None = None
     """The number of map tasks that the user asked for."""
     hadoop_split_size: int | None = None
-    """Set where the splits show in the result, as they do to a mapper command.
+    """Set if the splits can affect the result, as they do for a mapper command.
 
-    They are then cut as Hadoop cuts them, at this size, whatever the master and its cores.
+    Files are then cut as Hadoop cuts them, at this size, whatever the master and its cores.
     """
     largest_first: bool = False
     """Whether splits are numbered as Hadoop numbers them, and not in the input's order."""
@@ -91,15 +91,16 @@ def pack(rules: SplitRules, splits: Iterable[Split], cores: int) -> list[list[Sp
 def auto_reducers(total_size: int, cores: int) -> int:
     """Return how many reducers `auto` means.
 
-    It is one for each 4 MB until every core has one, then one for each 256 MB in whole rounds.
+    There is one reducer for each 4 MB until every core has a reducer. After that there is one for
+    each 256 MB, rounded up to a multiple of the cores.
     """
     rounds = ceil(total_size / (256 << 20) / cores)
     return max(min(ceil(total_size / (4 << 20)), rounds * cores), 1)
 
 
 def _costs(rules: SplitRules, splits: list[Split]) -> list[int]:
-    """Return the work that each split is, in bytes. A small file costs more than its size."""
-    # With Hadoop's splits, a command is started for each.
+    """Return the cost of each split, in bytes. A small file costs more than its size."""
+    # With Hadoop's splits, a command is started for each split.
     least = _COST_OF_OPENING if rules.hadoop_split_size is None else _SMALLEST_TASK
     splits_in_file = Counter(split.uri for split in splits)
     return [

@@ -37,7 +37,10 @@ def _fitted(load: Load, auto_reducers: int, step_plan: StepPlan) -> StepPlan:
 
 
 def _feeds_map_with_state(later_steps: Sequence[StepPlan]) -> bool:
-    """Tell whether a step's parts are the splits of a map with state, so no core may count."""
+    """Tell whether a step's parts become the splits of a map with state.
+
+    The number of parts then affects the result, and so must not depend on the cores.
+    """
     for step_plan in later_steps:
         if step_plan.has_map_with_state or step_plan.reducers:
             return step_plan.has_map_with_state

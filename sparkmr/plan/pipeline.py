@@ -18,7 +18,7 @@ class Pipeline(Protocol):
         """Return the lines that -explain shows after each step's stages."""
 
     def folders(self) -> dict[str, str]:
-        """Return each folder that it writes to, with the flag that names that folder."""
+        """Return each folder that the pipeline writes to, with the flag that names the folder."""
 
     def execution_class(self) -> Callable[..., "Execution"]:
         """Return the class that runs the steps on Spark. Only this method may import PySpark."""

@@ -18,7 +18,7 @@ class Translation(NamedTuple):
 class SparkPlan:
     master: str
     master_is_default: bool
-    """If so, a SparkContext that is active already is used, whatever its master."""
+    """Whether the user named no master. Any active SparkContext is then used."""
     submit_options: tuple[str, ...] | None
     """The user's own options for spark-submit, or None if the driver is this very process."""
     properties: Mapping[str, str]
@@ -28,19 +28,19 @@ class SparkPlan:
     default_properties: Mapping[str, str]
     """sparkmr's own defaults, which every other source overrides."""
     hadoop_properties: Mapping[str, str]
-    """What the job's input, output and file systems are given."""
+    """The properties for the job's input, output and file systems."""
     yarn_tags: str | None
-    """The user's own. The application gets one more, by which it can be found again."""
+    """The user's YARN tags. sparkmr adds one more tag, by which it finds the application again."""
     default_fs: str | None
     """The file system of a path with no scheme, if it is known to be set."""
     task_memory: int | None
     """The megabytes of executor overhead that the user asked for each core."""
     user_sets_executor_memory: bool
-    """If not, the memory is the site's, and a part of it may become overhead."""
+    """If the user does not, the memory is the site's, and a part of it may become overhead."""
     java_options: str
     """The user's own options for the driver's JVM, as far as Spark's properties give them."""
     needs_conf_folder: bool
-    """Whether -jt is given and HADOOP_CONF_DIR is not. Spark insists on one, even if empty."""
+    """Whether -jt is given and HADOOP_CONF_DIR is not. Spark then needs a folder, even if empty."""
     environment: Mapping[str, str]
     verbose: bool
     keeps_jvm: bool

@@ -16,9 +16,9 @@ class FinishedTasks(NamedTuple):
     listing: "Listing"
     results: ResultsByTask
     seconds: float
-    """How long it took to compute the output."""
+    """How long Spark took to compute the output."""
 
 
 class Watcher(Protocol):
     def findings(self, tasks: FinishedTasks) -> dict[str, Any]:
-        """Return what it has found, by name, in a form that can be sent as JSON."""
+        """Return the watcher's findings by name, in a form that can be sent as JSON."""

@@ -20,7 +20,7 @@ def columnar_codec(settings: Settings, format_name: str) -> str:
         return settings[table.PARQUET_CODEC if format_name == "parquet" else table.ORC_CODEC]
     if codec == "bzip2":
         raise UsageError(f"{format_name} has no bzip2", hint="give gzip, zstd, snappy or lz4")
-    return "zlib" if (format_name, codec) == ("orc", "gzip") else codec  # It is the same method.
+    return "zlib" if (format_name, codec) == ("orc", "gzip") else codec  # ORC's name for gzip.
 
 
 def hadoop_properties(settings: Settings) -> dict[str, str]:

@@ -16,6 +16,6 @@ def is_conversion(steps: Sequence[Step], formats: Sequence[Format], settings: Se
 
 
 def asks_for_order(step: Step, settings: Settings) -> bool:
-    """Tell whether a setting asks for another order than the input's, which a conversion keeps."""
+    """Tell whether a setting asks for a sort. Otherwise a conversion keeps the input's order."""
     orders_keys = settings.is_given(table.PARTITIONER) or settings.is_given(table.COMPARATOR)
     return orders_keys or step.sort_values or settings[table.TOTAL_ORDER]

@@ -36,7 +36,7 @@ def plan_input(
     if "-" in given and sys.stdin is None:
         raise UsageError("standard input is closed, so there is nothing for -input - to read")
     access = input_format.file_access()
-    if settings.is_given(table.PREVIEW):  # It reads only each file's start.
+    if settings.is_given(table.PREVIEW):  # A preview reads only each file's start.
         access = replace(access, is_cut_by_survey=False)
     subfolders = _subfolders(settings, access)
     access = replace(access, reads_partitions=subfolders.reads_partitions)

@@ -10,7 +10,8 @@ from sparkmr.planner.sources import input_paths
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 
-# A new SparkContext is enough for these. Spark reads many others only as its JVM starts.
+# A new SparkContext is enough to change these properties. Spark reads many others only as its JVM
+# starts.
 _READ_BY_EACH_CONTEXT = re.compile(
     r"spark\.(master|app\.name|task\..*|speculation|python\.worker\.(reuse|memory)"
     r"|hadoop\.(?!hadoop\.security).*|executor\.memoryOverhead|yarn\.queue"
@@ -21,7 +22,7 @@ _OTHER_FILE_SYSTEM = re.compile(r"\b(?!(file|hdfs):)[a-z][a-z0-9]*:/")
 
 
 def keeps_jvm(settings: Settings, master: str, spark_properties: Mapping[str, str]) -> bool:
-    """Tell whether the job needs nothing of its JVM that another job would not."""
+    """Tell whether the job can share a JVM with other jobs."""
     if not masters.is_local(master) or settings[table.JVM_REUSE] == 1:
         return False
     libraries = chain.from_iterable(settings.all(table.LIBJARS))

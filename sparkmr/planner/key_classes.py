@@ -35,7 +35,7 @@ def choose_comparator(settings: Settings) -> KeyFields | None:
 
 
 def _is_key_field_class(name: str | None, key_field_class: str, default: str) -> bool:
-    """Tell whether `name` is the key-field class. Refuse any but that and the default."""
+    """Tell whether `name` is the key-field class. Refuse any other class but the default."""
     if name is None or short_name(name) == default:
         return False
     if short_name(name) == key_field_class:

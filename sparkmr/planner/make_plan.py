@@ -54,7 +54,7 @@ def make_plan(
     submit_options: Sequence[str] | None = None,
     may_submit: bool = False,
 ) -> Plan:
-    """Turn a job and its settings into a Plan, or raise UsageError. It starts no JVM.
+    """Turn a job and its settings into a Plan, or raise UsageError. No JVM is started.
 
     `plan_spark` explains the last two arguments.
     """
@@ -181,7 +181,7 @@ def _plan_steps(
 
 
 def _check_record_classes(step_plan: StepPlan, manifest: Manifest) -> None:
-    """Refuse a class flag that names no class, unless it may be in a library yet to be fetched."""
+    """Refuse a class flag that names no class, unless a remote library may have the class."""
     classes = [step_plan.code_rules.map_classes, step_plan.code_rules.reduce_classes]
     names = [name for each in classes for name in (each.key, each.value) if name]
     if not names or any(file.kind == "libjars" and not file.is_local for file in manifest.files):

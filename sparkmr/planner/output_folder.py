@@ -79,7 +79,7 @@ def plan_output(
         if codec:
             java_classes[codec] = str(table.CODEC.name)
         if codec and codec.endswith(".ZStandardCodec") and format_class == TEXT_FORMAT_CLASS:
-            # Hadoop's own needs native code.
+            # Hadoop's own zstd codec needs native code.
             properties[str(table.CODEC.name)] = "sparkmr.Codecs$Zstd"
     return OutputPlan(
         path=path,
@@ -95,7 +95,7 @@ def plan_output(
 def _replacing(
     settings: Settings, folders: Folders | None, format_class: str, part_prefix: str
 ) -> Replacing | None:
-    """Return how an older output is replaced, unless all of it is."""
+    """Return how part of an older output is replaced, or None to replace the whole output."""
     mode = settings[table.PARTITION_OVERWRITE_MODE].strip().lower()
     if mode not in ("static", "dynamic"):
         raise UsageError(

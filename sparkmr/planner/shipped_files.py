@@ -54,12 +54,12 @@ def plan_shipping(
 
 
 def libraries(settings: Settings) -> list[ShippedFile]:
-    """List the -libjars. A job's file may import them, so they are needed before its plan is."""
+    """List the -libjars. A job's file may import them, so they are needed before planning."""
     return list(_shipped("libjars", settings, [table.LIBJARS]))
 
 
 def has_jars(settings: Settings) -> bool:
-    """Tell whether -libjars brings Java classes, which only the JVM can tell the names of."""
+    """Tell whether -libjars brings Java classes, whose names only the JVM can check."""
     return any(file.source.endswith(".jar") for file in libraries(settings))
 
 
@@ -93,7 +93,7 @@ def _expand(kind: Kind, entry: str, default_fs: str | None) -> list[ShippedFile]
         return [ShippedFile(kind, source, name, is_local=False)]
     if os.path.exists(pattern):
         matches = [pattern]
-    elif os.path.exists(unquote(pattern)):  # Hadoop takes these as URIs, where %20 is a blank.
+    elif os.path.exists(unquote(pattern)):  # Hadoop reads a URI here, so %20 is a blank.
         matches = [unquote(pattern)]
     else:
         matches = sorted(glob.glob(pattern))

@@ -41,7 +41,7 @@ def choose_combiner(step: Step, shuffles_text: bool, may_overflow: bool) -> Comb
 def shuffle_of_objects(
     rules: KeyRules, combiner: Combiner | None, settings: Settings
 ) -> ObjectRuns | BucketShuffle:
-    """Return the shuffle of a step in which only Python meets, for one reducer."""
+    """Return the shuffle of a step whose code is all Python, set up for one reducer."""
     if combiner is None:
         return ObjectRuns(rules=rules)
     runs = ObjectRuns(rules=replace(rules, sort_values=False) if combiner.stock else rules)

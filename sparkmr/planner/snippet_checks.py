@@ -38,7 +38,7 @@ def cleanup_runs_in_map(step: Step, has_reducers: bool) -> bool:
 
 
 def combiner_shares_state(step: Step) -> bool:
-    """Tell whether -combine uses a variable of -setup's that the map uses too, and so may fill."""
+    """Tell whether -combine and the map use the same variable of -setup, which the map may fill."""
     if step.setup is None or not isinstance(step.combine, Snippet):
         return False
     shared = analysis.variables_defined(step.setup) & analysis.names_read(step.combine, step.setup)

@@ -95,7 +95,7 @@ def _choose_master(settings: Settings, default: str) -> str:
 
 
 def _with_attempts(master: str, attempts: int | None) -> str:
-    """Add the attempts to a local master's URL, which is the only place where it looks for them.
+    """Add the number of attempts to a local master's URL, the only place where Spark reads it.
 
     >>> _with_attempts("local[*]", 3), _with_attempts("local", 3), _with_attempts("yarn", 3)
     ('local[*,3]', 'local[1,3]', 'yarn')
@@ -155,7 +155,7 @@ def _hadoop_properties(job: Mapping[str, str], spark: Mapping[str, str]) -> dict
 
 def _task_memory(settings: Settings) -> int | None:
     if table.MEMORY_OVERHEAD.name in settings.properties:
-        return None  # Spark's own property is for a whole executor, and it wins.
+        return None  # Spark's own property is for a whole executor, and takes precedence.
     sizes = [settings.get(table.MAP_MEMORY), settings.get(table.REDUCE_MEMORY)]
     return max((size for size in sizes if size is not None), default=None)
 

@@ -133,7 +133,7 @@ def _description(converts: bool, is_streaming: bool) -> str:
 
 
 def _shuffles_text(step: Step, formats: Sequence[Format]) -> bool:
-    """Tell whether the shuffle carries text. Where only Python meets, types are kept."""
+    """Tell whether the shuffle carries text. If all the code is Python, types are kept."""
     gives_objects = any(each.gives_objects for each in formats)
     only_sorts_text = step.streaming and not step.all_code and not gives_objects
     return only_sorts_text or any(map(_is_command_or_java, step.all_code))
@@ -149,7 +149,10 @@ def _keeps_input_keys(step: Step, formats: Sequence[Format]) -> bool:
 def _code_rules(
     as_given: Step, step: Step, settings: Settings, has_reducers: bool, is_last: bool
 ) -> CodeRules:
-    """Return the rules for a step's Python. `step` has twins for the Java classes `as_given`."""
+    """Return the rules for a step's Python.
+
+    `as_given` is the user's step. In `step`, Hadoop's Java classes are replaced by Python.
+    """
     map_classes, reduce_classes = RecordClasses(), RecordClasses()
     if is_last:
         map_classes, reduce_classes = _record_classes(settings, has_reducers)
@@ -243,7 +246,7 @@ def _may_overflow(rules: CodeRules) -> bool:
 
 
 def _record_classes(settings: Settings, has_reducers: bool) -> tuple[RecordClasses, RecordClasses]:
-    """Return the classes of the map's output and of the reduce's, which are their defaults."""
+    """Return the map's output classes, and the reduce's. The map's default to the reduce's."""
     output = RecordClasses(
         settings.get(table.OUTPUT_KEY_CLASS), settings.get(table.OUTPUT_VALUE_CLASS)
     )

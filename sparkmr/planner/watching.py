@@ -36,7 +36,7 @@ def with_watchers(plan: Plan, settings: Settings) -> Plan:
 
 
 def report_file(settings: Settings) -> str | None:
-    """Return the file for -report. A job that cannot be planned needs its report too."""
+    """Return the file for -report. This runs before planning, whose errors are reported too."""
     if not settings.is_given(table.REPORT):
         return None
     if settings.is_given(table.PREVIEW) or settings[table.EXPLAIN]:

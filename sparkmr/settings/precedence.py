@@ -21,10 +21,10 @@ from sparkmr.settings.setting import Setting
 
 T = TypeVar("T")
 Flags = Mapping[Setting[Any], Any]
-"""The value of each flag that was given. For a flag that repeats, it is a tuple of them."""
+"""The value of each flag that was given. A flag that repeats has a tuple of values."""
 
-# The site's defaults describe its cluster. They must not send a job there unasked, or open the
-# ports of a run on this machine to others.
+# The site's defaults describe its cluster. They must not send a job to the cluster unasked, or open
+# a local run's ports to other machines.
 _NEVER_FROM_SITE = ("spark.master",)
 _ABOVE_SITE_ON_THIS_MACHINE = (
     "spark.driver.host",
@@ -56,7 +56,7 @@ class Settings:
         secret_names = [name_lists(self._spark_submit), name_lists(self._site)]
         properties = Properties(table.NEW_NAMES, secret_names=secret_names)
         self.name_clashes: list[tuple[str, str]] = []
-        """Each old name and new name that one layer gives different values. The new one wins."""
+        """The old and new names to which one layer gives different values. The new name wins."""
         for layer in layers:
             properties = properties.updated(layer)
             self.name_clashes += _name_clashes(layer)
@@ -95,11 +95,11 @@ class Settings:
         return ()
 
     def is_given(self, setting: Setting[Any]) -> bool:
-        """Tell whether anything but our default sets it."""
+        """Tell whether any layer but sparkmr's own defaults has the setting."""
         return setting in self.flags or self.source(setting) is not None
 
     def source(self, setting: Setting[Any]) -> tuple[str, str] | None:
-        """Return the name and the text of the strongest property that sets it."""
+        """Return the name and the text of the strongest property for a setting, if there is one."""
         if setting.name is None:
             return None
         # Spark hands Hadoop any property that has this prefix.
@@ -127,7 +127,7 @@ class Settings:
         return name in self._for_spark or name in self._spark_submit
 
     def for_spark(self, master: str) -> tuple[dict[str, str], dict[str, str]]:
-        """Return the Spark properties that go above layers 3 and 4, and those that go below.
+        """Return the Spark properties that beat layers 3 and 4, and the ones that lose to them.
 
         Spark reads those two layers by itself.
         """
@@ -150,7 +150,7 @@ def _name_clashes(layer: Mapping[str, object]) -> list[tuple[str, str]]:
 
 
 def _flags_as_properties(flags: Flags) -> dict[str, str]:
-    """Return the properties that the flags stand for. A flag of its own beats an implied one."""
+    """Return the properties that the flags stand for. A property's own flag beats `implies`."""
     implied: dict[str, str] = {}
     named: dict[str, str] = {}
     for setting, value in flags.items():

@@ -33,23 +33,23 @@ class Setting(Generic[T]):
     _: KW_ONLY
 
     flag: str | None = None
-    """Its name on the command line, without the dash."""
+    """The flag's name on the command line, without the dash."""
     old_flags: tuple[str, ...] = ()
     takes: Literal["nothing", "one", "repeats", "several"] = "one"
-    """What follows the flag: no value, one, one each time it is given, or all up to the next."""
+    """What follows the flag: no value, one value, one value each time, or a list of values."""
     implies: Callable[[T], Mapping[str, str]] | None = None
     """Gives the properties that the flag is short for, if they are several."""
 
     name: str | None = None
-    """The name of its property. With a `*` in it, the row stands for all the names that match."""
+    """The property's name. With a `*`, the row stands for all the names that match."""
     old_names: tuple[str, ...] = ()
     default: str | None = None
-    """Written as a user would write it."""
+    """The default, as a user would type it."""
 
     spark: str | None = None
-    """The Spark property that it becomes. `{name}` stands for the name of its own property."""
+    """The Spark property that the setting becomes. `{name}` stands for the setting's own name."""
     to_spark: Callable[[T], object] | None = None
-    """Gives that property's value. If it is None, the two are one setting under two names."""
+    """Converts the value for Spark. With None, the two properties are one setting."""
 
     needs: Need | None = None
     refused: str | None = None

@@ -73,7 +73,7 @@ COMBINER = Setting(TEXT, flag="combiner")
 REDUCER = Setting(TEXT, flag="reducer")
 SORT_VALUES = Setting(BOOLEAN, flag="sortValues", takes="nothing", default="false")
 
-# This one has no property, so that no file of defaults can vouch for a job's code.
+# -setupPerTask has no property, so that no file of defaults can vouch for a job's code.
 SETUP_PER_TASK = Setting(
     BOOLEAN, flag="setupPerTask", takes="nothing", default="false", needs=Need.MAP_STATE
 )
@@ -378,7 +378,8 @@ FILE = Setting(PATH_LIST, flag="file", takes="several")
 FILES = Setting(PATH_LIST, flag="files", takes="repeats")
 ARCHIVES = Setting(PATH_LIST, flag="archives", takes="repeats")
 LIBJARS = Setting(PATH_LIST, flag="libjars", takes="repeats")
-# In these four, a path with no scheme is on the default file system, and not on local disk.
+# In these four settings, a path with no scheme is on the default file system, and not on local
+# disk.
 CACHE_FILE = Setting(PATH_LIST, flag="cacheFile", takes="repeats")
 CACHE_ARCHIVE = Setting(PATH_LIST, flag="cacheArchive", takes="repeats")
 CACHE_FILES = Setting(
@@ -620,7 +621,8 @@ _REFUSED: list[Setting[Any]] = [
     ),
 ]
 
-# The table as a whole. It finds the named rows by itself, so that a row is written only once.
+# The table as a whole. The named rows are collected from this module's globals, so that a row is
+# written only once.
 
 _NAMED = [value for value in list(globals().values()) if isinstance(value, Setting)]
 ALL: list[Setting[Any]] = _NAMED + _READ_BY_HADOOP_CLASSES + _WITHOUT_EFFECT + _REFUSED

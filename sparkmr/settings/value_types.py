@@ -23,7 +23,7 @@ _MASTER = re.compile(
 @dataclass(frozen=True)
 class ValueType(Generic[T]):
     description: str
-    """It ends the error "X is 'y', not ..."."""
+    """The end of the error message "X is 'y', not ..."."""
     parse: Callable[[str], T]
     """Raises ValueError for text that is not of this type."""
     hint: str | None = None
@@ -34,7 +34,7 @@ class Source(NamedTuple):
 
     name: str | None = None
     format: str | None = None
-    """What -inputformat would be given. With None, the job or the settings say."""
+    """What -inputformat would be given. With None, the job or the settings name the format."""
     paths: tuple[str, ...] = ()
     kind: Literal["files", "lines", "pairs"] = "files"
     """Whether the job reads its paths, or a caller brings a file's lines or Python pairs."""

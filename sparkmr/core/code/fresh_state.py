@@ -19,9 +19,9 @@ def copy_of(code: Any) -> Any:
 def class_attributes_put_back(code: Any) -> Iterator[None]:
     """Undo what the block does to the attributes of a class, or of an object's class.
 
-    After `seen = set()` in a class's body, `self.seen.add(line)` would otherwise outlast the
-    instance. That is so under `simulate`, and for a class of an installed package, since neither
-    is loaded again for each split.
+    For example, after `seen = set()` in a class's body, `self.seen.add(line)` would outlast the
+    instance. This matters under `simulate`, and for a class of an installed package, because the
+    class is then not loaded again for each split.
     """
     kind = code if isinstance(code, type) else type(getattr(code, "__self__", code))
     before = {base: _own_attributes(base) for base in kind.__mro__}

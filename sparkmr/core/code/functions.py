@@ -10,7 +10,7 @@ from sparkmr.step import Context, Write
 
 
 def build(kind: type, context: Context) -> Any:
-    """Return an instance of the user's class, which gets the context if it asks for that."""
+    """Return an instance of the user's class. `__init__` gets the context if it asks for one."""
     return _with_context(kind, context, after=0)()
 
 
@@ -67,9 +67,9 @@ def _write_returned(pairs: Any, write: Write) -> None:
 
 
 def _with_context(function: Callable[..., Any], context: Context, after: int) -> Callable[..., Any]:
-    """Bind `context` to the parameter that follows the first `after`, if it asks for one.
+    """Bind `context` to the parameter after the first `after` ones, if that parameter asks.
 
-    It asks by being named `context`, or by having no default.
+    A parameter asks for the context by being named `context`, or by having no default.
     """
     try:
         parameters = list(inspect.signature(function).parameters.values())

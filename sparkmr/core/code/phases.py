@@ -19,7 +19,7 @@ Reduce = Callable[[Any, Iterator[Any]], None]
 
 
 class Phase(NamedTuple):
-    """A map, combine or reduce that is ready to run. It writes its own output."""
+    """A map, combine or reduce that is ready to run, and that writes its own output."""
 
     call: Callable[[Any, Any], None]
     """Takes a key and a value, or a key and an iterator of its values."""
@@ -38,9 +38,9 @@ def combine_groups(combiner: Phase, keys: Iterable[Any], groups: Iterable[list[A
 
 
 class UserCode:
-    """The Python code of a reduce task, or of one state of a map. A combine task is the map's side.
+    """The user's Python code, ready to run in a reduce task or for one state of a map.
 
-    Building it runs -setup.
+    Building a UserCode runs -setup. A combine task uses the side `map`.
     """
 
     def __init__(self, task: Task, side: Literal["map", "reduce"], sink: Sink) -> None:
@@ -53,7 +53,7 @@ class UserCode:
         else:
             self._classes, flag_prefix = task.plan.code_rules.reduce_classes, "-output"
         self._write = converting(write, self._classes, flag_prefix)
-        self._write.__qualname__ = "context.write"  # Python names it so when it is misused.
+        self._write.__qualname__ = "context.write"  # The name in Python's error for a wrong call.
         self.context = Context(
             self._uncatchable(self._write), task.count, task.conf, side=task.side
         )
@@ -129,7 +129,7 @@ class UserCode:
         return fresh_state.copy_of(code) if starts_afresh or hasattr(code, "close") else code
 
     def _snippet_namespace(self) -> Namespace:
-        """Return the one Namespace of its snippets. A job of plain functions never needs it."""
+        """Return the Namespace that the snippets share. A job of plain functions needs none."""
         if self._namespace is None:
             emit = functools.partial(
                 functions.write_pairs, write=self.context.write, on_refusal=self._task.fail
@@ -145,10 +145,10 @@ class UserCode:
         return self._namespace
 
     def _uncatchable(self, write: Callable[..., None]) -> Callable[..., None]:
-        """Return `write`, changed so that a record which it refuses fails the task.
+        """Wrap `write`, so that a refused record fails the task even if the error is caught.
 
-        The user's own `except` would otherwise lose that record. It costs a call for each record,
-        so code that has no `except` is spared it.
+        The user's own `except` would otherwise lose the record. The wrapper costs a call for each
+        record, so code with no `except` is not wrapped.
         """
         if not self._plan.code_rules.may_catch_errors:
             return write
@@ -163,7 +163,7 @@ class UserCode:
         return write_or_fail
 
     def _failing_at_once(self, call: Callable[..., None]) -> Callable[..., None]:
-        """Return `call`, changed to raise what it has caught, while its record is still known."""
+        """Wrap `call`, to raise an error that the user's code caught while the record is known."""
         if not self._plan.code_rules.may_catch_errors:
             return call
 
@@ -175,7 +175,7 @@ class UserCode:
 
 
 def run_setup(task: Task) -> None:
-    """Run -setup in a task that has no code of its own, since the records may have its classes."""
+    """Run -setup in a task that runs no other code, since records may use classes from -setup."""
     UserCode(task, "map", PairWriter(task))
 
 
