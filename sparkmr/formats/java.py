@@ -26,7 +26,7 @@ class JavaFormat(Format):
     java_class: str = field(compare=False)
 
     def file_access(self) -> FileAccess:
-        # The class may take a folder for one file, as that of a MapFile does.
+        # The class may read a folder as one file, as with a MapFile.
         return FileAccess(java_class=self.java_class, other_folders="ignore", has_own_splits=True)
 
     def identity(self) -> dict[str, object]:

@@ -21,7 +21,7 @@ from sparkmr.formats.tables.row_writer import Row, RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.plain_values import quick_json, to_json
 
-_LINES_TO_TELL = 3  # With so many, a document cannot be taken for a record that was cut off.
+_LINES_TO_TELL = 3  # Enough lines to tell a document from a cut-off record.
 _ONE_DOCUMENT = (
     "jsonl has one JSON value on each line. For a file that is one JSON document,\n"
     "give -inputformat wholefile, and use json.loads(value)"
@@ -51,8 +51,8 @@ class JsonLines(InPartitions, RecordPerLine):
             raise ValueError(f"the line is not JSON: {reason:.100}") from None
 
     def parse_lines(self, lines: Sequence[str]) -> Sequence[Any]:
-        # One array is parsed twice as quickly as its items are. A number that no line can hold
-        # stands between the lines, to show a line that is not one whole value, as `[1` or `1, 2`.
+        # One array is parsed twice as quickly as its items one by one. A random number stands
+        # between the lines, and reveals a line that is not one whole value, such as `[1` or `1, 2`.
         try:
             items = json.loads("[" + f",\n{_BETWEEN_LINES},".join(lines) + "\n]")
         except RecursionError:
@@ -128,7 +128,7 @@ class _JsonWriter(RowWriter):
                 reported[name] = None
 
     def _with_declared_types(self, rows: list[Row]) -> list[Row]:
-        """Give every row the columns that have a type, and put rows of those alone in order."""
+        """Give every row the typed columns. A row of only declared columns gets their order."""
         declared = self._rules.columns
         for name, kind in declared.items():
             if kind:
@@ -144,6 +144,6 @@ def _json_lines(rows: list[Row]) -> str:
     """Return a line for each row. Encoding all of them as one array is twice as quick."""
     with contextlib.suppress(ValueError, TypeError):
         objects = quick_json(rows)[1:-1]
-        if objects.count("}, {") == len(rows) - 1:  # So that text is only between two rows.
+        if objects.count("}, {") == len(rows) - 1:  # Then that text stands only between rows.
             return objects.replace("}, {", "}\n{") + "\n"
     return "".join([to_json(row) + "\n" for row in rows])

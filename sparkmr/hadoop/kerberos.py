@@ -1,4 +1,4 @@
-"""Know Hadoop's error for a missing Kerberos ticket, and say what to do about it."""
+"""Recognise Hadoop's error for a missing Kerberos ticket, and say what to do."""
 
 from sparkmr.errors import UsageError
 

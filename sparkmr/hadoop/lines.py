@@ -24,9 +24,9 @@ class LineTooLong(Exception):
 class Line(NamedTuple):
     offset: int
     text: bytes
-    """It is without its line end."""
+    """The line without its line end."""
     size: int
-    """This counts the line end too."""
+    """The line's size with its line end."""
     has_end: bool
 
 
@@ -66,11 +66,11 @@ def whole_lines(
 ) -> Iterator[bytes]:
     """Regroup chunks of bytes so that each ends where a line ends. No byte is changed.
 
-    All but the last hold at least `min_size` bytes. Raises LineTooLong as soon as more than
-    `limit` bytes have come with no line end, so memory stays bounded.
+    Every chunk but the last holds at least `min_size` bytes. LineTooLong is raised as soon as more
+    than `limit` bytes have come with no line end, so memory stays bounded.
     """
     pending = bytearray()
-    offset = 0  # Of `pending`, in the whole stream.
+    offset = 0  # Where `pending` starts in the whole stream.
     complete = 0  # How many bytes of `pending` are whole lines.
     for chunk in chunks:
         # A line end may begin in the chunk before.

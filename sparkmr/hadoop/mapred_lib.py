@@ -1,4 +1,4 @@
-"""Python twins of the mappers and reducers in Hadoop's package org.apache.hadoop.mapred.lib."""
+"""Python versions of the mappers and reducers in Hadoop's org.apache.hadoop.mapred.lib."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -82,7 +82,7 @@ class FieldList:
 
 
 def parse_field_spec(spec: str) -> tuple[FieldList, FieldList]:
-    """Read `KEY FIELDS:VALUE FIELDS`. Hadoop ignores a range with no end among the key's."""
+    """Read `KEY FIELDS:VALUE FIELDS`. Among the key's fields, Hadoop ignores an open range."""
     key_fields, _, value_fields = spec.partition(":")
     return FieldList(FieldList.parse(key_fields).numbers), FieldList.parse(value_fields)
 
@@ -92,7 +92,7 @@ class FieldSelection:
     """What FieldSelectionMapReduce does to a line, as a mapper and as a reducer alike."""
 
     separator: str
-    """Fields are split at it as a regular expression, and joined with it as text."""
+    """A regular expression when the line is split, and plain text when the fields are joined."""
     key_fields: FieldList
     value_fields: FieldList
 

@@ -104,7 +104,7 @@ def escape_glob(path: str) -> str:
 
 
 def temporary_name() -> str:
-    """Return a new name for a temporary file or folder. It is hidden, so no job reads it."""
+    """Return a new name for a temporary file or folder. The name is hidden, so no job reads it."""
     return f".sparkmr-{uuid.uuid4().hex[:12]}"
 
 
@@ -146,12 +146,12 @@ def expand_inputs(
 
 
 def without_success_markers(inputs: Sequence[str]) -> Sequence[str]:
-    """Drop the _SUCCESS that a shell's `out/*` names. It is hidden, but it holds nothing."""
+    """Drop the _SUCCESS that a shell's `out/*` names, since the hidden marker holds no data."""
     return [path for path in inputs if os.path.basename(path) != MARKER] or inputs
 
 
 def list_files(paths: Iterable[str], subfolders: Subfolders) -> Iterator[str]:
-    """Yield the files that local input paths stand for. A folder's come in name order."""
+    """Yield the files that local input paths stand for. A folder's files come in name order."""
     for path in paths:
         if not os.access(path, os.R_OK):
             problem = "cannot be read" if os.path.exists(path) else "is a broken link"
@@ -239,7 +239,7 @@ def _glob_visible(pattern: str, hidden: list[str] | None, reads_partitions: bool
 
 
 def is_litter(path: str) -> bool:
-    """Tell whether a file is one that a program leaves in a folder just by looking at the folder.
+    """Tell whether a file is litter: what a file manager leaves just by showing a folder.
 
     >>> is_litter("day=1/.DS_Store"), is_litter(".notes")
     (True, False)

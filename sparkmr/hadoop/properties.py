@@ -116,7 +116,7 @@ def _parse_xml(path: str) -> ElementTree.Element:
 
 
 def _properties_in(element: ElementTree.Element, files: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield each name with its value. `files` ends with the element's, after those including it."""
+    """Yield each name with its value. `files` is the chain of includes down to the element."""
     if element.tag == "property":
         # Hadoop takes the name and the value as child elements, or as attributes.
         name = element.findtext("name", element.get("name", ""))

@@ -16,13 +16,13 @@ class Split(NamedTuple):
     start: int = 0
     length: int = 0
     number: int = 0
-    """What tells it from the job's other splits, even if a file is given twice."""
+    """The split's number, which is unique in the job even if a file is given twice."""
     hosts: tuple[str, ...] = ()
-    """Those that have its block. Only the driver knows them."""
+    """The hosts that have the split's block. Only the driver knows the hosts."""
     piece: Any = None
     """If the format has cut the file itself, what the format must know to read this range."""
     source: int = 0
-    """Which of the job's sources it is from, by their order. A task reads only one source."""
+    """The index of the split's source. A task reads only one source."""
 
     @property
     def file(self) -> str | None:
@@ -43,7 +43,7 @@ def in_input_order(splits: Iterable[Split], inputs: Sequence[str]) -> list[Split
 
     def place(split: Split) -> tuple[int, str, int]:
         ranks = sorted(rank for holder in _holders(split) for rank in ranks_of.get(holder, ()))
-        if not ranks:  # It is not a file's split, so it keeps the order that its format gave.
+        if not ranks:  # The split is not a file's, so it keeps the order that its format gave.
             return len(inputs), "", 0
         repeat = times_seen[split.uri, split.start]
         times_seen[split.uri, split.start] += 1

@@ -1,5 +1,5 @@
 """Parquet and ORC, which pyarrow reads and writes.
 
-The planner chooses from columnar_format.py, which imports pyarrow only once there is work for it.
-reading.py turns a split into rows, and writing.py turns the job's rows into files.
+The planner chooses from columnar_format.py, which imports pyarrow only when a file is read or
+written. reading.py turns a split into rows, and writing.py turns the job's rows into files.
 """

@@ -1,4 +1,4 @@
-"""Walking Arrow's nested types, and carrying a type to a process that has yet to import pyarrow."""
+"""Walk Arrow's nested types, and turn a type into bytes that need no pyarrow to unpickle."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -13,7 +13,7 @@ def is_any_list(kind: pa.DataType) -> bool:
 
 
 def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
-    """Yield the types inside a type that hold no others, in the order of Parquet's columns."""
+    """Yield the leaf types of a nested type, in the order of Parquet's columns."""
     if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):
         kind = kind.storage_type
     if not types.is_nested(kind):
@@ -28,7 +28,7 @@ def with_leaves(field: pa.Field, change: Callable[[pa.Field], pa.DataType]) -> p
 
 
 def with_leaf_fields(field: pa.Field, change: Callable[[pa.Field], pa.Field]) -> pa.Field:
-    """Do as `with_leaves` does, for a change that may also give a leaf metadata."""
+    """Return a field with each leaf field changed. Unlike `with_leaves`, this can set metadata."""
     kind = field.type
     if isinstance(kind, pa.BaseExtensionType) and types.is_nested(kind.storage_type):
         kind = kind.storage_type

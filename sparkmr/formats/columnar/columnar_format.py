@@ -34,7 +34,7 @@ _CODECS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Columnar(Format):
-    """Each row is a dict, and its key is None."""
+    """Reads Parquet or ORC. Each row is a dict, and the key is None."""
 
     columns: tuple[str, ...] | None = None
     """The columns to read. None means all of them."""
@@ -79,9 +79,9 @@ class Columnar(Format):
 @dataclass(frozen=True, kw_only=True)
 class ColumnarOutput(OneSchemaOutput):
     codec: str = "snappy"
-    """pyarrow's name for it."""
+    """pyarrow's name for the codec."""
     input_types: Mapping[str, bytes] = field(default_factory=dict)
-    """The types of the input's columns, which columns of the same names keep if they can."""
+    """The input's column types. An output column of the same name keeps its type if it can."""
 
     is_text = False
 
@@ -89,7 +89,7 @@ class ColumnarOutput(OneSchemaOutput):
         return (_PYARROW,)
 
     def with_codec(self, sparks_name: str) -> Self:
-        """Return the output with the codec that Spark has this name for, or raise UsageError."""
+        """Return the output with a codec, given by Spark's name, or raise UsageError."""
         codecs = _CODECS[self.name]
         if not (codec := codecs.get(sparks_name.strip().lower())):
             hint = f"give {', '.join(codecs)}"

@@ -1,4 +1,4 @@
-"""A column that has the name of one of the input's keeps that column's type, if every cell fits.
+"""An output column keeps the type of the input column of the same name, if every cell fits.
 
 Python has fewer types than a table has. Without this rule, a map would become a struct, and an
 int32 a long.
@@ -21,7 +21,7 @@ from sparkmr.formats.tables.one_schema import ColumnWriter
 from sparkmr.formats.tables.row_writer import RowRules
 from sparkmr.plain_values import plain
 
-_FITS = "fits the input's type"  # Under this name, a task reports whether each column did.
+_FITS = "fits the input's type"  # A task's finding: for each column, whether it fits.
 
 _IN_ORC = (
     types.is_boolean,
@@ -49,7 +49,7 @@ _NEAREST_IN_ORC = {
 
 
 class TypeKeepingWriter(ColumnWriter):
-    """Also reports whether each column's cells fit the type that the column had in the input."""
+    """A ColumnWriter that also reports whether each column's cells fit the input's type."""
 
     def __init__(
         self, task: Task, rules: RowRules, format_name: str, input_types: Mapping[str, bytes]
@@ -96,7 +96,7 @@ def with_kept_types(
 def _type_to_keep(input_type: bytes, format_name: str) -> pa.DataType | None:
     """Return the nearest type that the output's format has, or None if it has none.
 
-    It lacks what the cells cannot tell: a dictionary's order, and pandas' own types.
+    The type leaves out what the cells do not show: a dictionary's order, and pandas' own types.
     """
 
     def of_leaf(leaf: pa.Field) -> pa.DataType:
@@ -118,7 +118,7 @@ def _is_as_found(kind: pa.DataType, found: ColumnType) -> bool:
 
 
 def _holds_exactly(kind: pa.DataType, cells: list[Any]) -> bool:
-    """Tell whether the cells come back the same. Unlike `==`, their texts tell 1 from 1.0."""
+    """Tell whether the cells survive a round trip. `repr` is compared, since 1 == 1.0."""
     try:
         return repr(plain(to_python(to_arrow(cells, kind)))[0]) == repr(cells)
     except DOES_NOT_FIT:

@@ -13,7 +13,7 @@ from sparkmr.formats.columnar.table_file import Batch, Column
 
 
 class OrcFile:
-    """It holds the wanted columns of one stripe in memory."""
+    """An open ORC file. The wanted columns of one stripe are held in memory."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._bytes = file

@@ -1,9 +1,10 @@
 """Show pyarrow one ORC stripe under a changed footer, so that it gives timestamps as numbers.
 
-pyarrow reads a timestamp as nanoseconds on the wall clock of the writer's zone. So it fails for a
-year such as 9999, and cannot tell the two passes of a repeated hour apart. The file has more: the
-seconds since 2015, their fractions, and the zone's name. This file gets those, and orc_times.py
-joins them. The field numbers are those of orc_proto.proto, in the ORC specification.
+pyarrow reads a timestamp as nanoseconds on the wall clock of the writer's zone. So pyarrow fails
+for a year such as 9999, and cannot tell the two passes of a repeated hour apart. The ORC file holds
+more: the seconds since 2015, their fractions, and the zone's name. This module reads those three,
+and orc_times.py joins them. The field numbers are those of orc_proto.proto, in the ORC
+specification.
 """
 
 import io
@@ -98,7 +99,7 @@ class OrcFooter:
         return self._read_message(_data_end(entry), entry.number(_STRIPE_FOOTER_LENGTH))
 
     def _values_in_file(self, column: int) -> int:
-        """Return a column's number of values. Inside a list, a stripe has more than it has rows."""
+        """Return a column's number of values. A column inside a list has more values than rows."""
         statistics = self._footer.values(_STATISTICS)
         return Message(statistics[column]).number(_VALUE_COUNT) if statistics else 0
 

@@ -17,7 +17,7 @@ _LAST_YEAR = 2261  # pyarrow, and so pandas, reads nanoseconds, which end soon a
 
 
 def marked_for_spark(table: pa.Table) -> pa.Table:
-    """Return the table with Spark's own mark on each instant. Spark 3.5 needs that to read it."""
+    """Return the table with Spark's attribute on each instant, which Spark 3.5 needs."""
 
     def mark(leaf: pa.Field) -> pa.Field:
         is_instant = types.is_timestamp(leaf.type) and leaf.type.tz
@@ -28,7 +28,7 @@ def marked_for_spark(table: pa.Table) -> pa.Table:
 
 
 def refuse_what_readers_misread(table: pa.Table) -> None:
-    """Raise JobError, with the column's name, for such a value."""
+    """Raise JobError for a date or a time that Spark or pyarrow would misread from ORC."""
     for name, column in zip(table.column_names, table.columns):
         for chunk in column.chunks:
             for times in _times_in(chunk):

@@ -1,8 +1,9 @@
 """ORC's dates and timestamps, from the numbers that orc_footer.py has pyarrow read.
 
-ORC has two timestamps: a wall clock with no zone, and an instant. Spark, and so sparkmr 0.2.0,
-writes its instants as the first kind, and its times with no zone as plain microseconds. It marks
-both with an attribute. It also writes early days by the Julian calendar.
+ORC has two timestamp types: a wall clock with no zone, and an instant. Spark writes its instants as
+wall clocks, and its times with no zone as plain microseconds, and marks both with an attribute.
+Spark also writes early days by the Julian calendar. The ORC files of sparkmr 0.2.0 were written by
+Spark.
 """
 
 import re
@@ -32,7 +33,7 @@ _START_OF_JAVAS_ZONES = (datetime(1900, 1, 1, tzinfo=UTC) - EPOCH) // _SECOND
 
 
 def type_in_python(field: pa.Field) -> pa.DataType:
-    """Return the type of a column's values. Its timestamps count as microseconds, as most are."""
+    """Return the type of a column's values. Timestamps are taken as microseconds, as most are."""
 
     def of_leaf(leaf: pa.Field) -> pa.DataType:
         if types.is_timestamp(leaf.type):
@@ -138,7 +139,7 @@ def _from_javas_early_time(seconds: int, zone: tzinfo) -> int:
 
 
 def _from_julian(days: int) -> int:
-    """Return the day since 1970 that has, in Python's calendar, the date of this day in Spark's.
+    """Convert days since 1970 from Spark's Julian calendar to Python's, keeping the date.
 
     >>> EPOCH.date() + timedelta(_from_julian(_FIRST_GREGORIAN_DAY - 1))
     datetime.date(1582, 10, 4)

@@ -10,12 +10,12 @@ from sparkmr.formats.columnar.arrow_types import leaves, with_leaves
 from sparkmr.formats.columnar.table_file import Batch, Column
 
 _BYTES_FOR_A_BATCH = 4 << 20
-# A dictionary hides how large the rows are, so a batch is small in any case.
+# Dictionary encoding hides how large the rows are, so the number of rows is limited too.
 _MOST_ROWS_IN_A_BATCH = 1024
 
 
 class ParquetFile:
-    """It holds one batch, and one page of each column, in memory."""
+    """An open Parquet file. One batch, and one page of each column, are held in memory."""
 
     def __init__(self, file: BinaryIO) -> None:
         # In nanoseconds, INT96 would wrap around for a year such as 9999.

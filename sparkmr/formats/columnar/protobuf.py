@@ -1,4 +1,4 @@
-"""The little of Protocol Buffers that reading and changing an ORC footer takes."""
+"""The small part of Protocol Buffers that is needed to read and change an ORC footer."""
 
 from typing import Any, Self
 
@@ -45,7 +45,7 @@ class Message:
         return [value for field, _, value in self._fields if field == number]
 
     def number(self, number: int) -> int:
-        """Return the value of a field that is a number. One that is absent is 0."""
+        """Return the value of a number field, or 0 if the field is absent."""
         return int(next(reversed(self.values(number)), 0))
 
     def messages(self, number: int) -> list["Message"]:

@@ -81,7 +81,7 @@ def read_rows(name: str, shape: TableShape, block: FileBlock) -> Iterator[PairBl
 
 
 def _pieces_of(split: Split, weights: list[int], file_size: int) -> Iterator[int]:
-    """Yield the pieces whose middles would lie in the split, if the weights were their sizes.
+    """Yield the pieces whose middle lies in the split, taking the weights as relative sizes.
 
     >>> [list(_pieces_of(Split("", start, 50), [1, 1, 6], 100)) for start in (0, 50)]
     [[0, 1], [2]]

@@ -25,7 +25,7 @@ class Batch(NamedTuple):
 
 
 class TableFile(Protocol):
-    """A piece is a row group of Parquet, or a stripe of ORC."""
+    """An open Parquet or ORC file. A piece is a row group of Parquet, or a stripe of ORC."""
 
     @property
     def fields(self) -> list[tuple[str, pa.DataType]]:

@@ -10,6 +10,6 @@ class TableShape(NamedTuple):
     columns: tuple[str, ...] = ()
     """The names in every row, in order."""
     folder_columns: Mapping[str, Parser] = {}
-    """Those that NAME=VALUE folders give, each with the function that reads its values."""
+    """The columns that NAME=VALUE folders give, each with the function that parses its values."""
     types: Mapping[str, bytes] = {}
     """The type of each column on which the files agree, in Arrow's own form."""

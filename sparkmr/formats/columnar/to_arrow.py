@@ -73,7 +73,7 @@ def simple_array(cells: list[Any], kind: ColumnType) -> pa.Array | None:
 
 
 def column_to_arrow(name: str, cells: list[Any] | pa.Array, kind: ColumnType) -> pa.Array:
-    """Return a column's cells as an array of its type. Raise JobError for one that does not fit."""
+    """Return a column's cells as an array of its type. Raise JobError if a cell does not fit."""
     if not isinstance(cells, list):
         if cells.type == arrow_type(kind):
             return cells
@@ -85,7 +85,7 @@ def column_to_arrow(name: str, cells: list[Any] | pa.Array, kind: ColumnType) ->
 
 
 def to_arrow(cells: list[Any], kind: pa.DataType) -> pa.Array:
-    """Return an array of this type. Its values may differ from the cells, unless those fit."""
+    """Return an array of this type. A cell that does not fit the type may be changed."""
     if _needs_help(kind):
         cells = list(map(_as_stored(kind), cells))
     return pa.array(cells, kind)
@@ -104,7 +104,7 @@ def _has_nanoseconds(kind: pa.DataType) -> bool:
 
 
 def _as_stored(kind: pa.DataType) -> Callable[[Any], Any]:
-    """Return what makes a cell's NanoDatetimes numbers, and its UUIDs bytes, for pyarrow."""
+    """Return a function that turns NanoDatetimes into numbers and UUIDs into bytes, for pyarrow."""
     convert: Callable[[Any], Any]
     if _has_nanoseconds(kind):
         convert = _nanoseconds

@@ -64,7 +64,7 @@ def as_map(pairs: list[tuple[Any, Any]], kind: pa.MapType) -> Any:
 
 
 def _is_right_in_pyarrow(kind: pa.DataType) -> bool:
-    if isinstance(kind, pa.BaseExtensionType):  # Other packages, as pandas, register their own.
+    if isinstance(kind, pa.BaseExtensionType):  # Packages such as pandas add their own.
         return kind.extension_name in ("arrow.uuid", "arrow.bool8")
     if types.is_dictionary(kind) or types.is_map(kind) or types.is_float16(kind):
         return False
@@ -97,7 +97,7 @@ def _maps(array: pa.Array) -> list[Any]:
 
 
 def _time_converter(kind: pa.DataType) -> Callable[[int], Any]:
-    """Return the function that makes a count of the type's units a time or a duration."""
+    """Return the function that turns a count of the type's units into a time or a duration."""
     epoch = EPOCH if types.is_timestamp(kind) and kind.tz else NAIVE_EPOCH
     if types.is_timestamp(kind) and kind.unit == "ns":
         microsecond = _UNITS["us"]

@@ -17,7 +17,8 @@ from sparkmr.formats.tables.cells import Columns
 from sparkmr.formats.tables.columns import MOST_COLUMNS, ColumnType, Schema
 from sparkmr.formats.tables.one_schema import read_columns
 
-# A row group is held in memory, and is the least that one of a reader's tasks can take.
+# A row group is held in memory while it is written, and is the smallest unit that a reader's task
+# can take.
 _BYTES_IN_A_ROW_GROUP = 64 << 20
 _ROWS_IN_A_ROW_GROUP = 1 << 19
 
@@ -76,7 +77,7 @@ def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 class _Outbox(io.RawIOBase):
-    """The file that pyarrow writes to. Its bytes are taken away as they come."""
+    """The file that pyarrow writes to. `take` removes the bytes that have been written so far."""
 
     def __init__(self) -> None:
         self._waiting = bytearray()
@@ -100,7 +101,7 @@ class _Outbox(io.RawIOBase):
 
 
 def refuse_mixed(columns: Mapping[str, ColumnType], format_name: str, path: str = "") -> None:
-    """Raise JobError for a column, or a part of one, whose cells no one type holds."""
+    """Raise JobError for a column, or a nested field, whose cells fit no single type."""
     for name, kind in columns.items():
         if kind.name == "mixed":
             first, second = kind.parts.values()

@@ -1,1 +1,1 @@
-"""CSV and TSV. Start at reading.py or writing.py. quoting.py has what the two share."""
+"""CSV and TSV. Start at reading.py or writing.py. quoting.py has the rules that both use."""

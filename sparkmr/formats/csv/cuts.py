@@ -1,12 +1,13 @@
 """Cut a large CSV file into pieces that together give exactly what one reader would.
 
-Before the job, a task surveys each split. It guesses where the split's first row starts, and from
-there finds the end of the split's last row by counting quotes. The driver then follows the surveys
-from the header down. A guess is proved if the survey before it has ended at that very byte.
+Before the job, a task surveys each split. The survey guesses where the split's first row starts,
+and from there finds the end of the split's last row by counting quotes. The driver then follows the
+surveys from the header down. A guess is proved if the previous survey ended at exactly that byte.
 
 Counting quotes finds a row's end only if each quote opens or closes a cell. So a survey gives no
-end after a stray quote, as in `5" disk`. It also gives none after a header in another order, which
-changes all later rows. From the first survey with no end, the rest of the file is one piece.
+end after a stray quote, as in `5" disk`. A survey also gives no end after a repeated header with
+the columns in another order, which changes all later rows. From the first survey with no end, the
+rest of the file is one piece.
 """
 
 import csv
@@ -41,7 +42,7 @@ class Start(NamedTuple):
     first_row: int
     """The byte at which the table starts."""
     end: int
-    """The byte after the lines that were judged. The first piece must have all of those."""
+    """The byte after the lines that decided the layout. The first piece must hold those lines."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,10 @@ class Survey:
     file_start: Start
     split_end: int
     start: int
-    """Where the first of them is guessed to start."""
+    """Where the split's first row is guessed to start."""
     may_start_piece: bool = False
     end: int | None = None
-    """Where the last of them ends, if that is certain once `start` is."""
+    """Where the split's last row ends if `start` is right, or None if that is not certain."""
     lines: int = 0
 
 
@@ -79,7 +80,7 @@ def pieces(surveys: Sequence[Survey | None]) -> dict[int, Piece]:
 
 
 class Surveyor:
-    """Looks into one file."""
+    """Surveys the splits of one file."""
 
     def __init__(
         self,
@@ -98,7 +99,7 @@ class Surveyor:
         """Return the split's survey, or None if the file is not to be cut."""
         try:
             file_start = self._read_file_start()
-        except (SparkmrError, LineTooLong):  # The one reader of the file will say so.
+        except (SparkmrError, LineTooLong):  # The file's single reader will report the error.
             return None
         if not file_start or not file_start.table.dialect.separator.isascii():
             return None
@@ -169,7 +170,8 @@ class Surveyor:
     def _starts_with_good_rows(self, start: int, table: Table) -> bool:
         """Tell whether enough good rows follow this byte.
 
-        What is said of a bad row, or of the file's end, depends on the rows just above that place.
+        The error for a bad row, or for the file's end, depends on the rows just above. So a piece
+        must not start close to either.
         """
         blocks = self._lines_of(self._chunks(start), start)
         good_rows = 0

@@ -10,14 +10,15 @@ from typing import Any
 from sparkmr.errors import JobError
 from sparkmr.formats.csv.layout import Layout
 
-# A tie goes to the first of these. Text holds commas more often than tabs or semicolons.
+# A tie goes to the first of these separators, because text holds commas more often than tabs or
+# semicolons.
 SEPARATORS = "\t;,|"
 SAMPLE_LINES = 40
 _MOST_LINES_PARSED = 1000  # The sample is longer only if it has very many blank or # lines.
 
 _BLANK = re.compile(r'(?:[\s,;|\ufeff]|""(?!"))*')
 _PLAIN_COMMENT = re.compile(r"#(\s|#|$)")
-_QUOTED_CELL = re.compile(r'(?<!\w)"((?:[^"]|"")*+)"')  # The mark in `5" disk` starts none.
+_QUOTED_CELL = re.compile(r'(?<!\w)"((?:[^"]|"")*+)"')  # The quote in `5" disk` starts no cell.
 _NUMBER_OR_DATE = re.compile(r"\s*[-+.]?\d[-\d.,/: ]*")
 _NO_VALUE = re.compile(r"\W*(n/?a|nan|null|none|nil|unknown|missing)?\W*", re.IGNORECASE)
 _YEAR_OR_DATE = re.compile(r"\s*((19|20)\d\d|\d+[-/]\d+([-/]\d+)?)\s*")
@@ -50,7 +51,8 @@ class Dialect:
 def read_sample(lines: Iterator[str], limit: int) -> list[str]:
     """Take the lines from which the layout is decided.
 
-    They are the `#` lines at the top, up to `limit` bytes, and then a fixed number of other lines.
+    The sample is the `#` lines at the top, up to `limit` bytes, and then a fixed number of other
+    lines.
     """
     sample: list[str] = []
     wanted = SAMPLE_LINES
@@ -95,7 +97,7 @@ class _Guess:
     """Guesses a file's layout, as far as the flags have left it open."""
 
     separators: str
-    """Those that the file may have."""
+    """The separators that the file may have."""
     base: Dialect
     columns: tuple[str, ...] | None
     """What -inputColumns names."""
@@ -105,14 +107,14 @@ class _Guess:
         return len(list(takewhile(self._is_blank, lines)))
 
     def dialect(self, table: list[str]) -> Dialect:
-        """Choose the separator that cuts the first line, and most others into as many cells."""
+        """Choose the separator that cuts the most lines into as many cells as the first line."""
         wanted_width = len(self.columns) if self.columns else None
         first_row = re.split("[\r\n]", _outside_quotes("".join(table)), maxsplit=1)[0]
 
         def fit(dialect: Dialect) -> tuple[bool, int, int]:
             widths = [len(cells) for cells in dialect.reader(table)]
             if widths[0] == 1 or dialect.separator not in first_row:
-                # This loses to any that cuts the row. If none does, the comma wins.
+                # This separator loses to any that cuts the row. If none does, the comma wins.
                 return False, 0, 1 if dialect.separator == "," else 0
             return widths[0] == wanted_width, widths.count(widths[0]), widths[0]
 
@@ -173,7 +175,7 @@ class _Guess:
 def looks_like_data(first_row: list[str], second_row: list[str]) -> bool:
     """Tell whether a first row holds numbers or dates, as a header does not.
 
-    Columns may be named by years or dates, though, if there are several and other things follow.
+    Several years or dates may still name columns, if the cells below them are not years or dates.
     """
     if any(map(_differ_only_in_digits, first_row, second_row)):
         return True
@@ -229,7 +231,7 @@ def _fits(comment: str, row: list[str], dialect: Dialect) -> bool:
 
 
 def _names_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """Tell whether a row is plainly a header: it is no data, and a column below it has numbers."""
+    """Tell whether a row is plainly a header: it does not look like data, and numbers lie below."""
     if not below or looks_like_data(row, below[0]):
         return False
     named = [index for index, name in enumerate(row) if not _NO_VALUE.fullmatch(name)]
@@ -264,7 +266,7 @@ def _is_title(above: list[str], table: list[str], dialect: Dialect) -> bool:
         return False
     last_line = dialect.cells(above[-1])
     if len(last_line) == len(trim(header)) and not re.search(r"\d", above[-1]):
-        return False  # It may as well be the header, and taking it for that loses no line.
+        return False  # The line may be the header, and reading it as one loses no line.
     if any(_NUMBER_OR_DATE.fullmatch(cell) for row in rows for cell in row):
         return True
     # With only words in the table, a title must look like one: several words, or set apart.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Layout(NamedTuple):
-    """What is None here is guessed, for each file."""
+    """The layout that the flags give. A field that is None is guessed for each file."""
 
     is_tsv: bool = False
     """Whether the separator is a tab unless another is given, and quotes are only text."""

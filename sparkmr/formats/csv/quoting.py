@@ -1,14 +1,15 @@
 """How sparkmr quotes the CSV that it writes, so that it reads the same rows back.
 
-The reader takes some rows for a spreadsheet's: an empty row, a repeat of the header, and a closing
-total. When such a row is data, the writer *marks* it: it puts quotes around the last cell that
-needs none. Every other reader of RFC 4180 gets the same cells with or without that mark.
+sparkmr's reader treats some rows as a spreadsheet's decoration: an empty row, a repeat of the
+header, and a closing total. When such a row is data, the writer *marks* the row, by putting quotes
+around the last cell that needs none. Every other reader of RFC 4180 gets the same cells with or
+without that mark.
 
     ,,""          three empty cells
     Total,"7"     a row whose first cell is the word Total
 
-A header such as `country,2024` looks like data. A mark on the first row says that it is the header.
-Where no row can say so, the header itself is marked.
+A header such as `country,2024` looks like data. A mark on the first row below the header says that
+the header is real. If that row cannot be marked, the header itself is marked.
 """
 
 import re
@@ -20,7 +21,7 @@ BOM = "\ufeff"
 
 
 OTHER_SEPARATOR = re.compile(r"[;|\t]")
-"""In a header, or in a file of one column, these would be taken for the file's separator."""
+"""In a header, or in a file of one column, these characters would be taken for the separator."""
 
 _TOTAL = re.compile(
     r"^\W*(sub|grand )?totals?\b|\btotals?\W*(\(.*\)\W*)?$|^\s*sum\W*$", re.IGNORECASE
@@ -91,12 +92,12 @@ def has_room_for_mark(cells: Sequence[str]) -> bool:
 
 
 def is_marked(cells: Sequence[str], text: str) -> bool:
-    """Tell whether a row's text has the mark. If every cell needs quotes, it cannot have one."""
+    """Tell whether a row's text has the mark. A row whose cells all need quotes has none."""
     return is_written_as_data(cells, text) and has_room_for_mark(cells)
 
 
 def _with_mark(quoted: list[bool]) -> list[bool]:
-    """Return which cells get quotes, once the last one that needs none has them too."""
+    """Return which cells get quotes, after quoting the last cell that needs none."""
     bare = [index for index, is_quoted in enumerate(quoted) if not is_quoted]
     return [is_quoted or index in bare[-1:] for index, is_quoted in enumerate(quoted)]
 

@@ -78,5 +78,5 @@ class Csv(InPartitions, LineFormat):
 
 
 def _is_enough_to_wait(lists: list[list[Row]]) -> bool:
-    """Tell whether these rows reach back as far as a total is looked for, or may be very large."""
+    """Tell whether these rows cover the search for a total, or may be too large to hold more."""
     return sum(map(len, lists)) >= LAST_ROWS_KEPT or len(lists) >= _MOST_LISTS_WAITING

@@ -47,7 +47,7 @@ class Header(NamedTuple):
     may_repeat: bool = True
     """Whether a row of these names is the header of a file that was joined on."""
     is_sparkmrs: bool = False
-    """Whether it is quoted as sparkmr quotes a header. If so, the file's rows may be marked."""
+    """Whether the header is quoted as sparkmr quotes one. If so, the file's rows may be marked."""
     is_marked: bool = False
 
 
@@ -67,7 +67,7 @@ class Piece(NamedTuple):
     """Some whole rows of a file. cuts.py makes the pieces, and by default a piece is the file."""
 
     table: Table | None = None
-    """It is None for a piece that starts the file."""
+    """None for the piece that starts the file."""
     first_line: int = 1
     ends_file: bool = True
 
@@ -85,7 +85,7 @@ class CsvFile:
         """The columns, in the order of the latest header."""
         self._last_rows: deque[Parsed] = deque(maxlen=LAST_ROWS_KEPT)
         self.last_row_lacks_line_end = False
-        """It is known once all of the rows have been read."""
+        """This is set once all of the rows have been read."""
         # Without a limit, an open quote would take in the whole file.
         csv.field_size_limit(min(limit, 2**31 - 1))
 
@@ -140,7 +140,7 @@ class CsvFile:
         return table, first_rows
 
     def _later_rows(self, lines: Lines, header: Header) -> Iterator[list[Row] | Unparsed]:
-        """Yield the rows. Where a few hundred lines are all ordinary, no row is looked at alone."""
+        """Yield the rows below the first few. A batch of ordinary lines is converted in bulk."""
         names = _column_names(header.names)
         suspects = self._suspects(header)
         while texts := lines.take(PAIRS_PER_BLOCK):
@@ -177,7 +177,7 @@ class CsvFile:
                 return
 
     def _parse(self, lines: Iterable[str], first_line: int) -> Iterator[Parsed | Unparsed]:
-        """Yield each row's cells. An error ends the reader's loop, so it is then entered again."""
+        """Yield each row's cells. After an error, the loop over the reader starts again."""
         dialect = self._dialect
         lines, texts = tee(lines)
         # Joining files leaves their BOMs at the start of a line.
@@ -201,7 +201,7 @@ class CsvFile:
                     hint='close the quote, and write a quote inside a quoted cell as "".\n'
                     + self._if_quotes_are_text(),
                 )
-            if first_line + reader.line_num > line + 1:  # It has taken in lines that may be rows.
+            if first_line + reader.line_num > line + 1:  # The row swallowed lines that may be rows.
                 raise error
             bad = Unparsed.of_line(error, next(texts))
             if is_open_at_end:  # The file may be cut off after a line break inside the cell.
@@ -210,7 +210,7 @@ class CsvFile:
             line += 1
 
     def _long_row(self, line: int, lines: list[str]) -> Parsed:
-        """Return a row of several lines. It is parsed again, since a BOM inside a cell is text."""
+        """Return a row of several lines, parsed again because a BOM inside a cell is text."""
         separator = self._dialect.separator
         (cells,) = self._dialect.reader([lines[0].removeprefix(BOM), *lines[1:]])
         is_doubtful = separator in _OFTEN_UNQUOTED and not self._dialect.is_declared
@@ -297,13 +297,13 @@ class CsvFile:
         )
 
     def _suspects(self, header: Header) -> set[str]:
-        """Return what empty rows, titles and headers start with. Other rows pay one lookup."""
+        """Return the first cells of empty rows, titles and headers, to test each row quickly."""
         return {"", *header.names, *(title[0] for title in self._titles if title)}
 
     def _as_dicts(
         self, parsed_rows: Iterable[Parsed | Unparsed], header: Header
     ) -> Iterator[list[Row] | Unparsed]:
-        """Yield the rows that are data, in one list or in one more after each bad row."""
+        """Yield the data rows as lists. A bad row ends a list, and is yielded by itself."""
         empty_row = dict.fromkeys(_column_names(header.names), "")
         width = len(header.names)
         suspects = self._suspects(header)
@@ -328,7 +328,7 @@ class CsvFile:
         yield rows
 
     def _is_left_out(self, row: Parsed, header: Header) -> bool:
-        """Tell whether a row is empty, a header or a title. If it is, note that in the warnings."""
+        """Tell whether a row is empty, a header or a title, and if so add a warning."""
         _, cells, text = row
         if header.is_sparkmrs and is_marked(cells, text):
             return False
@@ -369,7 +369,7 @@ class CsvFile:
         return closing_total(self._last_rows, header.names if header.is_sparkmrs else None)
 
     def _skip_title(self, cells: list[str]) -> None:
-        """Count a line above the table. Where files were joined, it may come again."""
+        """Count a line above the table. In files that were joined, the line may come again."""
         self._titles.add(tuple(cells))
         if cells and cells[0].startswith("#"):
             self._warnings.add(SKIPPED_INPUT, "Comment lines above a CSV header")
@@ -402,7 +402,7 @@ def _separator_flag(separator: str) -> str:
 
 
 def _given_header(cells: list[str], columns: list[str], line: int) -> list[str] | None:
-    """Return the -inputColumns in a first row's order if it names them, or None if it is data."""
+    """Return the -inputColumns in the first row's order, or None if that row is data."""
     found = [cell.casefold() for cell in trim(cells)]
     by_folded_name = {name.casefold(): name for name in columns}
     if sorted(found) == sorted(name.casefold() for name in columns):

@@ -16,7 +16,7 @@ _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[\s,;]*', re.IGNORECASE)
 
 
 class Lines:
-    """A file's lines that are left to read. It gives them one by one, or many at a time."""
+    """The lines of a file that are left to read, one by one or many at a time."""
 
     def __init__(self, blocks: Iterable[list[str]], number: int = 1) -> None:
         self._blocks = iter(blocks)
@@ -73,7 +73,7 @@ def skip_first(lines: Lines, layout: Layout, warnings: Warnings) -> str | None:
 def without_last(
     blocks: Iterable[list[str]], count: int, warnings: Warnings
 ) -> Iterator[list[str]]:
-    """Pass the blocks on, but for the last lines. Blank lines at the very end do not count."""
+    """Yield the blocks without the last `count` lines. Blank lines at the end do not count."""
     held: list[str] = []
     end = 0  # The index after the last line that is not blank.
     for block in blocks:

@@ -53,13 +53,13 @@ def total_error(total: Parsed, last_row: Parsed) -> JobError:
 
 
 def _is_note(cells: list[str]) -> bool:
-    """Tell whether a row below a total is no data: `Source: ONS, 2024` or `Average,1.5`, say."""
+    """Tell whether a row below a total is a note, such as `Source: ONS, 2024` or `Average,1.5`."""
     first, *others = [cell for cell in cells if cell.strip()] or [""]
     return bool(_NOTE_OR_STATISTIC.match(first)) or not re.search(r"\d", "".join(others))
 
 
 def _only_marks_as_sparkmr(rows: Sequence[Parsed], header: list[str]) -> bool:
-    """Tell sparkmr's marks from the quotes of a program that quotes one column in every row."""
+    """Tell whether the marks are sparkmr's, and not from a program that always quotes a column."""
     return all(
         needs_mark(cells, header) or looks_like_data(header, trim(cells))
         for _, cells, text in rows

@@ -70,13 +70,13 @@ class CsvPart:
 
 
 def _header(names: list[str], first_row: list[str]) -> str:
-    """Return the header's line. It is marked if it looks like data, and no row can vouch for it."""
+    """Return the header's line, marked if it looks like data and the first row cannot be marked."""
     marked = looks_like_data(trim(names), trim(first_row)) and not has_room_for_mark(first_row)
     return header_line(names, marked=marked) + "\r\n"
 
 
 def _csv_lines(columns: Columns, rows: Iterable[Sequence[Any]]) -> str:
-    """Return some of a block's rows as CSV. Those that a reader could mistake get more quotes."""
+    """Return some of a block's rows as CSV. A row that a reader could mistake gets more quotes."""
     header = trim(list(columns))
     suspects = {"", *header}
     text = io.StringIO(newline="")

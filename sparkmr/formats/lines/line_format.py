@@ -28,7 +28,7 @@ class LineFormat(Format, ABC):
 
     encoding: str | None = None
     delimiter: str | None = None
-    """What ends a line. If it is None, LF, CRLF and CR all do."""
+    """What ends a line. With None, LF, CRLF and CR each end a line."""
     max_line_length: int | None = None
     """A line of this many bytes or more, with its end, is skipped."""
     consumer: Consumer = field(default="python", compare=False)

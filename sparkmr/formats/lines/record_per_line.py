@@ -33,7 +33,7 @@ class RecordPerLine(LineFormat):
 
     @abstractmethod
     def parse_line(self, line: str) -> Any:
-        """Return a line's value. If it has none, raise ValueError with a message for the user."""
+        """Return a line's value, or raise ValueError with a message for the user."""
 
     def parse_lines(self, lines: Sequence[str]) -> Sequence[Any]:
         """Return the lines' values. A subclass may have a quicker way to do that.
@@ -64,7 +64,7 @@ class RecordPerLine(LineFormat):
         return self._parse_one_by_one(split, list(zip(offsets, texts)))
 
     def _parse_one_by_one(self, split: Split, lines: list[Line]) -> Iterator[PairBlock]:
-        """Yield the lines' values in one block, or in one more after each bad line."""
+        """Yield the lines' values as blocks. A bad line ends a block."""
         records: list[tuple[int, Any]] = []
         texts: list[str] = []
         for offset, line in lines:

@@ -1,6 +1,6 @@
 """One split's text, ready for a reader: decoded, checked, and cut into lines.
 
-It comes as TextBlocks, where Hadoop has cut the lines, or as RawBlocks of a whole file.
+The text arrives as TextBlocks if Hadoop has cut the lines, or else as RawBlocks of a whole file.
 """
 
 import codecs
@@ -20,7 +20,7 @@ from sparkmr.hadoop.splits import Split
 from sparkmr.job_warnings import SKIPPED_INPUT, WORTH_CHECKING, Warnings
 
 _CHECKED_FOR_NUL = 8 << 10
-_COLUMNAR = {"parquet": b"PAR1", "orc": b"ORC"}  # Each with what its files start with.
+_COLUMNAR = {"parquet": b"PAR1", "orc": b"ORC"}  # The first bytes of each format's files.
 # Each BOM, with the encodings that it fits. UTF-32's comes first, since it starts as UTF-16's does.
 _BOMS = {
     codecs.BOM_UTF8: ("utf-8", "utf-8-sig"),
@@ -45,7 +45,7 @@ class TextRules(NamedTuple):
 
 
 class TextInput:
-    """What it gives is UTF-8, but for bytes that were not, and that no -encoding explains."""
+    """Gives a split's text as UTF-8. With no -encoding, bytes that are not UTF-8 are kept."""
 
     def __init__(
         self,
@@ -59,7 +59,8 @@ class TextInput:
         self._rules = rules
         self._source = source
         self._left_to_check = _CHECKED_FOR_NUL if split.start == 0 else 0
-        # Only a file's first split can tell by its bytes, and another may reach the map sooner.
+        # Check the suffix too. Only a file's first split has the bytes that identify the format,
+        # and another split may reach the map sooner.
         suffix = split.uri.rpartition(".")[2]
         if suffix in _COLUMNAR and not rules.takes_any_bytes:
             raise self._not_lines(suffix)
@@ -91,7 +92,7 @@ class TextInput:
             raise self._too_long(error) from None
 
     def whole_text(self) -> str:
-        """Return a whole file as it stands, but for a BOM."""
+        """Return a whole file's text, without a BOM."""
         data = bytearray()
         for chunk in self._chunks():
             data += chunk

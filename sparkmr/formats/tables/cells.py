@@ -70,7 +70,7 @@ def _struct_type(dicts: list[dict[str, Any]]) -> ColumnType:
 
 
 def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
-    """Return a column's cells as values of its type. Raise JobError for one that is not."""
+    """Return a column's cells as values of its type. Raise JobError if a cell does not fit."""
     if kind.as_in_input:  # Every task has found that the cells fit.
         return cells
     convert = _converter(kind)
@@ -109,7 +109,7 @@ def _converter(kind: ColumnType) -> Callable[[Any], Any]:
 def _string(cell: Any) -> str:
     text = cell if type(cell) is str else as_text(cell)
     if not text.isascii():
-        text.encode()  # It may hold bytes that were not UTF-8, which no table can hold.
+        text.encode()  # This fails for bytes that were not UTF-8, which no table can hold.
     return text
 
 
@@ -149,7 +149,10 @@ def _float(cell: Any) -> float:
 
 
 def _unless_lost(cell: Any, rounded: float) -> float:
-    """Return a rounded number, unless it was a whole one, or has become zero or infinite."""
+    """Return the rounded number. Raise ValueError if a whole number changed, or on overflow.
+
+    A number that became zero by rounding is refused too.
+    """
     exact = _decimal(cell)
     may_round = exact.as_tuple().exponent != 0 and 0 < abs(rounded) < math.inf
     if exact.is_finite() and not may_round and Decimal(rounded) != exact:

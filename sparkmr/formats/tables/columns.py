@@ -47,7 +47,7 @@ _DECLARABLE = (
     "binary",
 )
 _OTHER_NAMES = {"bigint": "long", "integer": "int", "str": "string", "bool": "boolean"}
-_NUMBERS = ["long", "decimal", "double"]  # Among others, a number takes the later type.
+_NUMBERS = ["long", "decimal", "double"]  # Mixed numbers take the later type.
 _COLUMN = re.compile(
     r"""\s* (?: `(?P<quoted>[^`]+)` | (?P<name>[^\s,`]+) )
     (?: \s+ (?P<type>\w+) (?: \s*\( \s*(?P<digits>\d\d?)\s* (?:,\s*(?P<scale>\d\d?)\s*)? \) )? )?
@@ -104,7 +104,7 @@ def widen(one: ColumnType, other: ColumnType) -> ColumnType:
     if one.name == other.name:
         parts = dict(one.parts)
         add_columns(parts, other.parts)
-        # Such dicts are data, as counts of words are, and their names cannot be a schema.
+        # Dicts with more names than that are data, such as counts of words, and cannot be a struct.
         if len(parts) <= MOST_COLUMNS:
             return ColumnType(one.name, scale=max(one.scale, other.scale), parts=parts)
     return ColumnType("mixed", parts={"first": one, "second": other})

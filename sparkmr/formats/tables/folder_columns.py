@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from sparkmr.hadoop import hive
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # With a leading zero, it is a code.
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # Text with a leading zero is a code.
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -17,7 +17,7 @@ Parser = Callable[[str], Any]
 
 
 def folder_columns(files: Iterable[str]) -> dict[str, Parser]:
-    """Return how each column is read. It holds whole numbers or dates if all its values are such.
+    """Return each column's parser: for whole numbers or dates if every value is one, else text.
 
     >>> folder_columns(["/a/n=1/zip=01/x", "/a/n=2/y"])
     {'n': <class 'int'>, 'zip': <class 'str'>}

@@ -1,4 +1,4 @@
-"""InPartitions: what lets a table that is made from text be read from NAME=VALUE folders."""
+"""InPartitions: reading CSV or JSON Lines from NAME=VALUE folders, which give further columns."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,10 +14,10 @@ from sparkmr.job_warnings import Warnings
 
 @dataclass(frozen=True, kw_only=True)
 class InPartitions(Format):
-    """A format lists this class before the LineFormat that it is made from."""
+    """A mixin, which a format lists before its LineFormat among its base classes."""
 
     cells_by_folder: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
-    """The cells that each folder of the input gives its rows. It is empty with no partitions."""
+    """The cells that each folder of the input adds to its rows. Empty without partitions."""
 
     def file_access(self) -> FileAccess:
         access = super().file_access()
@@ -49,7 +49,7 @@ def _path_inside(inputs: set[str], uri: str) -> str:
 
 
 def _with_cells(blocks: Iterator[Records], cells: Mapping[str, Any]) -> Iterator[Records]:
-    """Add the folders' cells to each row. A row's own value comes first."""
+    """Add the folders' cells to each row. A row's own value takes precedence."""
     for block in blocks:
         rows = [row for _, row in block.pairs() if type(row) is dict]
         for name, cell in cells.items():

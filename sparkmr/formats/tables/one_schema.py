@@ -1,4 +1,4 @@
-"""The outputs in which every row has the same columns. Rows are kept until all are there."""
+"""The outputs in which every row has the same columns. No row is written until all are known."""
 
 import pickle
 from abc import abstractmethod
@@ -95,7 +95,7 @@ class ColumnWriter(RowWriter):
         return self.task.pickle_records((len(rows), columns))
 
     def _type_of(self, name: str, cells: list[Any]) -> ColumnType:
-        """Return the type of some cells of a column that -outputColumns gives none."""
+        """Return the type of some cells, for a column that -outputColumns gives no type."""
         return type_of(cells)
 
     def _packed(self, cells: list[Any], kind: ColumnType) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 def row_maker(names: tuple[str, ...]) -> Callable[..., dict[str, Any]]:
     """Return the function that takes a cell for each name, and returns the row.
 
-    It is compiled, since a dict display is twice as quick as `dict(zip(names, cells))`. Its source
-    holds no name of the user's.
+    The function is compiled, since a dict display is twice as quick as `dict(zip(names, cells))`.
+    The compiled source holds none of the user's text.
 
     >>> row_maker(("town", "n"))("Ayr", 2)
     {'town': 'Ayr', 'n': 2}

@@ -1,4 +1,4 @@
-"""The sink for a table. It makes each record a row: the key's cells, and then the value's."""
+"""The sink for a table. Each record becomes a row: the key's cells, and then the value's."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
@@ -150,7 +150,7 @@ class _Names(NamedTuple):
     of_key: list[str]
     of_value: list[str]
     some_are_for_dicts: bool = False
-    """Whether -outputColumns has more names than those, which must then be a dict's."""
+    """Whether -outputColumns has further names, which must then be keys of a dict."""
 
 
 def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
@@ -166,7 +166,7 @@ def _refuse_unnamed_cells(row: Row, rules: RowRules) -> None:
 
 
 def _keeps_names(rules: RowRules, names: tuple[str, ...], key: _Shape) -> bool:
-    """Tell whether -outputColumns gives the value's cells no names but those that they have."""
+    """Tell whether -outputColumns leaves the names of the value's cells as they are."""
     key_cells = 0 if key == "none" else len(_default_names("key", key))
     return set(list(rules.columns)[key_cells:]) <= set(names)
 

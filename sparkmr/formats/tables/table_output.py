@@ -18,7 +18,7 @@ class TableOutput(Output):
     rules: RowRules
 
     is_text: ClassVar[bool] = True
-    """Whether its files are lines of text, in which a column may hold values of several types."""
+    """Whether the files are lines of text, in which a column may hold values of several types."""
 
     def rows_to(self, typed: Collection[str], task: Task, take: TakeRows) -> Sink:
         """Return a sink that only makes the rows, and gives the `typed` columns their types."""
