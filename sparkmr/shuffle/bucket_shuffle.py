@@ -18,11 +18,13 @@ from sparkmr.shuffle.object_buffer import ObjectBuffer
 from sparkmr.shuffle.object_runs import ObjectRuns
 from sparkmr.stock.aggregation import Aggregation
 
-# Combine tasks cost a second shuffle, about half a second. Below these, that is all they do.
+# Combine tasks cost a second shuffle, about half a second. Below these limits, they save less than
+# that.
 _MANY_MAP_TASKS = 16
 _LARGE_INPUT = 32 << 20
 
-# A bucket costs each map task some 30 microseconds, and should get a few dozen keys from it.
+# A bucket costs each map task about 30 microseconds, so a task should have a few dozen keys for
+# each bucket.
 _INPUT_FOR_EACH_BUCKET = 8 << 10
 _FEWEST_BUCKETS = 16
 _MOST_BUCKETS = 256
@@ -43,9 +45,9 @@ class BucketShuffle:
     # `fitted_to` chooses these three. The defaults suit one map task.
     buckets_for_each_task: int = 1
     shares: int = 1
-    """Into how many shares the capacity is divided. A map task has one of them."""
+    """The number of shares in a bucket's capacity. Each map task has one share."""
     combine_tasks: int = 0
-    """How many tasks get the buckets on their way to the reducers. With none, the reducers do."""
+    """How many combine tasks there are. With none, the buckets go straight to the reducers."""
 
     @property
     def reducers(self) -> int:
@@ -90,7 +92,8 @@ class BucketShuffle:
             self,
             combine_tasks=combine_tasks,
             buckets_for_each_task=ceil(buckets / (combine_tasks or self.reducers)),
-            # So a buffer would hold all that one task puts in buckets, and all that one gets.
+            # With this many shares, one buffer can hold all that a task sends to the buckets, and
+            # all that a bucket receives.
             shares=max(load.map_tasks, _MOST_BUCKETS),
         )
 
@@ -133,7 +136,7 @@ class BucketShuffle:
         )
 
     def _count_combine_tasks(self, load: Load) -> int:
-        """Return one for each core if the reducers would leave cores idle, with much to do."""
+        """Return a combine task for each core, if the job is large and has too few reducers."""
         tasks = min(load.cores, load.map_tasks)
         if self.needs_combine_tasks:
             return max(tasks, 1)

@@ -1,9 +1,9 @@
 """Both ends of `reduceByKey` and `combineByKey`: records are sent in buckets, and read back.
 
-Spark holds a bucket in memory whole. It looks at its memory after a thousand records, whatever
-their size, and then each time that their number has grown by half. So a map task may put only
-its `share` of bytes in a bucket. A piece that would exceed that travels apart: it is sent as small
-fragments under keys of their own, and an empty piece keeps its position in the bucket.
+PySpark holds a whole bucket in memory. PySpark checks its memory after a thousand records, whatever
+their size, and then each time that their number has grown by half. So a map task may put only its
+`share` of bytes in a bucket. A piece that would exceed the share *travels apart*: the piece is sent
+as small fragments under keys of their own, and an empty piece keeps its position in the bucket.
 
     (bucket,)                            -> a Piece
     (bucket, map task, piece, fragment)  -> a Piece with part of that piece's pickle
@@ -27,13 +27,13 @@ from sparkmr.stock.aggregation import Aggregation
 from sparkmr.stock.numbers import TextDecimal
 
 BucketKey = tuple[int, ...]
-"""A key of Spark's. Its first item is the bucket, which chooses the partition."""
+"""The key that Spark shuffles. The first item is the bucket, which chooses the partition."""
 
 Buckets = Iterable[tuple[BucketKey, list[Piece]]]
 """One partition of what `reduceByKey` or `combineByKey` gives."""
 
 _FRAGMENT_SIZE = 64 << 10
-# A tzinfo may be the user's.
+# A time is not plain, since its tzinfo may be a class of the user's.
 _PLAIN_TYPES = {kind for kind in IMMUTABLE_TYPES if not hasattr(kind, "tzinfo")} | {TextDecimal}
 
 
@@ -42,12 +42,12 @@ class BucketRules:
     """How a step's partial results are divided."""
 
     count: int
-    """How many buckets the keys are divided into. It is a multiple of the tasks that get them."""
+    """How many buckets the keys are divided into: a multiple of the tasks that get the buckets."""
     share: int
     """How many bytes one map task may put in one bucket."""
     keys: KeyRules
     stock: Aggregation | None
-    """The stock reducer whose partial results they hold, if no code of the user's combines."""
+    """The stock reducers whose partial results the buckets hold, unless user code combines."""
     go_to_reducers: bool
     """Whether the reducers get the buckets, so that a key's bucket decides its reducer."""
 
@@ -82,8 +82,8 @@ class BucketWriter:
             self._send_piece(rules.count, RecordBatch(sample, sample), is_plain=False)
 
     def close(self) -> None:
-        """End the pieces of each bucket with an empty one, which reaches to the next task's."""
-        if not self._rules.stock:  # No other pieces are joined while Spark merges.
+        """End each bucket with an empty piece, which reaches to the next task's first piece."""
+        if not self._rules.stock:  # Only a stock reducer's pieces are joined in Spark.
             return
         index = self._task.index
         for bucket, sent in self._pieces_sent.items():
@@ -117,7 +117,7 @@ class Bucket(NamedTuple):
     """Each key with a stock reducer's one partial result, or with a list in the input's order."""
     size: int
     joined: int
-    """How many records its pieces had."""
+    """How many records the bucket's pieces had before they were joined."""
 
 
 def read_buckets(task: Task, rules: BucketRules, buckets: Buckets) -> Iterator[Bucket]:
@@ -135,7 +135,7 @@ def read_buckets(task: Task, rules: BucketRules, buckets: Buckets) -> Iterator[B
 
 
 def _whole_buckets(task: Task, buckets: Buckets) -> Iterator[tuple[int, Iterable[Piece]]]:
-    """Yield each bucket's pieces. Those of which some travel apart wait on disk until the end."""
+    """Yield each bucket's pieces. A bucket with fragments waits on disk until all have come."""
     spool = task.new_spool()
     waiting: dict[int, Extent] = {}
     fragments: dict[BucketKey, dict[int, Extent]] = defaultdict(dict)

@@ -21,7 +21,7 @@ PLAIN_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,9})?|")
 # For fewer records than these, Python takes less time than a call of Arrow, and than its import.
 FEWEST_FOR_ARROW = 2_000
 FEWEST_TO_IMPORT_ARROW = 300_000
-_MOST_BYTES_FOR_ARROW = 1 << 30  # Its offsets have 32 bits.
+_MOST_BYTES_FOR_ARROW = 1 << 30  # Arrow's offsets have 32 bits.
 _OLDEST_ARROW = 21
 _ITEMS_TO_JUDGE = 50_000
 _NUMBER_FORMATS: dict[type, Any] = {int: "q", float: "d"}
@@ -35,11 +35,11 @@ class Column:
     count: int
     data: bytes
     is_constant: bool = False
-    """Whether all items are one int, as the 1 of a word count is. `data` then has it only once."""
+    """Whether all items are the same int, as in a word count. `data` then has the int once."""
 
     @staticmethod
     def pack(kind: type, items: Sequence[Any]) -> "Column":
-        """Return the items as a Column. Raise ValueError for one that does not fit.
+        """Return the items as a Column. Raise ValueError if an item does not fit.
 
         >>> Column.pack(str, ["a", "é"]).data
         b'\\x00a\\x00\\xc3\\xa9'
@@ -129,7 +129,7 @@ def is_for_arrow(columns: Columns) -> bool:
 
 
 def is_worth_arrow(count: int) -> bool:
-    """Tell whether so many records are worth Arrow's while, and pyarrow is installed."""
+    """Tell whether Arrow is quicker for this many records, and pyarrow is installed."""
     fewest = FEWEST_FOR_ARROW if "pyarrow._acero" in sys.modules else FEWEST_TO_IMPORT_ARROW
     return count >= fewest and _has_arrow()
 

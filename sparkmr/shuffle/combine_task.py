@@ -1,6 +1,7 @@
 """The combine task: buckets of partial results in, blocks of sorted runs out.
 
-These tasks stand between many map tasks and few reducers, so that all cores share that work.
+Combine tasks stand between many map tasks and few reducers, so that all cores share the combining
+and the sorting.
 """
 
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ def combine_task(rules: BucketRules, task: Task, buckets: Buckets) -> Iterator[b
         )
         code = UserCode(task, "map", buffer)  # This runs -setup, whose classes the keys may have.
         joined = read_buckets(task, rules, buckets)
-        if rules.stock:  # Joining has added its partial results up.
+        if rules.stock:  # Joining has added the partial results up.
             yield from object_runs.sort_buckets(
                 task, rules.keys, _counted(task, joined), rules.keys.reducers
             )

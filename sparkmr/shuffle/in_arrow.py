@@ -61,7 +61,7 @@ def group(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
         yield from _group_by_counting(columns, keys_at_once)
         return
     keys, values = _table(columns).columns
-    encoded = pc.dictionary_encode(keys.chunk(0))  # It numbers keys as they first appear.
+    encoded = pc.dictionary_encode(keys.chunk(0))  # Keys are numbered as they first appear.
     numbers, groups = _aggregate(encoded.indices, list=values)
     in_order = pc.sort_indices(numbers)
     for start in range(0, len(groups), keys_at_once):
@@ -74,7 +74,7 @@ def group(columns: Columns, keys_at_once: int) -> Iterator[RecordBatch]:
 
 
 def divide(columns: Columns, parts: Iterable[int] | None, sort: bool) -> dict[int, Columns]:
-    """Return the records of each part, where `parts` has each record's. None means one part.
+    """Return the records of each part. `parts` has each record's part, or is None for one part.
 
     Within a part, records are sorted by key if `sort` says so, and otherwise keep their order.
     """

@@ -59,7 +59,7 @@ def summarise(columns: Columns, stock: Aggregation) -> AnyRecords | None:
 
 
 def add_up(columns: Columns, stock: Aggregation) -> Columns | None:
-    """Return each key with one partial result for its several, or None as `summarise` does."""
+    """Add up each key's partial results, or return None if Arrow is not to do that."""
     if not stock.in_arrow or not is_for_arrow(columns):
         return None
     from sparkmr.shuffle import in_arrow

@@ -18,11 +18,12 @@ _LONGEST_TEXT = 200
 
 
 class KeySizes:
-    """Is told of keys in their order, a batch at a time. A key may go on in the next batch."""
+    """Finds the largest keys, from sorted batches of keys. A key may go on in the next batch."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._largest: list[tuple[int, int, Any]] = []  # A heap. Of equal keys, the first stays.
+        # A heap. Of equal sizes, the first key stays.
+        self._largest: list[tuple[int, int, Any]] = []
         self._order = count(0, -1)
         self._last_key: Any = None
         self._last_size = 0

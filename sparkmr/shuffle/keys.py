@@ -134,9 +134,9 @@ def sorting(values_too: bool) -> Iterator[None]:
 
 
 def sample_for_first_reducer(rules: KeyRules, keys: list[Any]) -> list[Any]:
-    """Return one key of each type, for `check_kinds`, or none if sorting will show as much.
+    """Return one key of each type for `check_kinds`, or none if the sort checks the kinds anyway.
 
-    Text among numbers is an error, also where no one reducer gets both.
+    Text among numbers is an error, even if no single reducer gets both kinds.
     """
     if rules.reducers == 1 or rules.comparator:
         return []
@@ -150,7 +150,7 @@ def check_kinds(sample: list[Any]) -> None:
 
 
 def partitions(rules: KeyRules, keys: list[Any], count: int) -> Iterable[int]:
-    """Return each key's reducer or, for a `count` that is a multiple of those, its bucket."""
+    """Return each key's reducer, or its bucket if `count` is a multiple of the reducers."""
     if not rules.uses_hadoop_hash:
         return spread(keys, count)
     return (hadoop_hash(rules.partitioner, key_text(key)) % count for key in keys)
@@ -163,7 +163,7 @@ def spread(keys: list[Any], count: int) -> Iterable[int]:
     if kinds == {int}:
         hashes = map(_hash_of_number, keys)
     elif kinds == {str}:
-        with contextlib.suppress(UnicodeEncodeError):  # For UTF-8, this is the same but quicker.
+        with contextlib.suppress(UnicodeEncodeError):  # The same hashes, but quicker.
             hashes = list(map(crc32, map(str.encode, keys)))
     return map(mod, hashes, repeat(count))
 

@@ -19,15 +19,15 @@ class _Run(NamedTuple):
 
 
 class ReceivedRuns:
-    """All that one reducer was sent. It waits on disk, unless it is small."""
+    """All the runs that one reducer was sent. The runs wait on disk, unless they are small."""
 
     def __init__(
         self, task: Task, blocks: Iterable[bytes], as_groups: Callable[[RecordBatch], list[Any]]
     ) -> None:
         """Take in the blocks.
 
-        Some runs may be grouped and others not. `as_groups` turns the values of one that is not
-        into groups of one record each, so that both kinds can be merged.
+        Some runs may be grouped and others not. `as_groups` turns the values of an ungrouped run
+        into groups of one record each, so that both kinds of run can be merged.
         """
         self._task = task
         self._as_groups = as_groups
@@ -98,7 +98,7 @@ def _merge(
 ) -> Iterator[RecordBatch]:
     """Merge runs of blocks. Equal keys keep the order of their runs.
 
-    It works on slices, because list.sort joins sorted pieces far faster than heapq.merge does.
+    The merge works on slices, because list.sort joins sorted pieces far faster than heapq.merge.
     """
     readers = list(sorted_runs)
     blocks = [next(reader) for reader in readers]

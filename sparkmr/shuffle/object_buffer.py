@@ -28,7 +28,7 @@ from sparkmr.tracebacks import group_error
 _POINTER_SIZE = 8
 _NUMBER_SIZE = 40
 _TEXT_SIZE = 64  # Besides its characters.
-_KEY_SIZE = 32  # For sorting it, besides the key itself.
+_KEY_SIZE = 32  # What sorting a key needs, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
 
 _KEYS_AT_ONCE = 32  # The values of so few keys stay in the processor's cache.
@@ -38,8 +38,8 @@ _SHRINK_FACTOR = 8  # While keys hardly repeat, the buffer is this many times sm
 class ObjectBuffer(Sink):
     """Holds about `plan.buffer_size` bytes of records.
 
-    When it is full, it hands them to `spill`. If the step has a combiner or a stock reducer, it
-    hands over what that makes of them.
+    A full buffer hands its records to `spill`. If the step has a combiner or a stock reducer, the
+    buffer hands over the combined records instead.
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class ObjectBuffer(Sink):
         spill: Callable[[AnyRecords], None],
         for_map: bool = True,
     ) -> None:
-        """The buffer is `for_map`, or else for the output of a combine task's combiner."""
+        """With `for_map` false, the buffer takes the output of a combine task's combiner."""
         super().__init__(task)
         self._combiner = combiner
         self._users_combiner: Phase | None = None
@@ -69,7 +69,7 @@ class ObjectBuffer(Sink):
         write = self._make_write_value()
         if self._reader is None or (pick := self._reader.pick) is None:
             return write
-        if self._reader.picks_tuples:  # The batch takes none of those.
+        if self._reader.picks_tuples:  # The batch takes no tuples.
             write = self._make_write_other(write)
 
         def write_fields(key: Any, value: Any) -> None:
@@ -171,7 +171,7 @@ class ObjectBuffer(Sink):
         self._empty(is_last=True)
 
     def _open_or_end_batch(self, key: Any, value: Any) -> bool:
-        """Open the batch for a first record and return True, or end the batch for a misfit."""
+        """Open the batch for a first record and return True, or else end the batch."""
         batch = self._batch
         needs_numbers = self._reader is not None and self._reader.reads_text_as_number
         if not batch.key_kind and batch.open_for(key, value, needs_numbers):
@@ -191,12 +191,12 @@ class ObjectBuffer(Sink):
             write(key, value)
 
     def _empty_batch(self) -> None:
-        """Spill the batch's packed records, or what Arrow folds them into, or else group them."""
+        """Empty the batch: spill its records or Arrow's partial results, or group the records."""
         if not (columns := self._batch.take_packed()):
             return
         stock = self._combiner.stock if self._combiner else None
         with self.task.must_succeed("shuffle"):
-            if self._groups:  # These came first, and must not be overtaken.
+            if self._groups:  # The groups hold earlier records, which must stay first.
                 self._group(columns)
             elif not self._grouping or not (self._combiner or columns.keys.repeats()):
                 self._spill(self._counted(columns))

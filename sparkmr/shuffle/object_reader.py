@@ -43,7 +43,7 @@ def read_groups(task: Task, rules: KeyRules, blocks: Iterable[bytes]) -> Iterato
                 return
 
     while batch:
-        # All keys but the batch's last are complete. That one may go on in the next batches.
+        # Every key but the batch's last is complete. The last key may go on in the next batches.
         last_key = batch.keys.pop()
         last_group = batch.groups.pop()
         yield from zip(batch.keys, map(iter, batch.groups), batch.groups)
@@ -71,7 +71,7 @@ def _merged_batches(task: Task, rules: KeyRules, blocks: Iterable[bytes]) -> Ite
 class _RepeatCheck:
     """Fails the job if equal keys are not sorted together, as when `<` and `==` disagree.
 
-    It remembers up to `capacity` keys, and then starts afresh.
+    The check remembers up to `capacity` keys, and then starts afresh.
     """
 
     def __init__(self, capacity: int) -> None:

@@ -21,7 +21,7 @@ from sparkmr.stock.aggregation import Aggregation
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectRuns(RunShuffle):
-    """An item in its runs is a key or, under `sort_values`, a (key, value) pair."""
+    """Shuffles Python objects. A run's item is a key or, under `sort_values`, a (key, value)."""
 
     @property
     def partial_results_of(self) -> Aggregation | None:

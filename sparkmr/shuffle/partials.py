@@ -1,7 +1,7 @@
 """Partial results, and the functions that `reduceByKey` and `combineByKey` merge them with.
 
-Spark pays in Python for each key that it handles. So its key is a bucket of the job's keys, and
-its value is a list of Pieces, each with many partial results.
+PySpark makes several Python calls for each key that it handles. So Spark's key is a bucket of the
+job's keys, and Spark's value is a list of Pieces, each with many partial results.
 
 A key's values must stay in the input's order, but Spark merges in any order. So each piece knows
 its place in the input, and only neighbours are ever joined.
@@ -33,20 +33,20 @@ class Piece(NamedTuple):
 
     start: Position
     end: Position
-    """The `start` of the piece that follows it."""
+    """The `start` of the next piece."""
     records: bytes | dict[Any, Any] | None
     """Pickled keys and values, a dict of those once joined, or None if they travel apart."""
     size: int
     """About how many bytes the records take when they are not pickled."""
     is_plain: bool
-    """Whether it is a stock reducer's, and holds none of the user's classes.
+    """Whether the piece is a stock reducer's, and holds none of the user's classes.
 
     Only such pieces are joined while Spark merges, which is before -setup has run. Packed Columns
     do not count as plain, since Arrow adds them up far sooner once the bucket is whole.
     """
 
     def load(self) -> AnyRecords:
-        """Return its keys, and their partial results."""
+        """Return the piece's keys, and their partial results."""
         if isinstance(self.records, dict):
             return RecordBatch(list(self.records), list(self.records.values()))
         assert self.records is not None
@@ -78,8 +78,8 @@ def merge_combiners(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
 def reduce_function(stock: Aggregation | None) -> Merge:
     """Return the function for `reduceByKey`.
 
-    For a stock reducer it adds up partial results. A `fold` is the user's code, so its pieces are
-    only put in order here, and are folded by the task that reads them.
+    For a stock reducer, the function adds up partial results. A `fold` is the user's code, so its
+    pieces are only put in order here, and are folded by the task that reads them.
     """
     if stock:
         return partial(_merge_and_join, stock.add)
@@ -87,7 +87,7 @@ def reduce_function(stock: Aggregation | None) -> Merge:
 
 
 def add_results(results: dict[Any, Any], later: AnyRecords, add: Add) -> None:
-    """Add some partial results to those that the input before them gave."""
+    """Add later partial results to the results of the earlier input."""
     for key, partial_result in zip(later.keys, later.values or ()):
         try:
             results[key] = add(results[key], partial_result) if key in results else partial_result

@@ -7,7 +7,7 @@ from sparkmr.shuffle.columns import KEY_KINDS, PLAIN_NUMBER, VALUE_KINDS, Column
 
 # A longer text gains nothing from a batch, and must be weighed as soon as it is written.
 _LONGEST_TEXT = 1024
-_MOST_IN_LISTS = 256  # So few stay in the processor's cache.
+_MOST_IN_LISTS = 256  # Few enough to stay in the processor's cache.
 _LARGEST_BATCH = 64 << 20
 _SHARE_OF_BUFFER = 4  # Arrow needs a few times the batch's size to work on it.
 _OFFSET_SIZE = 4
@@ -19,7 +19,7 @@ def _is_plain(item: Any) -> bool:
 
 
 class PlainBatch:
-    """The first record decides the kinds, such as text and int. The caller appends to the lists."""
+    """Lists of plain keys and values, for the caller to append to. One record sets the kinds."""
 
     def __init__(self, buffer_size: int) -> None:
         self.fits: Callable[[Any], object] = _is_plain
@@ -39,7 +39,7 @@ class PlainBatch:
         return self._size >= self._capacity
 
     def open_for(self, key: Any, value: Any, needs_numbers: bool) -> bool:
-        """Take records of this record's kinds from now on. Return False if it is not plain."""
+        """Take records of this record's kinds from now on. Return False for a record not plain."""
         if type(key) not in KEY_KINDS or type(value) not in VALUE_KINDS or not _is_plain(key):
             return False
         self.fits = PLAIN_NUMBER.fullmatch if needs_numbers and type(value) is str else _is_plain

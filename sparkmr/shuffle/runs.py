@@ -1,7 +1,8 @@
 """Sorted runs: the form in which records leave a map task.
 
-Each time that a map task spills its buffer, it sorts the records for each reducer. Those are one
-run, which is cut into blocks. A block is a Header and then pickled records.
+Each time that a map task spills its buffer, the task sorts the records for each reducer. One
+reducer's sorted records are a run, which is cut into blocks. A block is a Header and then pickled
+records.
 
 With millions of records the cost is in Python's own loops and in cache misses. So records are
 kept as columns, which built-in functions work on whole, and it is their indexes that are sorted.
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 from sparkmr.core.task import Task
 
 SortKey = Callable[[Any], Any] | None
-"""The `key` argument for sorting. It is None where keys compare as they are."""
+"""The `key` argument for sorting, or None if the keys compare as they are."""
 
 KEY_SAMPLE = -1
 """The block number of a block that holds a few keys to look at, and no records."""
@@ -80,7 +81,7 @@ class Header(NamedTuple):
     """The start of each block. Sorting headers puts blocks in the order of the input."""
 
     reducer: int
-    """First and in 8 bytes, which is how Spark's Python shuffle wants a partition."""
+    """The first 8 bytes, which is where Spark's Python shuffle reads a block's partition."""
     task: int
     """The index of the task that made the block."""
     spill: int

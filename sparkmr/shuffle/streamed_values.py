@@ -18,7 +18,7 @@ def streamed_group(
 ) -> Iterator[Group]:
     """Yield the key with its values, once. When resumed, skip what the reducer left unread.
 
-    If the reducer kept `values` to read it later, and some were skipped, that reading fails.
+    If the reducer keeps `values` and reads it after some values were skipped, the task fails.
     """
     skipped = False
 

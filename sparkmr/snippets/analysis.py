@@ -12,7 +12,7 @@ from sparkmr.snippets.rewrite import rewrite
 from sparkmr.step import Snippet
 
 _STATELESS_NAMES = {*dir(builtins), *WRITABLES, "context", "logger"}
-# These builtins and modules only work a value out.
+# These builtins and modules compute a value, and have no other effect.
 _PURE_NAMES = {
     *("abs", "all", "any", "bool", "dict", "divmod", "enumerate", "filter", "float", "frozenset"),
     *("int", "iter", "len", "list", "map", "max", "min", "next", "pow", "range", "repr"),
@@ -178,7 +178,7 @@ def possible_modules(snippet: Snippet) -> list[str]:
                 bound.add(name)
             case ast.ExceptHandler(name=str(name)):
                 bound.add(name)
-    # Of a.b.c, only the whole counts. It is what follows a.b that tells what a.b means.
+    # Of a.b.c, only the whole name counts, because c shows whether a.b means a module or a class.
     inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     dotted_names = []
     for node in nodes:

@@ -23,7 +23,7 @@ _COMMAND_FLAGS = {"combine": "-combiner", "reduce": "-reducer"}
 @dataclass(frozen=True)
 class CompiledSnippet:
     code: CodeType
-    """A module. For -setup it runs the statements; for any other it defines FUNCTION_NAME."""
+    """A module's code, which runs -setup's statements or else defines FUNCTION_NAME."""
     possible_modules: list[str]
     """Dotted names that may need an import before the code runs."""
 

@@ -29,7 +29,7 @@ class Namespace:
         out_value: Any,
     ) -> None:
         """`emit` writes what a snippet gives to `yield from`."""
-        # It is a real module, so that pickle can find the classes that -setup defines.
+        # The namespace is a real module, so that pickle can find the classes that -setup defines.
         module = ModuleType(_MODULE_NAME)
         sys.modules[_MODULE_NAME] = module
         self._setup = setup

@@ -1,4 +1,4 @@
-"""Find a snippet that reads `values` to its end, and is then certain to find it empty."""
+"""Find a snippet that reads `values` to its end, and then reads the empty iterator again."""
 
 import ast
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ class _SecondReadFinder(ast.NodeVisitor):
     def __init__(self) -> None:
         self.second_line: int | None = None
         self._was_read = False
-        self._rebound = False  # After `values = list(values)`, it can be read any number of times.
+        self._rebound = False  # After `values = list(values)`, any number of reads is fine.
 
     def visit_Name(self, node: ast.Name) -> None:
         if node.id == "values" and isinstance(node.ctx, ast.Store):
@@ -113,7 +113,7 @@ class _SecondReadFinder(ast.NodeVisitor):
     visit_GeneratorExp = visit_FunctionDef
 
     def _maybe_run(self, nodes: Iterable[ast.AST]) -> None:
-        """Follow a branch. What it reads does not count for the code after it."""
+        """Follow a branch. A read in the branch does not count for the code after the branch."""
         was_read_before = self._was_read
         for node in nodes:
             self.visit(node)

@@ -1,6 +1,6 @@
 """The stock reducers, as in `-reduce sum` and `-reduce 'count, max(fare)'`.
 
-Each one is exact, so its result does not depend on how the input was split.
+Each stock reducer is exact, so its result does not depend on how the input was split.
 
     reducers.py                                    the table, with a row for each stock reducer
     sums.py, ranks.py, percentile.py, distinct.py  the functions that those rows name

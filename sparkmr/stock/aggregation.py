@@ -37,7 +37,7 @@ class Aggregate:
 
     text: str
     column: str
-    """Its name in a table, such as `top_fare_3`."""
+    """The result's column name in a table, such as `top_fare_3`."""
     field: Field
     reducer: StockReducer
 
@@ -68,7 +68,7 @@ class Aggregate:
 
 
 class _Several:
-    """Does what an Aggregate does, for several at once. A partial result is a tuple of theirs."""
+    """Several Aggregates that act as one. A partial result is a tuple, with an item for each."""
 
     def __init__(self, aggregates: Sequence[Aggregate], fields: list[Field]) -> None:
         self._aggregates = aggregates
@@ -116,7 +116,7 @@ class Aggregation:
         self._all = aggregates[0] if is_alone else _Several(aggregates, self._fields)
 
         self.pick = picker(self._fields) if self._fields not in ([], [None]) else None
-        """Takes the named fields out of a value. It is None if no field is named."""
+        """The function that takes the named fields out of a value, or None if no field is named."""
         self.picks_tuples = len(self._fields) > 1
         self.keep = self._keep_cells if self.picks_tuples else self._keep_value
         """Checks what was picked, and returns a copy to hold, with about its size in bytes."""

@@ -1,4 +1,4 @@
-"""`distinct`. It needs all of a key's different values, which may have to wait on disk."""
+"""`distinct`, which needs all of a key's different values. The values may wait on disk."""
 
 import copy
 import pickle
@@ -13,7 +13,7 @@ from sparkmr.spool import Extent, Spool
 _MOST_BYTES_IN_MEMORY = 64 << 20
 _SIZE_OF_A_VALUE = 128  # With its place in a set, and besides its text.
 _SHARES = 256
-_DEEPEST = 4  # Values that are still together by then have equal hashes, and cannot be parted.
+_DEEPEST = 4  # Values that still share a share at this depth have equal hashes.
 
 
 def check_countable(value: Any) -> None:
@@ -38,7 +38,7 @@ def different(values: Sequence[Any]) -> list[Any]:
 
 
 class DifferentValues:
-    """One key's different values. Too many are shared out by their hashes, and go to a spool.
+    """One key's different values. If they are many, they go to a spool in shares by hash.
 
     Equal values are in the same share, so each share can be counted by itself.
     """

@@ -21,7 +21,8 @@ class TextDecimal(Decimal):
 def as_number(value: Any) -> Any:
     """Return a number as one of Python's own, and text as the number it spells. Refuse all else."""
     kind = type(value)
-    if kind is int or kind is TextDecimal or (kind is float and value == value):  # That is not NaN.
+    # NaN is refused below.
+    if kind is int or kind is TextDecimal or (kind is float and value == value):
         return value
     if kind is str and value.isascii():  # The commonest text is spared the checks below.
         if value.isdigit():
@@ -30,7 +31,7 @@ def as_number(value: Any) -> Any:
             return TextDecimal(value)
     if isinstance(value, str | bytes):
         number = parse_number(value if isinstance(value, str) else value.decode("latin-1"))
-    elif type(value).__module__ == "numpy" and value.ndim == 0:  # Its small types would overflow.
+    elif type(value).__module__ == "numpy" and value.ndim == 0:  # numpy's small types overflow.
         number = value.item()
     else:
         number = value

@@ -36,7 +36,7 @@ class _Call(NamedTuple):
     text: str
     name: str
     arguments: list[Any] | None
-    """Names, texts and numbers. It is None if the call has no brackets."""
+    """Names, texts and numbers, or None if the call has no brackets."""
 
 
 @lru_cache(64)
@@ -70,14 +70,14 @@ def is_meant_as_list(text: str, names_from_setup: Collection[str] | None) -> boo
     if calls is None:
         if not _STARTS_AS_A_LIST.match(text) or re.search("yield|values|context", text):
             return False
-        return "(value[" in text or _syntax_tree(text, "exec") is None  # It is a list with a slip.
+        return "(value[" in text or _syntax_tree(text, "exec") is None  # A list with a mistake.
     if names_from_setup is not None and all(call.name not in STOCK_REDUCERS for call in calls):
         return False  # An `import *` in -setup may have brought any name.
     return not any(_means_something_in_python(call, names_from_setup or ()) for call in calls)
 
 
 def _means_something_in_python(call: _Call, names_from_setup: Collection[str]) -> bool:
-    if call.name not in STOCK_REDUCERS:  # It is a mistyped one, unless Python knows the name.
+    if call.name not in STOCK_REDUCERS:  # A mistyped stock reducer, unless Python knows the name.
         is_known = hasattr(builtins, call.name) or call.name in _NAMES_OF_A_SNIPPET
         return is_known or call.name in names_from_setup or _takes_snippets_names(call)
     calls_setup = call.arguments is not None and call.name in names_from_setup

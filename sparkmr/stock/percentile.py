@@ -1,4 +1,4 @@
-"""`median` and `percentile`. They need all of a key's values, which may have to wait on disk."""
+"""`median` and `percentile`, which need all of a key's values. The values may wait on disk."""
 
 import math
 from array import array
@@ -74,7 +74,7 @@ class Numbers:
         return top / (low_bottom * high_bottom * steps)
 
     def _ratio(self, number: float) -> tuple[int, int]:
-        """Return a number as it was given. A float prints as the text that it was read from."""
+        """Return a number as an exact ratio. A number from text keeps its decimal value."""
         if self._has_floats or number.is_integer():
             return number.as_integer_ratio()
         return Decimal(repr(number)).as_integer_ratio()
@@ -93,7 +93,7 @@ class Numbers:
             return sorted(self._latest)[rank : rank + 2]
         self._move_to_spool()
 
-        # The samples tell any number's rank, to within one spacing for each block of the spool.
+        # The samples give any number's rank, to within one spacing for each block of the spool.
         samples = sorted(self._samples)
         first = rank // _SAMPLE_SPACING - len(self._spool.extents) - 1
         last = (rank + 1) // _SAMPLE_SPACING + 1

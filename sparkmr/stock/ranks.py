@@ -16,7 +16,7 @@ from sparkmr.stock.numbers import as_number, as_result, parse_number
 
 _TIMES = (date, time, timedelta)
 _PLAIN_NUMBERS = {int, float}
-_MANY = 16  # From so many texts on, it pays to read only the likely ones exactly.
+_MANY = 16  # With this many texts, it pays to parse only the likely winners exactly.
 
 
 def as_ranked(value: Any) -> Any:
@@ -25,7 +25,7 @@ def as_ranked(value: Any) -> Any:
     >>> as_ranked("10"), as_ranked(("10", "20")), as_ranked(("tea", 1))
     (10, (10, '20'), ('tea', 1))
     """
-    if isinstance(value, _TIMES) and value == value:  # That is not the NaT of pandas.
+    if isinstance(value, _TIMES) and value == value:  # The NaT of pandas is refused.
         return value
     if not isinstance(value, tuple):
         return as_number(value)
@@ -55,7 +55,7 @@ def greatest(values: Sequence[Any]) -> Any:
 
 
 def largest(count: int, values: Sequence[Any]) -> tuple[Any, ...]:
-    """Return so many of the values, largest first."""
+    """Return the `count` largest values, largest first."""
     return add_largest(count, tuple(_as_ranked(values, heapq.nlargest, count)), ())
 
 
@@ -133,7 +133,7 @@ def _with_ties_broken(value: Any) -> Any:
 
 
 def _in_any_order(item: Any) -> tuple[Any, ...]:
-    """Return what puts all items in one order, which is Python's own wherever Python has one."""
+    """Return a sort key for an item of any type. Where Python has an order, the key keeps it."""
     if item is None:
         return ("",)
     if isinstance(item, tuple | list):

@@ -26,7 +26,7 @@ class StockReducer:
     finish: Callable[[Any], Any]
     """Turns the partial result for all of a key's values into the result."""
     check: Callable[[Any], object] | None = as_number
-    """Raises JobError for a value that it cannot take."""
+    """Raises JobError for a value that the reducer cannot take."""
     usable: Callable[[Sequence[Any]], Sequence[Any]] = without_empty
     """Returns the values that count."""
     if_empty: Any = None
@@ -48,7 +48,7 @@ class WithParameter(NamedTuple):
     make: Callable[[Fraction], StockReducer]
     allows: Callable[[Fraction], bool]
     description: str
-    """It ends the error "top needs ..."."""
+    """The end of the error message "top needs ..."."""
 
 
 def _same(value: Any) -> Any:
@@ -112,4 +112,4 @@ STOCK_REDUCERS: dict[str, StockReducer | WithParameter] = {
 }
 
 STOCK_COMBINERS = ["sum", "min", "max"]
-"""These can be the combiner of another reducer. A sum of sums is right, and a mean is not."""
+"""The stock reducers that can combine for another reducer. A mean of means would be wrong."""

@@ -16,7 +16,7 @@ from sparkmr.stock.numbers import TextDecimal, as_number, as_result
 _EXACT = decimal.Context(prec=decimal.MAX_PREC)
 _FINER_THAN_A_FLOAT = decimal.Context(prec=50)
 _POINT_OR_EXPONENT = re.compile("[.eE]")
-_FEW = 3  # So few texts are added sooner one by one.
+_FEW = 3  # Up to this many texts are quicker to add one by one.
 
 Moments = tuple[int, int, int, int]
 """A count, a denominator, the sum of the numerators, and the sum of their squares."""
@@ -95,7 +95,7 @@ def _nearest_float(parts: Sequence[Any], divisor: int) -> float:
     """Return the sum of the parts over `divisor`, rounded only once."""
     if not all(map(math.isfinite, parts[1:])):
         return sum(map(float, parts))
-    if divisor == 1 and parts[0] == 0 and type(parts[1]) is float:  # The first float is that.
+    if divisor == 1 and parts[0] == 0 and type(parts[1]) is float:  # The first float is the sum.
         return parts[1]
     return float(sum(map(Fraction, parts)) / divisor)
 

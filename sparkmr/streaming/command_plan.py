@@ -14,7 +14,7 @@ class CommandPlan:
     reduce_input: LineLayout
     reduce_output: LineLayout
     timeout_seconds: float
-    """0 means that there is none."""
+    """0 means no timeout."""
     exit_is_failure: bool
     reporter_prefix: bytes
     cmdenv: Mapping[str, str]

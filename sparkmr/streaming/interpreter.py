@@ -57,7 +57,7 @@ def _locate_script(word: str, folder: str, bundle: Bundle) -> str:
 
 
 def _find_installed(name: str, path: str | None) -> str:
-    """Return a program from the PATH. Our own Python stands in for any but Python 2."""
+    """Return a program from the PATH. sparkmr's Python stands in for any missing Python 3."""
     if found := shutil.which(name, path=path):
         return found
     if _is_python(name):
@@ -69,7 +69,7 @@ def _find_installed(name: str, path: str | None) -> str:
 
 
 def _find_python(wanted: str, path: str | None) -> str:
-    """Return a Python for a name or a shebang whose own is not installed."""
+    """Return a Python in place of one that is named, but is not installed."""
     if not _PYTHON_2.search(wanted):
         return sys.executable
     if found := shutil.which("python2", path=path) or shutil.which("python2.7", path=path):
@@ -109,7 +109,7 @@ def _interpreter(start: bytes, name: str, path: str | None) -> list[str]:
 
 
 def _with_unix_line_ends(script: str, folder: str) -> str:
-    """Return the script's path or, if it has CRLF or a BOM, that of a copy without them."""
+    """Return the script's path or, if the script has CRLF or a BOM, the path of a clean copy."""
     path = os.path.join(folder, script)
     if not os.path.isfile(path):
         return script

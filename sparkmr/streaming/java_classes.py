@@ -1,4 +1,4 @@
-"""Python twins for the Java mappers and reducers of Hadoop's own that a Streaming job may name."""
+"""Python versions of Hadoop's own Java mappers and reducers, which a Streaming job may name."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A map task's buffer for Streaming's records. It counts equal ones, combines, and spills."""
+"""A map task's buffer for Streaming's records, which counts equal records, combines and spills."""
 
 import contextlib
 from collections import Counter
@@ -150,7 +150,7 @@ class LineBuffer(Sink):
         return records, runs.partition_and_sort(records.keys, sort_key, partitions)
 
     def _combine(self, combiner: Command) -> None:
-        """Replace the buffered records with the command's output. It runs once for each reducer."""
+        """Run the combiner on each reducer's records, and keep its output in their place."""
         task, commands = self.task, self._shuffle.commands
         records, by_reducer = self._take_sorted()
         for indexes in by_reducer.values():
@@ -168,9 +168,10 @@ class LineBuffer(Sink):
     ) -> Callable[[bytes], tuple[bytes, bytes | None]]:
         """Return the function that splits the combiner's lines into key and value.
 
-        They are split as the map's were. But a combiner is fed as a reducer is, so where the two
-        separators differ, a line that it passes on no longer holds the map's. If only the
-        reducer's way finds a key that went in, that way is used.
+        The lines are split by the map's separator. But a combiner's input is joined with the
+        reducer's separator. So if the two separators differ, a line that the combiner passes on
+        unchanged lacks the map's separator. A line is therefore split by the reducer's separator if
+        only that gives one of the combiner's input keys.
         """
         map_layout = self._shuffle.commands.map_output
         reduce_layout = self._shuffle.commands.reduce_output

@@ -18,7 +18,7 @@ from sparkmr.streaming.line_buffer import LineBuffer
 
 @dataclass(frozen=True, kw_only=True)
 class LineRuns(RunShuffle):
-    """An item in its runs is a whole record, as line_records.py packs it."""
+    """Shuffles lines. An item in a run is a whole record, as line_records.py packs it."""
 
     commands: CommandPlan
     typed_keys: bool
@@ -44,7 +44,7 @@ class LineRuns(RunShuffle):
 
 
 class _CombiningLineBuffer(ObjectBuffer):
-    """Streaming's shuffle behind a Python combiner, whose objects become text only after it."""
+    """Streaming's buffer with a Python combiner. Objects become text only after the combiner."""
 
     def __init__(self, task: Task, shuffle: LineRuns) -> None:
         super().__init__(task, shuffle.combiner, self._write_as_lines)

@@ -1,4 +1,4 @@
-"""Feed a command and read its output from one loop, so that no order of the two can deadlock."""
+"""Feed a command and read its output in one loop, so that the two can never deadlock."""
 
 import contextlib
 import fcntl
@@ -35,7 +35,7 @@ class Pipes:
         self._input = input
         self._unwritten = memoryview(b"")
         self._log = log
-        self._open_pipes = selectors.PollSelector()  # It holds nothing that needs closing.
+        self._open_pipes = selectors.PollSelector()  # This selector needs no closing.
         self._watch(self._stdin, selectors.EVENT_WRITE)
         self._watch(self._stdout, selectors.EVENT_READ)
         self._watch(self._stderr, selectors.EVENT_READ)
@@ -92,7 +92,7 @@ class Pipes:
         return ready, time.monotonic() - began
 
     def _write_some(self) -> None:
-        """Write as much input as the pipe takes. Close it at the end, or if the command has."""
+        """Write as much input as the pipe takes. Close the pipe at the end, or if it is broken."""
         try:
             if not self._unwritten:
                 self._unwritten = memoryview(next(self._input))

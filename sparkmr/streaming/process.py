@@ -101,8 +101,9 @@ def _run(
 def _side_folder(task: Task, folder: str) -> Iterator[str]:
     """Provide the URI of the folder whose files are committed with the job's parts.
 
-    Each run of a command has its own, and the driver keeps those of the attempts that count.
-    Without Spark there is no output folder, so they are reported as left in the working folder.
+    Each run of a command has its own folder, and the driver keeps the folders of the attempts that
+    count. Without Spark there is no output folder, so such files are reported as left in the
+    working folder.
     """
     if task.side_files_uri is None:
         uri = file_uri(os.path.join(folder, OUR_PREFIX + "output"))
@@ -114,7 +115,7 @@ def _side_folder(task: Task, folder: str) -> Iterator[str]:
     yield uri
     if local:
         with contextlib.suppress(OSError):
-            os.rmdir(local)  # This succeeds only if it is empty, as it nearly always is.
+            os.rmdir(local)  # This succeeds only if the folder is empty.
 
 
 @contextlib.contextmanager

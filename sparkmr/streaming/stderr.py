@@ -1,4 +1,4 @@
-"""A command's standard error: its `reporter:` lines, and the log that the rest of it is."""
+"""A command's standard error: its `reporter:` lines, and its log, which is all the other lines."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ class CommandStderr:
 
     def __init__(self, reporter_prefix: bytes) -> None:
         self.counts: Counts = Counter()
-        """What its `reporter:counter:` lines add up to."""
+        """The totals of the command's `reporter:counter:` lines."""
         self._prefix = reporter_prefix
         self._unfinished_line = b""
         self._held = bytearray()
@@ -50,7 +50,7 @@ class CommandStderr:
         return "\n".join(lines[-7:]) or None
 
     def _read_report(self, line: bytes) -> bool:
-        """Tell whether a line is a well-formed report, and add it to the counts if it counts."""
+        """Tell whether a line is a well-formed report. A counter's report is added to `counts`."""
         if not line.startswith(self._prefix):
             return False
         kind, _, text = line.removeprefix(self._prefix).decode(errors="replace").partition(":")
