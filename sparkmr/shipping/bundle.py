@@ -14,7 +14,7 @@ JAR_FOLDER = "jars"
 class Bundle:
     """The files, modules and environment variables that a task can use.
 
-    Each path in it is absolute, or relative to `root`.
+    Each path in a Bundle is absolute, or relative to `root`.
     """
 
     root: str = ""
@@ -23,7 +23,7 @@ class Bundle:
     unshipped: frozenset[str] = frozenset()
     """The names among `files` that no flag shipped: they lay in the launch folder."""
     not_executable: frozenset[str] = frozenset()
-    """The names among those whose originals have no run bit."""
+    """The names among `unshipped` whose originals have no run bit."""
     scripts: Mapping[str, str] = field(default_factory=dict)
     """Where to find a script that a command names by a path outside the working folder."""
     module_paths: tuple[str, ...] = ()
@@ -32,7 +32,7 @@ class Bundle:
 
     # These are set only where tasks run on the user's own machine.
     launch_folder: str | None = None
-    """Where Python code runs, if nothing is shipped. It then has no working folder."""
+    """The folder in which Python code runs if nothing is shipped, in place of a working folder."""
     environment: Mapping[str, str] | None = None
 
     def path(self, path: str) -> str:
@@ -47,8 +47,9 @@ class Bundle:
     def importable(self) -> Iterator[Callable[[], None]]:
         """Put the job's modules on `sys.path` for the block.
 
-        Afterwards they are forgotten, since a worker's next job may have others of those names.
-        The block gets a function that forgets them sooner, so that they are imported afresh.
+        Afterwards the modules are removed from `sys.modules`, since a worker's next job may have
+        other modules of the same names. The block gets a function that removes the modules sooner,
+        so that they are imported afresh.
         """
         added = [path for path in map(self.path, self.module_paths) if path not in sys.path]
         sys.path[:0] = added

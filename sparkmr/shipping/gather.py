@@ -90,7 +90,7 @@ def _leaves_folder(path: str) -> bool:
 
 
 def _add_unshipped(bundle: Bundle, paths: dict[str, str], shipped_names: set[str]) -> Bundle:
-    """Copy files of the launch folder, except where a shipped one has the name or its folder's."""
+    """Copy files of the launch folder, except those whose name or folder a shipped file has."""
     paths = {
         name: path
         for name, path in paths.items()

@@ -1,7 +1,8 @@
 """What a local task's working folder gets from the folder where sparkmr was launched.
 
-Hadoop's local runner runs commands in that folder itself, so local jobs often ship nothing. We give
-them copies of what is small. The rest is absent, as all of it is on a cluster.
+Hadoop's local runner runs commands in the launch folder itself, so local jobs often ship nothing.
+sparkmr gives such jobs copies of the small files. Large files are absent, as every unshipped file
+is on a cluster.
 """
 
 import glob
@@ -27,7 +28,7 @@ def launch_folder_files(inputs: Iterable[str]) -> dict[str, str]:
             input_files += _files_in(name)
         elif not (name.startswith(".") and os.path.isdir(name)):
             candidates += _files_in(name)
-    if len(input_files) <= _MAX_INPUT_FILES:  # Many would be copied again for each one of them.
+    if len(input_files) <= _MAX_INPUT_FILES:  # Each task would copy all of many input files.
         candidates += input_files
 
     chosen = {}

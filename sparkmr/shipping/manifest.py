@@ -7,7 +7,7 @@ from typing import Literal
 from sparkmr.shipping.packages import Package
 
 Kind = Literal["files", "archives", "libjars"]
-"""The flag that ships such a thing."""
+"""The flag that ships the file."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class ShippedFile:
     source: str
     """An absolute path if it `is_local`, and otherwise a path for Hadoop to find."""
     name: str
-    """Its name in a task's working folder."""
+    """The file's name in a task's working folder."""
     is_local: bool
 
     @property

@@ -17,7 +17,7 @@ from sparkmr.dotted_names import is_installed
 class ModuleFile(NamedTuple):
     file: Path
     import_root: Path
-    """The entry of `sys.path` under which it is found."""
+    """The entry of `sys.path` under which the module is found."""
 
 
 def loaded_user_modules() -> Iterator[ModuleFile]:
@@ -36,7 +36,7 @@ def loaded_user_modules() -> Iterator[ModuleFile]:
 
 
 def copy_modules(modules: Iterable[ModuleFile], folder: str) -> None:
-    """Copy modules into `folder`, with those beside them that they import, even in a function."""
+    """Copy modules into `folder`, with the sibling modules that any line of them imports."""
     waiting = list(modules)
     while waiting:
         file, root = waiting.pop()
@@ -53,7 +53,7 @@ def copy_modules(modules: Iterable[ModuleFile], folder: str) -> None:
 
 
 def add_sparkmr(archive: zipfile.ZipFile) -> None:
-    """Write this package into a zip. It may itself be running from one."""
+    """Write the sparkmr package into a zip. The package may itself be running from a zip."""
 
     def add(item: Traversable, name: str) -> None:
         if item.is_file():

@@ -26,11 +26,11 @@ class Package(NamedTuple):
     least_version: int
     """The oldest major version that will do."""
     not_shipped: tuple[str, ...] = ()
-    """Patterns for the names of its files and folders that no task needs."""
+    """Patterns for the package's files and folders that no task needs."""
 
 
 def pack(packages: Iterable[Package], file: IO[bytes]) -> None:
-    """Write this process's copies of the packages as a .tar.gz. It imports none of them."""
+    """Write this process's copies of the packages as a .tar.gz, without importing them."""
     with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1, dereference=True) as tar:
         for package in packages:
             spec = importlib.util.find_spec(package.name)
@@ -40,7 +40,7 @@ def pack(packages: Iterable[Package], file: IO[bytes]) -> None:
 
 
 def offer(folder: str) -> None:
-    """Let this process import from an unpacked archive, whatever it does not have itself."""
+    """Let this process import from an unpacked archive. Its own packages still come first."""
     if folder not in sys.path and os.path.isdir(folder):
         sys.path.append(folder)
         importlib.invalidate_caches()

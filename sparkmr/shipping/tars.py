@@ -7,7 +7,7 @@ from typing import IO
 
 
 def pack(folder: str, file: IO[bytes]) -> None:
-    """Write what a folder holds as a .tar.gz. Spark keeps run bits and links for that kind only."""
+    """Write a folder's contents as a .tar.gz, the only kind in which Spark keeps run bits."""
     with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
         for entry in os.scandir(folder):
             tar.add(entry.path, entry.name)
@@ -21,7 +21,7 @@ def extract(tar: tarfile.TarFile, folder: str) -> None:
 
 
 def _checked_members(tar: tarfile.TarFile, folder: str) -> Iterator[tarfile.TarInfo]:
-    """Yield each member once the ones before it are unpacked, since those may be links."""
+    """Yield each member after the earlier members are unpacked, since those may be links."""
     for member in tar:
         member.name = member.name.lstrip("/")
         for name in [member.name, member.linkname] if member.islnk() else [member.name]:

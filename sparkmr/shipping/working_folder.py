@@ -10,7 +10,7 @@ from sparkmr.job_warnings import WORTH_CHECKING, Warnings
 from sparkmr.shipping.bundle import Bundle
 
 OUR_PREFIX = ".sparkmr-"
-"""A file whose name starts with this is ours, and is not reported as the task's."""
+"""A file whose name starts with this is sparkmr's, and is not reported as the task's."""
 SHIPPING_HINT = "a task sees only its own folder: ship what it needs with -files"
 
 # Of what is shipped, a task gets copies up to these sizes, and links to the job's copy of the rest.
@@ -58,7 +58,7 @@ def working_folder(
 ) -> Iterator[WorkingFolder]:
     """Make the folder under `parent`, and delete it at the end of the block.
 
-    It has a sibling named `tmp`, for files that are meant to be temporary.
+    The folder has a sibling named `tmp`, for files that are meant to be temporary.
     """
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as top:
         path = os.path.join(top, "work")

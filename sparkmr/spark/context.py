@@ -29,7 +29,7 @@ def running_spark_properties() -> dict[str, str]:
 
 @contextlib.contextmanager
 def spark_context(plan: SparkPlan, scratch: str) -> Iterator[SparkContext]:
-    """Provide a SparkContext for the block. Whatever this starts, it also stops."""
+    """Provide a SparkContext for the block. A context that starts here also stops here."""
     if sc := internals.active_context():
         if not plan.master_is_default and plan.master != sc.master:
             raise UsageError(f"the active SparkContext runs on {sc.master}, not {plan.master}")
@@ -74,8 +74,8 @@ def _add_quick_start(conf: SparkConf, daemon_module: str, scratch: str) -> None:
 
 
 def _start(plan: SparkPlan, conf: SparkConf) -> SparkContext:
-    # Workers run whichever `python3` is on the PATH, unless they are told otherwise.
-    # PySpark reads only the variable. It is spark-submit that makes it of the property.
+    # Workers run whichever `python3` is on the PATH, unless they are told otherwise. PySpark reads
+    # only the variable PYSPARK_PYTHON, which spark-submit would set from the property.
     is_here = masters.on_this_machine(plan.master)
     python = sys.executable if is_here else conf.get("spark.pyspark.python")
     with with_environment({"PYSPARK_PYTHON": python} if python else {}):

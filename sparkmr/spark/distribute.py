@@ -37,7 +37,7 @@ def context_folder() -> str:
 def ship_python(sc: SparkContext, bundle: Bundle) -> Bundle:
     """Ship sparkmr and the bundle, and return the bundle as tasks will find it.
 
-    On a cluster its root is then the name of an archive, which each task looks up.
+    On a cluster, the bundle's root is then the name of an archive, which each task looks up.
     """
     if sc not in _has_sparkmr:
         _ship_sparkmr(sc)
@@ -53,7 +53,7 @@ def ship_python(sc: SparkContext, bundle: Bundle) -> Bundle:
 
 
 def ship_packages(sc: SparkContext, needed: Sequence[Package], archive: str | None) -> None:
-    """Ask an executor whether it has the packages, and if not, send them. Call `ship_python` first.
+    """Send the packages if an executor lacks them. Call `ship_python` first.
 
     `archive` has the submitter's copies, unless this process is the submitter.
     """
@@ -93,7 +93,7 @@ def _daemon_of(sc: SparkContext) -> str | None:
 
 
 def _ship_sparkmr(sc: SparkContext) -> None:
-    # Workers that come from our own daemon have imported it already.
+    # Workers that fork from sparkmr's own daemon have imported sparkmr already.
     if _daemon_of(sc) not in (QUICK_DAEMON, RELAY):
         path = os.path.join(context_folder(), "sparkmr.zip")
         with zipfile.ZipFile(path, "w") as archive:

@@ -60,7 +60,7 @@ class Execution:
     @property
     def results(self) -> ResultsByTask:
         """The results of the tasks that have finished, in the order of the tasks."""
-        so_far = dict(self._accumulator.value)  # Another thread adds to it.
+        so_far = dict(self._accumulator.value)  # Another thread adds to the original.
         return {task: so_far[task] for task in sorted(so_far)}
 
     @property
@@ -119,7 +119,7 @@ class Execution:
         return self._resume_advice if error.step and error.step > 1 else None
 
     def delete_local_staging(self) -> None:
-        """Delete its hidden folders on local disk. This needs no JVM."""
+        """Delete the run's hidden folders on local disk. This needs no JVM."""
         self._folder.delete_local_staging()
 
     def _run_steps(self, builder: RddBuilder) -> None:
@@ -163,7 +163,7 @@ class Execution:
         self.collected = delivery.collected
 
     def _watch(self, work: Callable[[], None], names: list[str]) -> None:
-        """Do work that runs Spark's jobs, whose stages have these names. Ctrl-C cancels them."""
+        """Call `work`, and show the progress of its stages by these names. Ctrl-C cancels them."""
         sc = self._started.sc
         job_group = uuid.uuid4().hex
         sizes = dict.fromkeys(stages_that_read(self._plan.steps), self._started.input.listing.size)

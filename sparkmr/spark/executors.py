@@ -1,7 +1,7 @@
 """The executors: their number, their size, and whether they must encrypt their files.
 
-These are asked of Spark, and are not in the plan. A site may set them where only its own
-spark-submit looks.
+These values come from the running Spark, and are not in the plan, because a site may set them where
+only its own spark-submit looks.
 """
 
 import re
@@ -29,7 +29,8 @@ _LEAST_HEAP = 1024  # In megabytes. This is Spark's default, and the JVM only mo
 def set_memory(conf: SparkConf, plan: SparkPlan) -> None:
     """Give each executor overhead for its Python workers.
 
-    The user may have asked for an amount for each. Our own default is in conf/yarn.properties.
+    The user may have asked for an amount for each worker. sparkmr's own default is in
+    conf/yarn.properties.
     """
     per_worker = plan.task_memory
     if per_worker is None and not any(map(conf.contains, _ROOM_FOR_PYTHON)):

@@ -62,7 +62,7 @@ def _no_room_for_output(plan: Plan, output: OutputFolder, temporary_uri: str) ->
 
 
 def _no_room_for_spills(started: StartedJob, report: str) -> JobError:
-    """Return the error for Spark's local folders, which it looks for in this order."""
+    """Return the error for a full disk under Spark's local folders, with their setting."""
     if not masters.on_this_machine(started.sc.master):
         host = _FAILED_HOST.search(report)
         is_yarn = started.sc.master == "yarn"

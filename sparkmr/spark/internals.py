@@ -32,9 +32,10 @@ def java_context(sc: SparkContext) -> Any:
 
 @contextlib.contextmanager
 def without_numpy_converters() -> Iterator[None]:
-    """Keep Py4J from asking PySpark whether an argument of a Java call is numpy's. Ours never are.
+    """Keep Py4J from asking PySpark whether an argument of a Java call is a numpy value.
 
-    To answer, PySpark 4.3 imports pandas, which takes half a second and prints a warning.
+    sparkmr never passes one. To answer, PySpark 4.3 imports pandas, which takes half a second and
+    prints a warning.
     """
     all_converters = list(INPUT_CONVERTER)
     INPUT_CONVERTER[:] = [each for each in all_converters if "Numpy" not in type(each).__name__]
@@ -59,7 +60,7 @@ def is_under_spark_submit() -> bool:
 
 
 def is_connected() -> bool:
-    """Tell whether PySpark is connected to a JVM. One may be left from a stopped SparkContext."""
+    """Tell whether PySpark is connected to a JVM, which a stopped SparkContext may have left."""
     return SparkContext._gateway is not None
 
 
@@ -206,7 +207,7 @@ def pickling_by_value(module: ModuleType) -> Iterator[None]:
 
 
 def worker_environment(sc: SparkContext) -> dict[str, str]:
-    """Return the variables that workers get. Only this can change them on a running context."""
+    """Return the workers' variables. A running context has no public way to change them."""
     return sc.environment
 
 

@@ -21,7 +21,7 @@ def interruptibly(
     while_waiting: Callable[[], None] = lambda: None,
     cancel: Callable[[], None] = lambda: None,
 ) -> T:
-    """Return the result of `work`. If Ctrl-C or `while_waiting` raises, cancel it first."""
+    """Return the result of `work`. If Ctrl-C or `while_waiting` raises, cancel the work first."""
     future: Future[T] = Future()
 
     def fill_future() -> None:
@@ -38,7 +38,7 @@ def interruptibly(
     except BaseException:
         deadline = time.monotonic() + _SECONDS_TO_CANCEL
         while not future.done() and time.monotonic() < deadline:
-            cancel()  # It is repeated, since Spark may not have started the job yet.
+            cancel()  # Repeated, since Spark may not have started the job yet.
             wait([future], timeout=0.1)
         raise
     return future.result()

@@ -11,7 +11,7 @@ from sparkmr.errors import SPILLS, JobError, SparkmrError, UsageError, disk_full
 from sparkmr.hadoop import codecs, kerberos
 from sparkmr.spark.worker.failures import TaskFailed
 
-# BlockReader.java and Sources.java word their errors so.
+# The errors of BlockReader.java and Sources.java.
 _READ_FAILURE = re.compile(r"sparkmr cannot read <(.*)>")
 _RECORD_TOO_LARGE = re.compile(r"record over (\d+) bytes(?: at (byte \d+))?")
 _WRITE_FAILURE = re.compile(r"sparkmr cannot write <(.*)>")  # From SideFile.java.

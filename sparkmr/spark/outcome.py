@@ -1,4 +1,4 @@
-"""What a run tells its caller, while it runs and at its end. It can all be sent as JSON."""
+"""What a run tells its caller, during the run and at its end. All of it can be sent as JSON."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,16 +12,16 @@ class StageProgress(NamedTuple):
     tasks_done: int
     tasks: int
     share_read: float = 0
-    """For a stage that reads the job's files, how much of them it has read, from 0 to 1."""
+    """For a stage that reads the job's files, the share that has been read, from 0 to 1."""
 
     @property
     def share_done(self) -> float:
-        """How far it has come, from 0 to 1. It is 1 only once every task has finished."""
+        """How far the stage has come, from 0 to 1. Only a finished stage gives 1."""
         return max(self.tasks_done / max(self.tasks, 1), min(self.share_read, 0.99))
 
 
 ShowProgress = Callable[[Sequence[StageProgress] | None], None]
-"""Is given no stages while Spark starts, then all of them now and then, and None at the end."""
+"""Is called with no stages while Spark starts, then with all stages, and with None at the end."""
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,6 @@ def stage_names(steps: Sequence[StepPlan], numbered: bool) -> list[str]:
             if stage.exchange:
                 in_spark.append([])
             in_spark[-1].append(f"{stage.name} {step_plan.number}" if numbered else stage.name)
-        if step_plan.side_names:  # Its pairs go to the driver, which ends one of Spark's jobs.
+        if step_plan.side_names:  # A side step's pairs go to the driver, which ends a Spark job.
             in_spark.append([])
     return [", ".join(names) for names in in_spark]

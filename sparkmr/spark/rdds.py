@@ -32,7 +32,7 @@ class RddBuilder:
     """Releases what the stages keep on disk."""
     accumulator: Accumulator[ResultsByTask] | None = None
     file_systems: FileSystems | None = None
-    """It is None under `transform`, which has no files."""
+    """None under `transform`, which has no files."""
     side_files_uri: str | None = None
     shared_folder: str | None = None
     """A folder on the driver's disk that every task must be able to see."""

@@ -41,12 +41,12 @@ class StartedJob:
 def start(
     plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[RDD[Any]]
 ) -> Iterator[StartedJob]:
-    """Start the job for the block. Whatever this starts or makes, it also stops or deletes.
+    """Start the job for the block. Afterwards, stop or delete whatever was started or made.
 
     `rdds` has the caller's pairs for each source that has no files.
     """
     plan = save_pipes(plan, scratch)
-    if not plan.manifest.tasks_are_local:  # This is sooner than waiting for the cluster.
+    if not plan.manifest.tasks_are_local:  # Fail now, and not after waiting for the cluster.
         packages.require_here(plan.manifest.packages, bundle.package_archive, scratch)
     with contextlib.ExitStack() as stack:
         sc = interruptibly(

@@ -15,7 +15,7 @@ from sparkmr.spark import executors
 from sparkmr.spark.io.reading import Reading
 from sparkmr.spark.worker.failures import reporting_errors
 
-_PAIRS_PER_BLOCK = 64  # It is small, since the records' sizes are unknown.
+_PAIRS_PER_BLOCK = 64  # Few, since the records' sizes are unknown.
 
 
 def as_pairs(source: Any) -> RDD[Any]:

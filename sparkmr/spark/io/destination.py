@@ -67,7 +67,7 @@ class Destination:
         )
 
     def prepare_replacement(self, new_uri: str) -> None:
-        """Give a new folder the protection of the one that it is to replace, if there is one."""
+        """Give a new folder the protection of the output that it is to replace, if any."""
         if not self._file_systems.is_folder(self.uri):
             return
         if local := paths.local_path(new_uri):
@@ -79,13 +79,15 @@ class Destination:
     ) -> None:
         """Rename a finished folder to this name. If that fails, an older output is put back.
 
-        What starts with one of the `work_folders` is left out, even if a task makes it again.
+        Every path that starts with one of the `work_folders` is left out, even if a task makes it
+        again.
         """
         self._move_in(new_uri, side_files)
         self._delete_all(new_uri, work_folders)
         contents = self._file_systems.contents(new_uri)
         entries = {name: contents[name] for name in contents if not name.startswith(work_folders)}
-        entries |= self._write_file_list(new_uri, entries)  # It can fail, so it precedes any move.
+        # This can fail, so it precedes any move.
+        entries |= self._write_file_list(new_uri, entries)
         if not self._overwrite or not self._exists():
             self.rename_into_place(new_uri, entries, work_folders)
             return
@@ -100,7 +102,7 @@ class Destination:
         self._file_systems.delete(old_uri)
 
     def delete(self) -> None:
-        """Delete the folder. It gets a hidden name first, so that it is never seen in part."""
+        """Delete the folder. The folder is renamed first, so that a part of it is never seen."""
         old_uri, _ = self._move_aside()
         self._file_systems.delete(old_uri)
 

@@ -83,13 +83,13 @@ class FileSystems:
         return self._file_system(self.path(uri), self._conf)
 
     def resolve(self, path: str) -> str:
-        """Return a path's whole URI. On local disk, that is of the place where its links lead."""
+        """Return a path's whole URI. On local disk, links are followed."""
         if (local := paths.local_path(path, self.default_uri)) is not None:
             return paths.file_uri(os.path.realpath(local))
         return str(self.file_system_of(path).makeQualified(self.path(path)).toString())
 
     def in_full(self, names: Sequence[str]) -> list[str]:
-        """Return each path or pattern as a whole URI. Its links are not followed."""
+        """Return each path or pattern as a whole URI. Links are not followed."""
         return self._whole_uris(names, follow_mounts=False)
 
     def real_names(self, names: Sequence[str]) -> list[str]:
@@ -116,7 +116,7 @@ class FileSystems:
         return int(self.file_system_of(uri).getFileStatus(self.path(uri)).getBlockSize())
 
     def contents(self, uri: str, deep: bool = True) -> dict[str, int]:
-        """Return what a folder holds, by relative paths, with sizes. A folder's ends in a slash."""
+        """Return the size of each entry, by relative path. A folder's path ends in a slash."""
         text = internals.jvm().sparkmr.Listings.contents(
             self.file_system_of(uri), self.path(uri), deep
         )
@@ -124,7 +124,7 @@ class FileSystems:
         return {name: int(size) for size, _, name in entries}
 
     def entries(self, uri: str) -> Iterator[tuple[str, bool]]:
-        """Yield each name in a folder, and whether it is a folder's. This lists only as it goes."""
+        """Yield each name in a folder, and whether it is a subfolder. The listing is lazy."""
         if local := paths.local_path(uri):
             with os.scandir(local) as found:
                 yield from ((entry.name, entry.is_dir()) for entry in found)
@@ -172,7 +172,7 @@ class FileSystems:
         return bool(self.file_system_of(source).rename(self.path(source), self.path(target)))
 
     def move_missing(self, source: str, target: str) -> None:
-        """Move a folder to `target` or, if that exists, move there each file that it lacks."""
+        """Move a folder to `target`. If `target` exists, move only the files that it lacks."""
         if not self.exists(source):
             return
         names = [""]
@@ -191,7 +191,7 @@ class FileSystems:
         return bool(self.file_system_of(uri).delete(self.path(uri), recursive))
 
     def delete_if_empty(self, uri: str) -> None:
-        """Delete an empty folder. One that holds anything stays, with an error."""
+        """Delete an empty folder. Raise one of FAILURES if the folder is not empty."""
         if local := paths.local_path(uri):
             os.rmdir(local)
         else:
@@ -253,7 +253,7 @@ def _add_s3a_defaults(conf: Any) -> None:
 
 
 def write_private_file(path: str, data: bytes) -> None:
-    """Write a file that only the user can read, on the default file system. It needs only a JVM."""
+    """Write a file that only the user can read, on the default file system, with no context."""
     hadoop = internals.jvm().org.apache.hadoop
     fs = hadoop.fs.FileSystem.get(internals.hadoop_configuration())
     stream = fs.create(hadoop.fs.Path(path))

@@ -27,7 +27,7 @@ class JavaSplits:
         return [parse_split(text)._replace(source=self._source) for text in descriptions]
 
     def piece(self, of_file: Split, start: int, end: int, piece: object) -> Split:
-        """Return a new split, for a range of the file that another split is of."""
+        """Return a new split, for a range of the same file as `of_file`."""
         number = self._in_jvm.addPiece(of_file.number, start, end - start)
         return of_file._replace(start=start, length=end - start, number=number, piece=piece)
 

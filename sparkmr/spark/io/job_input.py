@@ -14,7 +14,7 @@ from sparkmr.spark.io.reading import blocks_in_turn
 
 
 class JobInput:
-    """The map tasks are numbered source by source, and so a key's values come in that order."""
+    """A job's sources. Map tasks are numbered source by source, which orders a key's values."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class JobInput:
                 self.sources.append(CallersPairs(next(remaining_rdds), number, is_read_twice))
         self.listing = Listing.join([source.listing for source in self.sources])
         self.formats = [source.format for source in self.sources]
-        """Each source's format, which has looked into the files if it needs to."""
+        """Each source's format, after `with_files`."""
 
     def to_survey(self) -> list[ListedInput]:
         """Return the sources whose `survey` must be called before `blocks`."""

@@ -30,7 +30,7 @@ _WHOLE_FILES = 1 << 62  # No file is larger than a split of this size.
 
 
 class ListedInput:
-    """A source's files. Building it lists the files, and decides which task reads what."""
+    """A source's files. The constructor lists them, and decides which task reads which split."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class ListedInput:
             map_tasks = locality.keep_with_hosts(map_tasks)
         self._ordered, self._matches = ordered, matches
         self.format = input_format
-        """The input's format, which has looked into the files if it needs to."""
+        """The input's format, after `with_files`."""
         if plan.access.reads_partitions:
             with self.served_files() as served:
                 self.format = self.format.with_files(served)
@@ -144,7 +144,7 @@ class ListedInput:
         return kept_whole + [piece for piece in pieces if self._may_split(piece)]
 
     def _may_split(self, split: Split) -> bool:
-        # Before 3.4, which Spark 3.5 is, Hadoop reads some lines of a cut .bz2 file twice.
+        # Hadoop before 3.4, as in Spark 3.5, reads some lines of a cut .bz2 file twice.
         splits_bz2 = self._plan.splits_bz2 and self._file_systems.hadoop_version >= (3, 4)
         if split.uri.endswith(".bz2") and not splits_bz2:
             return False

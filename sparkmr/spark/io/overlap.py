@@ -130,7 +130,7 @@ def _sole_inode(file: str) -> tuple[int, int] | None:
 def _marked(file_systems: FileSystems, folders: Sequence[str]) -> Iterator[str]:
     """Put an empty folder with a new name in each of these for the block, and provide that name.
 
-    Folders that have to be made for it are deleted afterwards too.
+    Any parent folder that has to be made for a mark is deleted afterwards too.
     """
     mark = f"{paths.temporary_name()}-mark"  # paths.is_litter knows this name.
     made: list[str] = []

@@ -1,4 +1,4 @@
-"""Protect a new folder as the one that it replaces was, or refuse to replace that.
+"""Give a new folder the protection of the folder that it replaces, or refuse to replace it.
 
 A folder's protection is its mode, its group, its access and default ACLs, and its encryption. The
 files in the new folder are new, so they get what its default ACL gives them.
@@ -22,7 +22,7 @@ from sparkmr.hadoop import paths
 from sparkmr.spark import internals
 from sparkmr.spark.io.file_systems import FileSystems
 
-# Linux keeps ACLs as extended attributes whose names start so.
+# Linux keeps ACLs as extended attributes with this prefix.
 _ACL_PREFIX = "system."
 _ACCESS_ACL = "system.posix_acl_access"
 _DEFAULT_ACL = "system.posix_acl_default"

@@ -18,10 +18,11 @@ from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems
 
 _SIDE_FILES = "_side_files"
-# Tasks write in these. Spark ends a job without waiting for the attempts that it no longer needs,
-# so one of those may make its folder again at any time. The last name is the start of S3A's own.
+# Tasks write in these folders. Spark ends a job without waiting for the attempts that it no longer
+# needs, so such an attempt may make its folder again at any time. `__magic` is the start of the
+# name of S3A's folder.
 _WORK_FOLDERS = ("_temporary/", f"{_SIDE_FILES}/", "__magic")
-# These check only that the folder is new, and would ask Kerberos for a token on the way.
+# These formats check only that the folder is new, and would ask Kerberos for a token to do so.
 _FORMATS_WITH_NOTHING_TO_CHECK = (
     "org.apache.hadoop.mapred.TextOutputFormat",
     "org.apache.hadoop.mapred.SequenceFileOutputFormat",
@@ -40,7 +41,7 @@ class OutputFolder:
     def __init__(
         self, file_systems: FileSystems, plan: OutputPlan, path: str, hidden_name: str
     ) -> None:
-        """`hidden_name` is the run's own. The hidden folder's name starts with it."""
+        """`hidden_name` is the run's own name, with which the hidden folder's name starts."""
         for java_class, flag in plan.java_classes.items():
             file_systems.require_class(java_class, flag)
         self._plan = plan
@@ -74,7 +75,7 @@ class OutputFolder:
 
     @contextlib.contextmanager
     def staging(self) -> Iterator[None]:
-        """Make the hidden folder. Whatever happens in the block, it is gone afterwards."""
+        """Make the hidden folder, and delete it after the block, whatever happens."""
         local = paths.local_path(self.staging_uri)
         try:
             with java_errors.translated(writing_to=self.staging_uri):
@@ -99,7 +100,7 @@ class OutputFolder:
             shutil.rmtree(local, ignore_errors=True)
 
     def write(self, blocks: RDD[bytes]) -> None:
-        """Run the job into the hidden folder. Raise JobError unless all that it wrote is there."""
+        """Run the job into the hidden folder. Raise JobError if a written file is missing."""
         report = internals.jvm().sparkmr.Commit.write(
             internals.java_context(blocks.context), internals.to_java_bytes(blocks), self._conf
         )

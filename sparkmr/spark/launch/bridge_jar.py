@@ -1,4 +1,4 @@
-"""The jar of the classes in spark/java/. It is compiled once, and then comes from the cache."""
+"""The jar of the classes in spark/java/, which is compiled once and then comes from the cache."""
 
 import shutil
 import zipfile
@@ -8,7 +8,7 @@ from typing import Any
 
 from sparkmr.spark.launch import cache, janino
 
-# Each is compiled after those that it uses.
+# Each file is compiled after the files that it uses.
 _FILES = (
     "LocalDisk",
     "Listings",

@@ -1,6 +1,7 @@
 """The start-up cache: the compiled bridge, the class-data archive, and the kept JVM's address.
 
-Nothing depends on it. A file in it may be missing, stale or damaged, and the folder unwritable.
+A job never depends on the cache. A file may be missing, stale or damaged, and the folder may be
+read-only.
 """
 
 import contextlib
@@ -12,13 +13,13 @@ from pathlib import Path
 from sparkmr.spark.launch.installation import describe_java, find_java, spark_home
 
 _FILES_OF_EACH_KIND = 3
-_ROOM_FOR_ARCHIVE = 256 << 20  # It has about 90 MB.
+_ROOM_FOR_ARCHIVE = 256 << 20  # The archive has about 90 MB.
 
 
 def folder() -> Path | None:
     """Return the cache's folder.
 
-    The JVM runs what is in it, so there is no cache unless the folder is this user's alone.
+    The JVM runs code from the cache, so there is no cache unless the folder is this user's alone.
     """
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     path = Path(home, "sparkmr").absolute()
@@ -54,7 +55,7 @@ def store(source: Path, cached: Path) -> None:
 
 
 def class_archive() -> Path | None:
-    """Return the path of the class-data archive, which halves the JVM's start. It may not exist."""
+    """Return the path for the class-data archive, which halves the time of the JVM's start."""
     # The JVM takes no archive if a folder of files comes before the jars on its class path.
     if os.environ.get("SPARK_CONF_DIR") or any(spark_home().glob("conf/*")):
         return None
@@ -69,7 +70,7 @@ def options_to_read(archive: Path | None) -> list[str]:
     """Return the options for a JVM that starts from the archive, or none if it does not exist."""
     if not archive or not archive.exists():
         return []
-    # With the second, the JVM ignores a damaged archive, by its checksum.
+    # With the second option, the JVM ignores an archive whose checksum is wrong.
     return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
 
 

@@ -144,7 +144,7 @@ def utf8_locale() -> dict[str, str]:
 
 
 def is_noise(line: str) -> bool:
-    """Tell whether the JVM prints this line although its logging is off, and it helps no one."""
+    """Tell whether a line is noise, which the JVM prints even with its logging off."""
     return _NOISE.match(line) is not None
 
 

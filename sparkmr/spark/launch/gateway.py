@@ -68,12 +68,12 @@ def with_environment(changes: Mapping[str, str]) -> Iterator[None]:
 
 
 class _JvmOutput:
-    """A pipe for the JVM's output, which is mostly what tasks print. It goes to standard error."""
+    """A pipe from the JVM to standard error. The JVM's output is mostly what tasks print."""
 
     def __init__(self, plan: SparkPlan, has_started: bool = False) -> None:
         self.has_started = has_started
         self.start_up_lines: deque[str] = deque(maxlen=12)
-        """The last that it printed before it had started. They matter only if it never does."""
+        """The JVM's last lines before it started, which are shown only if it fails to start."""
         self._verbose = plan.verbose
         self._secrets = plan.secrets
         self._read_end, self.write_end = os.pipe()
@@ -89,7 +89,7 @@ class _JvmOutput:
             for line in lines:
                 if command_line.is_noise(line) and not self._verbose:
                     continue
-                if self._verbose or not self.has_started:  # Otherwise it is only what tasks print.
+                if self._verbose or not self.has_started:  # Otherwise only tasks print.
                     line = self._secrets.hide(line)
                 if self.has_started or self._verbose:
                     with contextlib.suppress(OSError, ValueError):
@@ -116,7 +116,8 @@ def _launch(plan: SparkPlan, scratch: str, java_options: Sequence[str], output: 
         [*words, "--deploy-mode", "client", command_line.GATEWAY_ONLY]
     )
 
-    # In a session of its own, the JVM does not get Ctrl-C. We do, and stop it in good order.
+    # In a session of its own, the JVM does not get Ctrl-C. This process does, and stops the JVM in
+    # good order.
     popen = {"stdout": output.write_end, "stderr": output.write_end, "start_new_session": True}
     try:
         with with_environment(variables):

@@ -36,7 +36,7 @@ def class_path() -> str:
 def file_shell_command(arguments: Sequence[str], scratch: str, *, extended: bool) -> list[str]:
     """Return the command line that runs Hadoop's file shell.
 
-    The `extended` shell is FileShell.java. It takes longer to start, since it is compiled first.
+    The `extended` shell is FileShell.java, which takes longer to start since it is compiled first.
     """
     # FsShell insists on a core-site.xml. This one is last on the class path, so any other wins.
     Path(scratch, "core-site.xml").write_text("<configuration/>")
@@ -64,7 +64,7 @@ def _extended_shell(scratch: str) -> list[str]:
 def program_command(main_class: str, arguments: Sequence[str], scratch: str) -> list[str]:
     """Return the command line that runs a user's Java program, with its temporary files in scratch.
 
-    It may run for long, so it does not get the options for a quick start.
+    The program may run for a long time, so it does not get the options for a quick start.
     """
     return [
         find_java(),

@@ -77,7 +77,7 @@ def describe_java(program: str) -> str:
 
 
 def check_java_version() -> None:
-    """Raise an error if Java is too old or cannot run. It is slow, so call it after a failure."""
+    """Raise an error if Java is too old or cannot run. This is slow, so call it after a failure."""
     java = find_java()
     answer = _ask_for_version(java)
     version = _VERSION.search(answer)

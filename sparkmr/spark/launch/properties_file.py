@@ -79,7 +79,7 @@ def _without_overridden(
 ) -> tuple[list[str], dict[str, list[str]]]:
     """Return the options that set none of `properties`, and the files that each file option names.
 
-    An option beats any file, so one that is meant to lose has to go.
+    An option beats any file, so an option that is meant to lose is removed.
     """
     overridden = [option for name, option in OPTIONS.items() if name in properties]
     kept = []

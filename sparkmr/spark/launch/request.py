@@ -37,7 +37,7 @@ class Request:
     stdout_file: str
     """In client mode, where the driver writes what is meant for our standard output."""
     message_mark: str = field(default_factory=lambda: f"sparkmr-{uuid.uuid4().hex}:")
-    """It is new for each run, so that no record which a task prints is taken for a message."""
+    """What starts a message. The mark is new for each run, so that a task's output cannot match."""
 
     def write(self, folder: str) -> str:
         """Write the request, sparkmr and the bundle into one file, and return its path."""
@@ -77,7 +77,7 @@ class Request:
 
         A message may have the driver's `progress`, and the last has its `outcome` or its `error`.
         """
-        # It starts a new line, whatever a task has just printed.
+        # The message starts a new line, whatever a task has just printed.
         return f"\n{self.message_mark}{json.dumps(message)}\n"
 
     def parse_message(self, line: str) -> dict[str, Any] | None:

@@ -81,7 +81,7 @@ class _Submission:
         self._options = properties_file.options_with(
             self._properties(), self._plan.spark.submit_options or (), spark_submit, scratch
         )
-        # The rest is what its output has told us so far.
+        # The other fields hold what spark-submit's output has said so far.
         self._application: str | None = None
         self._state: str | None = None
         self._driver_is_here = False

@@ -19,7 +19,7 @@ RELAY = "sparkmr.spark.worker.relay"
 def variables() -> dict[str, str]:
     """Return the variables with which workers import packages from where this process does."""
     path = os.pathsep.join(_worker_path())
-    # Without the last, a csv.py in the launch folder would hide the standard library's.
+    # Without PYTHONSAFEPATH, a csv.py in the launch folder would hide the standard library's.
     return {"PYTHONPATH": path, daemon.PATH_VARIABLE: path, "PYTHONSAFEPATH": "1"}
 
 
@@ -27,15 +27,15 @@ def variables() -> dict[str, str]:
 def daemon_of_our_own(plan: SparkPlan, scratch: str, stderr: int) -> Iterator[None]:
     """Run the workers' daemon as a child of this process, for Spark to reach through relay.py.
 
-    A daemon that the kept JVM started would inherit from that JVM. This one has the run's folder,
-    environment and limits. It also does its imports while the SparkContext starts.
+    A daemon that the kept JVM started would inherit from that JVM. A child of this process has the
+    run's folder, environment and limits, and does its imports while the SparkContext starts.
     """
     seed = os.environ.get("PYTHONHASHSEED", "")
     environment = os.environ | command_line.local_variables(plan) | variables()
     environment |= {"PYTHONHASHSEED": seed if seed.isdigit() else "0", "PYTHONUNBUFFERED": "YES"}
     with subprocess.Popen(
         [sys.executable, "-m", QUICK_DAEMON, "--await-relay", scratch],
-        stdin=subprocess.PIPE,  # If this process is killed, the daemon ends because this does.
+        stdin=subprocess.PIPE,  # The daemon ends when this pipe closes, as after a kill.
         stdout=stderr,
         stderr=stderr,
         env=environment,

@@ -1,7 +1,7 @@
-"""The process that forks PySpark's workers in a local run. It starts sooner than PySpark's own.
+"""The daemon that forks PySpark's workers in a local run, and starts sooner than PySpark's.
 
-Spark puts pyspark.zip first on the path. That holds no compiled files, so every worker would
-compile PySpark anew, and read the index of the zip and of a large jar again before each task.
+Spark puts pyspark.zip first on the path. The zip holds no compiled files, so every worker would
+compile PySpark again, and would read the index of the zip and of a large jar before each task.
 """
 
 import contextlib
@@ -28,7 +28,8 @@ def main() -> None:
     sys.path[:] = dict.fromkeys([*from_driver, *folders])
     sys.path_importer_cache.clear()
 
-    # Only now is pyspark the driver's. It is imported once, before workers are forked.
+    # From here on, `import pyspark` finds the driver's copy. PySpark is imported once, before
+    # workers are forked.
     from sparkmr.spark import internals
 
     serve_workers = internals.import_worker()

@@ -19,12 +19,13 @@ _FAILURE_MARK = "sparkmr-failure:"
 class TaskFailed(BaseException):
     """Carries a SparkmrError to the driver, inside its text, which is all that Spark passes on.
 
-    It is not an Exception, so that a later step in the same Spark task does not catch it.
+    The class is not an Exception, so that a later step in the same Spark task does not catch it.
     """
 
     def __init__(self, error: SparkmrError) -> None:
         fields = base64.b64encode(json.dumps(error.to_json()).encode()).decode()
-        readable = str(error).replace(_FAILURE_MARK, "sparkmr-failure :")  # It may quote a record.
+        # The text may quote a record.
+        readable = str(error).replace(_FAILURE_MARK, "sparkmr-failure :")
         super().__init__(f"{readable}\n{_FAILURE_MARK}{fields}")
 
     @staticmethod

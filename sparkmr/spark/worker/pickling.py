@@ -24,14 +24,14 @@ class PickledStep(NamedTuple):
 
     data: bytes
     broadcasts: list[Broadcast[Any]]
-    """The broadcast variables inside. Spark sends a task only those that it pickles itself."""
+    """The code's broadcast variables. Spark sends a task only those that Spark pickles itself."""
     sources: dict[str, list[str]]
-    """The lines of the scripts and notebook cells that its functions are from, for errors."""
+    """The source lines of the scripts and notebook cells that the code is from, for errors."""
 
     def load(self) -> Step:
         """Return the step, in a worker."""
         for file, lines in self.sources.items():
-            linecache.cache[file] = (0, None, lines, file)  # With no time, it is never read again.
+            linecache.cache[file] = (0, None, lines, file)  # With no time, never reloaded.
         step: Step = pickle.loads(self.data)
         return step
 

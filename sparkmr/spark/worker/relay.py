@@ -1,6 +1,7 @@
-"""What the kept JVM starts in place of a daemon. It hands its streams to the run's own daemon.
+"""The relay, which the kept JVM starts in place of a daemon. It hands its streams to the run.
 
-The two meet at a Unix socket in the run's temporary folder, which only the user can enter.
+The relay and the run's own daemon meet at a Unix socket in the run's temporary folder, which only
+the user can enter.
 """
 
 import contextlib
@@ -12,7 +13,8 @@ import time
 
 FOLDER_VARIABLE = "SPARKMR_RELAY_FOLDER"
 
-_SOCKET = "workers.socket"  # It is used from inside its folder, as a socket's path must be short.
+# The socket is opened from inside its folder, since a socket's path must be short.
+_SOCKET = "workers.socket"
 _SPARKS_VARIABLES = (b"SPARK_", b"PYSPARK_", b"PYTHON", b"OMP_NUM_THREADS")
 _SECONDS_FOR_DAEMON = 60
 

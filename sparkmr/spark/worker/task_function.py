@@ -1,4 +1,4 @@
-"""The function that Spark's Python workers run for each task. It calls a stage's function."""
+"""The function that Spark's Python workers run for each task, which calls a stage's function."""
 
 import contextlib
 import os
@@ -36,11 +36,11 @@ class WorkerFunction:
 
     stage: Stage
     plan: StepPlan
-    """It comes without its Step, which can only be loaded once the bundle is on the path."""
+    """The plan without its Step, which can be loaded only once the bundle is on the path."""
     pickled_step: PickledStep
     bundle: Bundle
     reads_pairs: bool
-    """Whether its input is the pickled pairs that a step has left."""
+    """Whether the stage's input is the pickled pairs of an earlier step."""
     in_transform: bool
     """Whether the job's input and output are a caller's own pairs, and not files."""
     accumulator: Accumulator[ResultsByTask] | None
@@ -48,7 +48,7 @@ class WorkerFunction:
     side_blocks: SideBlocks | None = None
     side_files_uri: str | None = None
     shared_folder: str | None = None
-    """A folder on the driver's disk. The task fails at once if it cannot see that."""
+    """A folder on the driver's disk. A task that cannot see the folder fails at once."""
     more_arguments: tuple[Any, ...] = ()
     """What the stage's function takes after the task and its input."""
 
@@ -103,7 +103,7 @@ class WorkerFunction:
 
     def _find_bundle(self) -> Bundle:
         bundle = self.bundle
-        if not os.path.isabs(bundle.root):  # It is the name of an archive that Spark unpacked.
+        if not os.path.isabs(bundle.root):  # The root names an archive that Spark unpacked.
             bundle = replace(bundle, root=os.path.abspath(SparkFiles.get(bundle.root)))
         if self.in_transform:
             # The caller's own stages go on to use the records, and need their classes.

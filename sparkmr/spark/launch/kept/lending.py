@@ -1,7 +1,7 @@
 """Lend the kept JVM to one run at a time. Each user has at most one on each machine.
 
-Two files in the cache say where things stand. A run locks the first for as long as it has the JVM.
-The second has the JVM's address while the JVM is idle, and deleting that file ends the JVM.
+Two files in the cache hold the state. A run locks the lock file for as long as the run has the JVM.
+The address file exists while the JVM is idle, and deleting that file ends the JVM.
 """
 
 import contextlib
@@ -54,7 +54,7 @@ def borrow(*, for_job: bool) -> Iterator[Loan | None]:
 
 
 def stop() -> Literal["none", "ended", "busy"]:
-    """End the kept JVM. One that is busy ends when its run does."""
+    """End the kept JVM. A busy JVM ends when its run does."""
     if not (folder := cache.folder()):
         return "none"
     with _open_lock(folder) as lock:
@@ -131,5 +131,5 @@ def _address_file(folder: Path) -> Path:
 
 
 def _open_lock(folder: Path) -> BinaryIO:
-    """Open the lock file. Any bytes in it ask the run that has the JVM not to keep it."""
+    """Open the lock file. Bytes in the file ask the run that has the JVM not to keep the JVM."""
     return open(_address_file(folder).with_suffix(".lock"), "ab", buffering=0)

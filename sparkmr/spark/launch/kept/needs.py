@@ -1,4 +1,4 @@
-"""What a JVM cannot change once it has started. Two runs can share a JVM if they agree in all that.
+"""What a JVM cannot change once it has started. Runs that agree on all of it can share a JVM.
 
 The kept JVM gets only the variables that Java and Hadoop read. The run's other variables and its
 folder reach tasks through the workers, which the run starts itself (launch/workers.py).
@@ -37,9 +37,9 @@ class Needs(NamedTuple):
 
     variables: dict[str, str]
     jars: list[Path]
-    """What it needs besides Spark's jars and the bridge."""
+    """The jars that the JVM needs besides Spark's and the bridge."""
     identity: str
-    """A digest of those two, and of all else that the JVM would read or inherit as it starts."""
+    """A digest of the variables, the jars, and all else that the JVM reads or inherits at start."""
 
 
 def of_this_process() -> Needs | None:
@@ -91,7 +91,7 @@ def _site_files() -> Iterator[str]:
 
 def _inherited() -> list[object]:
     """Return what the system would pass from this process to a JVM."""
-    umask = os.umask(0o077)  # It can only be read by setting it.
+    umask = os.umask(0o077)  # The umask can be read only by setting it.
     os.umask(umask)
     limits = [name for name in dir(resource) if name.startswith("RLIMIT_")]
     return [

@@ -30,18 +30,18 @@ from sparkmr.spark.launch.kept.needs import Needs, namespace
 logging.getLogger("py4j").addHandler(logging.NullHandler())
 
 _SECONDS_TO_ANSWER = 3
-_SECONDS_TO_END = 60  # It may have the class-data archive to write.
+_SECONDS_TO_END = 60  # The JVM may have the class-data archive to write.
 _LIFELINE = "lifeline"
 _ROOM_FOR_LIBRARIES = 16 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Jvm:
-    """Where a JVM is. It listens on loopback, and answers only those who have its secret."""
+    """A running JVM's address. The JVM listens on loopback, and answers only with its secret."""
 
     identity: str
     folder: str
-    """Its working folder, which has its lifeline and its temporary files."""
+    """The JVM's working folder, which holds the lifeline and the temporary files."""
     port: int
     secret: str
     pid: int
@@ -81,7 +81,7 @@ class Jvm:
         return False
 
     def end(self, wait: bool = False) -> None:
-        """End the idle JVM. One that has the archive to write takes some seconds to end."""
+        """End the idle JVM. A JVM that has the archive to write takes some seconds to end."""
         with contextlib.suppress(OSError), self.hold() as lifeline:
             if self.writes_archive and self.wake():
                 with contextlib.suppress(Py4JError), self.connection() as gateway:
@@ -184,7 +184,7 @@ def _spawn(
         env=variables,
         start_new_session=True,
     )
-    threading.Thread(target=process.wait, daemon=True).start()  # So it leaves no zombie.
+    threading.Thread(target=process.wait, daemon=True).start()  # So the JVM leaves no zombie.
     return process
 
 
