@@ -42,7 +42,7 @@ def add_up(station: int, values: Iterable[MonthTotal]) -> Iterator[tuple[int, Mo
 class MonthlyMeans:
     """Stage one's reducer. It emits each month's mean, keyed by station and year.
 
-    It is given a whole station at once, so that all of its months get the same name.
+    The reducer gets a whole station at once, so that all of the station's months get one name.
     """
 
     def __init__(self, context: Context) -> None:
@@ -139,7 +139,8 @@ def rounded(mean: Fraction, pollutant: str) -> Decimal:
     return Decimal(round(mean * 10**places)).scaleb(-places)
 
 
-# One reducer gives one sorted table under one header. The combiner leaves it little to do.
+# One reducer gives one sorted table under one header. The combiner leaves that reducer little to
+# do.
 monthly = Job(
     Step(map=epa.ReadRows, combine=add_up, reduce=MonthlyTable, reducers=1),
     input_format="csv",

@@ -19,10 +19,11 @@ POLLUTANTS = {
     "88101": "PM2.5",
     "88502": "PM2.5",
 }
-"""By EPA's parameter codes."""
+"""Each pollutant, by EPA's parameter code."""
 
-# For these, the figure is the day's highest value under one standard. Particles and lead are
-# refused, since they have rows for several sample lengths, and EPA does not say which it takes.
+# For these pollutants, the figure is the day's highest value under one standard. Particles and lead
+# are refused, since they have rows for several sample lengths, and EPA does not say which row it
+# takes.
 STANDARDS = {
     "CO": "CO 8-hour",
     "NO2": "NO2 1-hour",
@@ -30,8 +31,8 @@ STANDARDS = {
     "SO2": "SO2 1-hour",
 }
 
-# But for CO, "Download Daily Data" leaves out a day with under 75% of its readings. An ozone day
-# counts regardless if it is above the standard's level. README.md gives the evidence.
+# Except for CO, "Download Daily Data" leaves out a day with under 75% of its readings. An ozone day
+# above the standard's level always counts. README.md gives the evidence.
 LEAST_PERCENT = 75 * SCALE
 OZONE_LEVEL = 70 * SCALE // 1000  # 0.070 ppm
 
@@ -104,7 +105,8 @@ class AirDataRows:
             return WITHOUT_EVENTS
         if event not in ALL_READINGS:
             raise JobError(f"{row[self.event_column]!r} is not one of EPA's event types")
-        # Their state is CC, so they have no station number. "Download Daily Data" has none of them.
+        # Canadian sites have the state CC, and so no station number. "Download Daily Data" leaves
+        # them out too.
         if normalized(row[self.site_columns[0]]) == "cc":
             return IN_CANADA
         return None if self.has_enough_readings(row) else INCOMPLETE

@@ -1,4 +1,4 @@
-"""Whose fault an exception in the map is: the record's, or else the code's or the machine's.
+"""Decide whether a record caused an exception in the map, or the code or the machine did.
 
 -maxBadRecords passes over a record only if the record is at fault.
 """
@@ -37,13 +37,13 @@ _DATA_TYPES = (str, bytes, int, float, Decimal, list, tuple, dict, datetime)
 
 
 def is_the_records_fault(error: BaseException, record: object, *, is_row: bool) -> bool:
-    """Tell whether the map raised this because of what the record holds.
+    """Tell whether the map raised this error because of what the record holds.
 
     `is_row` says that the record is a table's row, which has the same columns as all the others.
     """
     if not isinstance(error, Exception) or isinstance(error, _NEVER_THE_RECORDS):
         return False
-    if isinstance(error, OSError):  # Decoders, as of gzip and images, raise one with no number.
+    if isinstance(error, OSError):  # Decoders, such as gzip's, raise an OSError with no number.
         return error.errno is None
     if isinstance(error, AttributeError):
         return _met_another_kind_of_value(error)
@@ -63,7 +63,7 @@ def _met_another_kind_of_value(error: AttributeError) -> bool:
 
 
 def _is_wrong_call(error: TypeError) -> bool:
-    """Tell a call that no record could make right from one such as `Point(*cells)`."""
+    """Tell whether a call is wrong for every record. `Point(*cells)` depends on the record."""
     if not _WRONG_CALL.search(str(error)) or not (place := _innermost(error)):
         return False
     instructions = _instructions_up_to(place.tb_frame.f_code, place.tb_lasti)

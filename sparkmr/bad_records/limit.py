@@ -1,4 +1,4 @@
-"""The limit on bad records, and how a job's bad records are held against it."""
+"""The limit on bad records, and the check of a job's bad records against the limit."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -25,11 +25,11 @@ class BadRecordLimit:
 
     @property
     def keeps_records(self) -> bool:
-        """Whether the bad records go to `_bad/`. Those of a second reading would be there twice."""
+        """Whether the bad records go to `_bad/`. A side step's would only repeat them there."""
         return self.warning == BAD_RECORDS
 
     def for_second_reading(self, reader: str) -> "BadRecordLimit":
-        """Return the limit for something that reads the input too, and has a count of its own."""
+        """Return the limit for a side step, which reads the input again and counts separately."""
         return replace(self, warning=JobWarning(SKIPPED_INPUT, f"Bad records in {reader}"))
 
     def __str__(self) -> str:
@@ -59,7 +59,7 @@ def parse_limit(text: str, property_name: str) -> BadRecordLimit | None:
 
 
 def too_many_bad_records(message: str, warnings: Warnings) -> JobError:
-    """Return the error that ends a job for its bad records, with the first of them."""
+    """Return the error for too many bad records, which shows the first few."""
     return JobError(
         message,
         record="\n".join(warnings.texts(FIRST_BAD_RECORDS)),

@@ -1,4 +1,4 @@
-"""The Python map of a job's first step, which may pass over bad records, or else say how to."""
+"""The Python map of a job's first step. It skips bad records, or its errors say how to."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

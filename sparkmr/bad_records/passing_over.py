@@ -33,7 +33,7 @@ def map_may_hold_records(task: Task) -> bool:
 
 
 class _HeldBack(Sink):
-    """Stands before a sink, and holds what the map writes until it has finished its record."""
+    """Wraps a sink, and holds the map's output until the map has finished its input record."""
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink.task)
@@ -70,11 +70,11 @@ class _HeldBack(Sink):
             self._write(key, value)
 
     def close(self) -> None:
-        """Do nothing, since it holds nothing between two records."""
+        """Do nothing, since no output is held between two input records."""
 
 
 class BadRecords:
-    """One map task's bad records. They wait in a spool, as JSON Lines."""
+    """One map task's bad records, which wait in a spool as JSON Lines."""
 
     def __init__(self, task: Task, limit: BadRecordLimit) -> None:
         self._task = task
@@ -85,16 +85,16 @@ class BadRecords:
         self._sink: _HeldBack | None = None
 
     def holding_back(self, sink: Sink) -> Sink:
-        """Return what the map must write to, so that what a bad record emits can be taken back."""
+        """Return a sink for the map, from which a bad record's output can be taken back."""
         if map_may_hold_records(self._task):
             return sink
         self._sink = _HeldBack(sink)
         return self._sink
 
     def passing_over(self, call: Write, block: Records) -> Write:
-        """Return the map for a block's pairs, changed to pass over those that it fails on."""
+        """Wrap the map for one block, to skip each record that the map fails on."""
         task, sink = self._task, self._sink
-        if sink is None:  # The map may be holding other records, which its failure would lose.
+        if sink is None:  # The map may hold other records, which a failure would lose.
             self._seen_good |= any(True for _ in block.pairs())
             return call
         originals = enumerate(_original_values(block), 1)
@@ -121,7 +121,7 @@ class BadRecords:
         return call_or_pass_over
 
     def try_or_undo(self, work: Callable[[], None]) -> Exception | None:
-        """Do work that maps several records. If it fails, take back what it wrote and counted."""
+        """Do work that maps several records. On failure, undo the work's output and counters."""
         task, sink = self._task, self._sink
         assert sink
         counts = task.counts.copy()
@@ -147,7 +147,7 @@ class BadRecords:
             self._lines.clear()
 
     def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """Yield the task's blocks, and then its bad records, as SideFile.java takes them apart."""
+        """Yield the task's blocks, then its bad records, each after the URI for SideFile.java."""
         task = self._task
         if task.side_files_uri is None or not self._limit.keeps_records:
             yield from blocks
@@ -174,7 +174,7 @@ class BadRecords:
         fields = {"file": file, "position": position, "error": error, "record": plain(record)[0]}
         if self._limit.keeps_records:
             self._lines.append(to_json(fields) + "\n")
-        # The result now depends on the limit. This tells whatever watches the job's properties.
+        # The result now depends on the limit. Reading the property tells a checkpoint so.
         self._task.conf.get(self._limit.property_name)
         warnings.add(*self._limit.warning)
         bad = warnings.times(*self._limit.warning)

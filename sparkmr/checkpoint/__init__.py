@@ -12,9 +12,10 @@ JOB_CLASSES: dict[str, type] = {}
 
 
 def job_class(name: str) -> type:
-    """Return a class that no module has, such as a notebook's. Kept records call this to find it.
+    """Return a class that no module has, such as a notebook's. Stored pickles call this function.
 
-    If they held a copy, it would be another class to `isinstance` and to `==` in a later run.
+    If a pickle held a copy of the class, `isinstance` and `==` would treat the copy as a different
+    class in a later run.
     """
     if name not in JOB_CLASSES:
         raise ImportError(f"the job has no class {name}")

@@ -24,7 +24,7 @@ def with_inner_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def operations(code: CodeType) -> list[tuple[str, object]]:
-    """Return what the code does. Its file, its lines, its docstring and its name are left out.
+    """Return the code's instructions, without its file, line numbers, docstring or name.
 
     A jump's target is given as a position in this list, since a new line can add a NOP.
     """
@@ -64,7 +64,8 @@ def imports(code: CodeType) -> Iterator[Import]:
     for each in with_inner_code(code):
         steps = operations(each)
         for index, (operation, name) in enumerate(steps):
-            if operation == "IMPORT_NAME":  # The two before it load its level and its members.
+            # The two instructions before load the import's level and members.
+            if operation == "IMPORT_NAME":
                 (_, level), (_, members) = steps[index - 2 : index]
                 dots = "." * level if isinstance(level, int) else ""
                 yield Import(f"{dots}{name}", members if isinstance(members, tuple) else ())

@@ -19,7 +19,7 @@ from sparkmr.shipping.bundle import Bundle
 from sparkmr.step import Command, Snippet, is_class_or_object
 
 _PYTHON = "{}.{}".format(*sys.version_info)
-# Code and properties may hold passwords. So their digests are salted, and slow to guess from.
+# Code and properties may hold passwords, so their digests are salted and slow to compute.
 _ROUNDS = 50_000
 _SECRET_PREFIX = "secret "
 
@@ -32,7 +32,7 @@ class Provenance(TypedDict):
     salt: str
     code: str
     properties: dict[str, str | None]
-    """Each property that the step read, with its value or, if it was not set, None."""
+    """Each property that the step read, with its value, or None if the property was not set."""
 
 
 def describe(
@@ -47,7 +47,7 @@ def describe(
     plans = step_plan.with_sides()
     if any(each.reducers for each in plans):
         names.update(checkpoint.shuffle_properties)
-    # Nothing tells which of its variables a command has looked at.
+    # There is no way to know which environment variables a command has read.
     if any(each.step.commands for each in plans):
         names.add(EVERY_PROPERTY)
     if EVERY_PROPERTY in names:
@@ -64,7 +64,7 @@ def describe(
 def changes(
     then: Provenance, checkpoint: CheckpointPlan, plan: Plan, step_plan: StepPlan, bundle: Bundle
 ) -> Iterator[str]:
-    """Yield a sentence for each way in which the job's step is no longer the one that was kept."""
+    """Yield a sentence for each difference between the job's step and the kept step."""
     step = f"step {step_plan.number}"
     names = set(then["properties"])
     if EVERY_PROPERTY in names:
@@ -94,7 +94,7 @@ def _code_digest(
     phases = [step.map, step.combine, step.reduce, step.fold, step.setup, step.cleanup]
     phases = [code.text if isinstance(code, Snippet | Command) else code for code in phases]
 
-    # How the keys are shared out shows only to a reducer that can have state.
+    # The number of reducers can change the result only if the reducer can have state.
     counts_reducers = isinstance(step.reduce, Command) or is_class_or_object(step.reduce)
     reducers = "auto" if step_plan.reducers_from == "auto" else step_plan.reducers
     parts = [

@@ -10,15 +10,15 @@ class CheckpointPlan:
     path: str
     """The folder, as it was given."""
     local_path: str | None
-    """The same, if it is known to be on local disk."""
+    """The folder's local path, if the folder is known to be on local disk."""
     from_step: int
-    """The first step to run. Past 1, it reads what the step before it left."""
+    """The first step to run. Any step after step 1 reads what the previous step kept."""
     given: Mapping[str, str]
-    """What may shape a step beside its input: each -D of the job's own, and each shipped file."""
+    """What may affect a step besides its input: the job's own -D values, and its shipped files."""
     is_trusted: bool = False
     """Whether a kept step is used although its code, or a property that it read, has changed."""
     own_properties: tuple[str, ...] = ()
-    """The job's own properties, and Streaming's. A command may depend on any of them."""
+    """The names of the job's own properties and Streaming's, any of which a command may read."""
     shuffle_properties: tuple[str, ...] = ()
     """The properties that decide which keys a reducer gets, and in which order."""
     cmdenv: Mapping[str, str] = field(default_factory=dict)

@@ -1,8 +1,8 @@
 """A digest of a step's Python, with the functions that it calls and the values that it uses.
 
-It follows the job's own code alone. A library's function or class counts only by its name. Of the
-job's own modules and classes, only the members that the step's code names are followed, so that
-editing another step's function changes nothing here.
+The digest follows only the job's own code. A library's function or class counts only by its name.
+In the job's own modules and classes, only the members that the step's code names are followed, so
+editing another step's function does not change this step's digest.
 """
 
 import contextlib
@@ -30,7 +30,7 @@ _METHOD_TYPES = (FunctionType, staticmethod, classmethod, property, cached_prope
 _LOOKS_MEMBERS_UP = {"getattr", "attrgetter", "methodcaller", "vars", "__dict__"}
 _LOOKS_GLOBALS_UP = {"globals", "eval", "exec"}
 _BASES_THAT_CALL_NO_METHOD = ("builtins", "abc", "typing", "enum")
-# These differ in every process, and no edit of the job changes them.
+# These objects differ in every process, and no edit of the job changes them.
 _OF_THE_PROCESS = (os.environ, random.random.__self__)  # type: ignore[attr-defined]
 
 
@@ -58,7 +58,7 @@ class CodeDigest:
             whole = self._digest(phases)
             while named := self._take_named_members():
                 members += [f"{owner}.{name} {self._digest(part)}" for owner, name, part in named]
-        except RecursionError:  # What is too deep to compare must never pass for unchanged.
+        except RecursionError:  # A value that is too deep to compare must never count as unchanged.
             return uuid.uuid4().hex
         return _hash([whole, *sorted(members)])
 
@@ -81,12 +81,12 @@ class CodeDigest:
         if type(value) is int:
             return hex(value)  # Python refuses the decimal text of a huge number.
         if id(value) not in self._known:
-            self._known[id(value)] = value, "itself"  # This is what it is inside a circle.
+            self._known[id(value)] = value, "itself"  # The digest within a reference cycle.
             self._known[id(value)] = value, _hash(self._parts(value))
         return self._known[id(value)][1]
 
     def _parts(self, value: Any) -> Iterator[str]:
-        """Yield the texts that tell an object from others."""
+        """Yield the texts that distinguish an object from other objects."""
         kind = type(value)
         yield kind.__qualname__
         if kind in (tuple, list):
@@ -127,7 +127,7 @@ class CodeDigest:
 
     def _function(self, function: FunctionType) -> Iterator[str]:
         is_own = self._is_own(function.__globals__)
-        if is_own or "<locals>" in function.__code__.co_qualname:  # A library made it for the job.
+        if is_own or "<locals>" in function.__code__.co_qualname:  # Or a library's closure.
             yield from self._each([function.__defaults__, function.__kwdefaults__])
             yield from self._each(_closure(function))
         if not is_own:
@@ -161,7 +161,8 @@ class CodeDigest:
             if name.startswith(("__annotate", "_abc_")) or (
                 name.startswith("__") and not is_method
             ):
-                continue  # It is Python's own, such as the docstring or the first line's number.
+                # Python set this member, such as the docstring or the first line's number.
+                continue
             is_used_by_name = is_method or not issubclass(kind, Enum)
             if is_used_by_name and not name.startswith("__") and not library_may_call_methods:
                 self._members.append((kind.__qualname__, name, member))
@@ -179,14 +180,14 @@ class CodeDigest:
                 self._members.append((owner, name, value))
 
     def _own_modules(self, statement: bytecode.Import, package: str | None) -> list[ModuleType]:
-        """Carry out an import that a function has inside, if it is of the job's own files."""
+        """Run an import statement from inside a function, if it imports the job's own files."""
         modules = []
         # A module that this machine lacks, or cannot import, counts only by its name.
         with contextlib.suppress(Exception), contextlib.redirect_stdout(sys.stderr):
             name = importlib.util.resolve_name(statement.name, package)
             top = importlib.util.find_spec(name.partition(".")[0])
             if top and self._is_own({"__name__": name, "__file__": top.origin}):
-                __import__(name, fromlist=statement.members)  # They may be modules themselves.
+                __import__(name, fromlist=statement.members)  # The members may be modules too.
                 names = [name, *(f"{name}.{member}" for member in statement.members)]
                 modules = [sys.modules[each] for each in names if each in sys.modules]
         return modules
@@ -198,7 +199,7 @@ class CodeDigest:
         return is_made_for_job or self._is_own(vars(module))
 
     def _is_own(self, module_globals: Mapping[str, Any]) -> bool:
-        """Tell whether a module is the job's own. A notebook's is, and has no file."""
+        """Tell whether a module is the job's own. A notebook's module is, though it has no file."""
         name = str(module_globals.get("__name__"))
         package = name.partition(".")[0]
         if package in ("sparkmr", "pyspark", "py4j"):
@@ -212,7 +213,7 @@ class CodeDigest:
 
 
 def _contents(value: Any) -> Any:
-    """Return what an object holds, as pickle would store it. None stands for what cannot be."""
+    """Return an object's contents as pickle would store them, or None if pickle cannot."""
     kind = type(value)
     if kind is WatchedProperties or any(value is each for each in _OF_THE_PROCESS):
         return None
@@ -223,7 +224,7 @@ def _contents(value: Any) -> Any:
             return value.__wrapped__  # As after @functools.cache.
         reduce = copyreg.dispatch_table.get(kind)
         reduced = reduce(value) if reduce else value.__reduce_ex__(4)
-    except Exception:  # It is a lock or a connection, say.
+    except Exception:  # The value is a lock or a connection, for example.
         return None
     if isinstance(reduced, str):
         return reduced

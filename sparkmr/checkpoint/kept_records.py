@@ -23,12 +23,12 @@ PROPERTIES_READ = "properties read"
 
 @dataclass(frozen=True, kw_only=True)
 class CheckpointFunction(WorkerFunction):
-    """Also notes the properties that the code reads, and pickles the job's classes by name."""
+    """A WorkerFunction that notes the properties read, and pickles the job's classes by name."""
 
     job_classes: bytes
-    """The pickle of what JOB_CLASSES is to hold."""
+    """The pickled contents of JOB_CLASSES."""
     broadcasts: Sequence[object]
-    """The broadcast variables of all the steps, since any of those classes may use one."""
+    """The broadcast variables of all the steps, since any of the job's classes may use them."""
 
     def load_step(self) -> Step:
         JOB_CLASSES.clear()

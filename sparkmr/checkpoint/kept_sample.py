@@ -31,7 +31,7 @@ log = logging.getLogger("sparkmr")
 def kept_sample(
     checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle, scratch: str, rdds: Sequence[Any]
 ) -> Sample:
-    """Return the sample. It starts Spark only if the input or the checkpoint needs a JVM."""
+    """Return the sample. Spark is started only if the input or the checkpoint needs a JVM."""
     JOB_CLASSES.update(by_name(pickle_code(plan).classes))
     if checkpoint.local_path and (sources := local_files(plan)) is not None:
         kept, sample = _read_here(checkpoint, checkpoint.local_path, plan, sources)

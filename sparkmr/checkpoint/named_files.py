@@ -33,7 +33,7 @@ class NamedFiles:
                 self._paths[candidate] = self._bundle.path(self._bundle.files[candidate])
 
     def add_command(self, command: Command) -> None:
-        """Add the files that a command names, and those that its scripts name or import."""
+        """Add the files that a command names, and the files that those scripts name or import."""
         for word in {*command.words, *_WORD.findall(command.text)}:
             self.add_text(word)
             if path := self._bundle.files.get(os.path.normpath(word)):
@@ -42,7 +42,7 @@ class NamedFiles:
                 self._add_script(word, path)
 
     def digests(self) -> dict[str, list[str]]:
-        """Return the digest of each file, by its name. A folder has one for each file in it."""
+        """Return the digests for each name: one for a file, and one for each file in a folder."""
         return {name: list(_digests(Path(path))) for name, path in sorted(self._paths.items())}
 
     def _add_script(self, name: str, path: str) -> None:

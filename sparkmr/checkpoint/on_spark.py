@@ -1,4 +1,4 @@
-"""A checkpoint's folder on any Hadoop file system: keep a step in it, or read one back."""
+"""A checkpoint's folder on any Hadoop file system: write a step there, or read a step back."""
 
 import contextlib
 import uuid
@@ -41,11 +41,11 @@ _RAW_PARTS = OutputPlan(
         "sparkmr.output.prefix": "part-",
     },
 )
-"""Writes a part for each task, of the very bytes in its blocks. Each block must end in LF."""
+"""Writes a part for each task, with exactly the bytes of its blocks. Each block must end in LF."""
 
 
 class CheckpointFolder:
-    """One run's checkpoint. Building it refuses a folder or a step that cannot be used."""
+    """One run's checkpoint. The constructor refuses a folder or a step that cannot be used."""
 
     def __init__(self, checkpoint: CheckpointPlan, started: StartedJob, plan: Plan) -> None:
         self.plan = checkpoint
@@ -57,14 +57,14 @@ class CheckpointFolder:
         self._input = stored.fingerprint_of_sources(plan.steps[0], files)
         self._folder_in_work: OutputFolder | None = None
         self.latest: KeptStep | None = None
-        """The step that this run kept last, or else the one that it starts from."""
+        """The step that this run kept last, or else the step that the run starts from."""
 
         if self.plan.from_step > 1:
             self.latest = self._open_step()
-        self._steps_in_folder()  # If the folder holds anything else, it is refused now.
+        self._steps_in_folder()  # This refuses a folder that holds anything but steps.
 
     def check_apart_from(self, output_uri: str, input_uris: Sequence[str]) -> None:
-        """Raise UsageError if the checkpoint lies in one of these, or holds one."""
+        """Raise UsageError if the checkpoint overlaps the output or an input."""
         if other := first_overlap(self._file_systems, self._uri, [output_uri, *input_uris]):
             role = "output" if other == output_uri else "input"
             raise UsageError(
@@ -73,7 +73,7 @@ class CheckpointFolder:
             )
 
     def blocks(self, part: int | None = None) -> RDD[bytes]:
-        """Return the latest step's blocks as its tasks gave them: all, or those of one part."""
+        """Return the blocks of the latest step: of all its parts, or of one part."""
         plan, kept = self.plan, self.latest
         assert kept
         indexes = range(len(kept.parts)) if part is None else [part]
@@ -101,7 +101,7 @@ class CheckpointFolder:
 
     @contextlib.contextmanager
     def new_step(self, step: int) -> Iterator["NewStep"]:
-        """Provide a step's hidden folder, which is gone after the block unless it was kept."""
+        """Provide a step's hidden folder. The folder is deleted afterwards, unless it was kept."""
         # Every step's hidden folder has the same name, so only the last can be left over.
         folder = OutputFolder(
             self._file_systems, _RAW_PARTS, self._step_uri(step), self._hidden_name
@@ -136,7 +136,7 @@ class CheckpointFolder:
         )
         self._file_systems.write(f"{staging_uri}/{DESCRIPTION}", kept.to_bytes())
 
-        # The later steps came from the one that is replaced, so they must go before it does.
+        # The later steps were made from the step that is replaced, so they are deleted first.
         for step in sorted(self._steps_in_folder(), reverse=True):
             if step >= new.step:
                 Destination(self._file_systems, self._step_uri(step), overwrite=True).delete()
@@ -159,7 +159,7 @@ class CheckpointFolder:
         )
 
     def _steps_in_folder(self) -> list[int]:
-        """Return the steps that the folder has. Raise UsageError if it holds anything else."""
+        """Return the numbers of the folder's steps. Raise UsageError for any other entry."""
         if not self._file_systems.exists(self._uri):
             return []
         if not self._file_systems.is_folder(self._uri):

@@ -78,7 +78,7 @@ def _given(properties: Properties, manifest: Manifest) -> Iterator[tuple[str, st
         if _is_own(name) and not is_secret(name, value):
             yield f"-D {name}", properties.hide_secrets(value)
     for file in manifest.files:
-        if file.kind == "libjars":  # That is code, which is expected to change.
+        if file.kind == "libjars":  # Libraries are code, which is expected to change.
             continue
         version = file.source
         if file.is_local:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping
 
 EVERY_PROPERTY = "*"
-"""Stands among the names that were read, if the code went through all of the properties."""
+"""The name that is noted if the code iterated over all of the properties."""
 
 NAMES_READ: set[str] = set()
-"""What the user's code has read in this process. Each task of a checkpointed job empties it.
+"""The properties that the user's code has read. Each task of a checkpointed job empties the set.
 
-It belongs to the process, because a job's functions may hold the `conf` that `job(conf)` got.
+The set belongs to the process and not to a task, because a job's functions may hold the `conf` that
+`job(conf)` got.
 """
 
 
 class WatchedProperties(Mapping[str, str]):
-    """The job's properties as the user's code gets them. It adds each name to NAMES_READ."""
+    """The job's properties as the user's code gets them. Each lookup is noted in NAMES_READ."""
 
     def __init__(self, properties: Mapping[str, str]) -> None:
         self._properties = properties

@@ -27,7 +27,7 @@ log = logging.getLogger("sparkmr")
 
 
 class CheckpointedExecution(Execution):
-    """Building it refuses a checkpoint that cannot be used, or that is out of date."""
+    """Runs the steps. The constructor refuses a checkpoint that is unusable or out of date."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class CheckpointedExecution(Execution):
         super().__init__(started, plan, code, folder, show_progress)
         self._checkpoint = CheckpointFolder(checkpoint, started, plan)
         self._checkpoint.check_apart_from(folder.destination.uri, started.input.listing.input_uris)
-        # These two are from the steps before -fromStep.
+        # The counters and the task IDs of the steps before -fromStep.
         self._earlier_counters: Counters = {}
         self._earlier_task_ids: set[str] = set()
         if kept := self._checkpoint.latest:

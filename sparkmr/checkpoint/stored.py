@@ -46,7 +46,7 @@ _FRAME_HEADER = struct.Struct(">II")
 
 
 class Fingerprint(NamedTuple):
-    """What tells one input from another."""
+    """A digest that identifies an input, with a summary of the input for messages."""
 
     digest: str
     summary: str
@@ -58,16 +58,16 @@ class KeptStep:
 
     step: int
     id: str
-    """It is new each time that a step is kept. The parts' checksums start from it."""
+    """A new random ID for each time that a step is kept. The parts' checksums start from the ID."""
     written: str
     input_digest: str
     input_summary: str
     given: Sequence[Mapping[str, str]]
     """The properties and the shipped files that each step up to this one ran with."""
     provenance: Sequence[Provenance | None]
-    """What made each step up to this one. It is None for a step that version 1 kept."""
+    """What made each step up to this one, or None for a step that version 1 kept."""
     counters: Counters
-    """Those of this step and of the ones before it."""
+    """The counters of this step and of the earlier steps."""
     files: Mapping[str, int]
     """The size of each part and each side file, by its path in the step's folder."""
 
@@ -82,9 +82,10 @@ class KeptStep:
         return json.dumps(stored, indent=2).encode() + b"\n"
 
     def compare_with(self, checkpoint: CheckpointPlan, plan: Plan, bundle: Bundle) -> list[str]:
-        """Raise UsageError if one of the steps up to this one has changed, and is not trusted.
+        """Raise UsageError if this step or an earlier step has changed, and is not trusted.
 
-        Return a sentence for each change that is let pass, and for each that may not matter.
+        Return a sentence for each change that -trustCheckpoint allows, and for each change that may
+        not matter.
         """
         notes = []
         for step_plan, provenance in zip(plan.steps, self.provenance):
@@ -122,7 +123,7 @@ def data_files(contents: Mapping[str, int]) -> dict[str, int]:
 
 
 def foreign_files(contents: Mapping[str, int]) -> list[str]:
-    """Return what a step's folder holds that is not a checkpoint's own, hidden files apart."""
+    """Return the files in a step's folder that are neither hidden nor the checkpoint's own."""
     own = (DESCRIPTION, MARKER, f"{SIDE_FILES}/", ".")
     return sorted(name for name in contents if not (_PART.fullmatch(name) or name.startswith(own)))
 
@@ -136,7 +137,7 @@ _OPTIONS_OF_VERSION_1: dict[str, object] = {
     "columns": None,
     "max_line_length": None,
 }
-"""What every input's digest has, in this order, with the value for a format that lacks it."""
+"""The options in every input's digest, in order, with the value for a format that lacks one."""
 
 
 def fingerprint(files: Sequence[InputFile], input_format: Format) -> Fingerprint:
@@ -173,7 +174,8 @@ def open_step(
 ) -> KeptStep:
     """Return the step before -fromStep, or raise UsageError if it cannot be used.
 
-    `contents` lists its folder, if there is one, and `read` returns the file of a name in that.
+    `contents` lists the step's folder, or is None if there is no such folder. `read` returns the
+    bytes of a file in that folder.
     """
     step = plan.from_step - 1
     if contents is None:
@@ -222,7 +224,7 @@ def to_frames(step_id: str, index: int, blocks: Iterable[bytes]) -> Iterator[byt
     checksum = _first_checksum(step_id, index)
     for block in blocks:
         checksum = zlib.crc32(block, checksum)
-        # With a line end, Hadoop's TextOutputFormat can write it unchanged.
+        # The frame ends in LF, so that Hadoop's TextOutputFormat can write the frame unchanged.
         yield _FRAME_HEADER.pack(len(block), checksum) + block + b"\n"
 
 
@@ -258,7 +260,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def from_kept_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
-    """Yield a part's blocks as pairs. The job may have changed since, and lack their classes."""
+    """Yield a part's blocks as pairs. Raise UsageError if the job lacks a record's class."""
     try:
         yield from from_step(pickles, load=lambda data: _Unpickler(io.BytesIO(data)).load())
     except (ImportError, AttributeError) as error:
@@ -269,7 +271,7 @@ def from_kept_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
 
 
 def _first_checksum(step_id: str, index: int) -> int:
-    """Return where a part's checksums start, so that no other part can stand in for it."""
+    """Return the seed of a part's checksums, so that no other part can be mistaken for this one."""
     return zlib.crc32(f"{step_id} {index}".encode())
 
 

@@ -1,1 +1,1 @@
-"""The command line. It parses, calls the library and prints. Start at main.py."""
+"""The command line, which parses the flags, calls the library and prints. Start at main.py."""

@@ -25,7 +25,7 @@ _JAVA_CLASS_NAME = re.compile(r"([a-z_]\w*\.)+[A-Z][\w$]{2,}")
 
 
 def job_from_flags(settings: Settings) -> Job:
-    """Return the job. With no code at all it is Streaming's identity job, which sorts."""
+    """Return the job. With no code at all, the job is Streaming's identity job, which sorts."""
     has_snippet = any(map(settings.is_given, _SNIPPET_FLAGS))
     setup = _snippet(settings, table.SETUP)
     step = Step(

@@ -58,7 +58,7 @@ def exit_status(action: Action) -> int:
 def _give_preview_the_workers_hash_seed() -> None:
     """Start the process again with a fixed seed for `hash`, if it is to preview a job.
 
-    Spark's workers have one, and Python takes its seed only as it starts.
+    Spark's workers have a fixed seed, and Python reads its seed only as it starts.
     """
     is_preview = any(re.match("--?preview(=|$)", word) for word in sys.argv)
     if is_preview and not os.environ.get("PYTHONHASHSEED", "").isdigit():
@@ -69,7 +69,7 @@ def _give_preview_the_workers_hash_seed() -> None:
 
 def _stop_on_signals() -> None:
     signals = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup it must stay ignored.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, SIGHUP stays ignored.
         signals.append(signal.SIGHUP)
 
     def stop(number: int, frame: FrameType | None) -> None:

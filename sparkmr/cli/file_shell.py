@@ -87,7 +87,7 @@ def _run(command: list[str]) -> int:
     ) as shell:
         assert shell.stderr
         lacks_ticket = False
-        # A prompt has no line end, so this does not wait for one.
+        # A prompt has no line end, so do not wait for whole lines.
         while said := os.read(shell.stderr.fileno(), 1 << 16):
             lacks_ticket |= kerberos.lacks_ticket(said.decode(errors="replace"))
             if not lacks_ticket:
@@ -130,7 +130,7 @@ def _split_options(verb: str, words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _with_local_uris(verb: str, operands: list[str]) -> list[str]:
-    """Return the operands, with each that Hadoop reads as a local URI escaped."""
+    """Return the operands, with each local path escaped, since Hadoop reads those as URIs."""
     if verb in _READS_LOCAL_FILES:
         sources = operands[:-1] or operands  # With one operand, the target is the home folder.
         return [*map(_local_uri, sources), *operands[len(sources) :]]
@@ -162,7 +162,7 @@ def _refuse_what_sandbox_lacks(verb: str, options: list[str]) -> None:
 
 
 def _refuse_local_changes(verb: str, options: list[str], operands: list[str]) -> None:
-    """Refuse to change a path with no scheme, which a script written for HDFS means there."""
+    """Refuse to change a local path that has no scheme, since the script may have meant HDFS."""
     for path in _changed_paths(verb, options, operands):
         if not has_scheme(path):
             raise UsageError(
@@ -178,11 +178,12 @@ def _changed_paths(verb: str, options: list[str], operands: list[str]) -> list[s
     if verb in _CHANGES_EVERY_PATH:
         return operands
     if verb == "-truncate":
-        return operands[1:]  # The first is the length.
+        return operands[1:]  # The first operand is the length.
     if verb in _CHANGES_LAST_PATH or (verb in _CHANGES_LAST_PATH_IF_FORCED and "-f" in options):
         return operands[-1:] or ["."]
     if verb == "-getmerge" and operands and os.path.exists(operands[-1]):
-        # Its target is local on a cluster too, so it is at risk only where it is also a source.
+        # The target is local on a cluster too, so the target is at risk only if it is also a
+        # source.
         target = os.path.abspath(operands[-1])
         return [source for source in operands[:-1] if holds(os.path.abspath(source), target)]
     return []

@@ -83,7 +83,7 @@ class _Value(click.ParamType):  # type: ignore[type-arg]
 
 def _option(row: Setting[Any]) -> click.Option:
     assert row.flag
-    # The last of these is the value's name. Without it, click would make that lower case.
+    # The last item names the value. Otherwise click would use the flag in lower case.
     names = [*(f"-{flag}" for flag in (row.flag, *row.old_flags)), row.flag]
     if row.takes == "nothing":
         return click.Option(names, is_flag=True)
@@ -106,8 +106,9 @@ def _parse_with_click(
 def _spell_for_click(words: Sequence[str]) -> Iterator[str]:
     """Yield the words with one dash before each flag, and a flag before each of several values.
 
-    click has no flags such as `-input a b`. It also reads an unknown `-mapp` as `-m`, and takes
-    `-quiet` as the value in `-output -quiet`. So those are dealt with here.
+    click has no flags with several values, such as `-input a b`. click also reads an unknown
+    `-mapp` as `-m`, and takes `-quiet` as the value in `-output -quiet`. This function handles all
+    three cases.
     """
     row = None
     remaining = iter(words)

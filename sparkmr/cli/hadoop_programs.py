@@ -1,6 +1,6 @@
-"""The programs of a sandbox: hadoop, hdfs, mapred and yarn, and those that start and stop daemons.
+"""The programs of a sandbox: hadoop, hdfs, mapred, yarn, and the start and stop scripts.
 
-It is given the path of the program that was called, and then that program's arguments.
+The arguments are the path of the program that was called, and then that program's arguments.
 """
 
 import os
@@ -71,7 +71,7 @@ def run_program(program: Path, words: list[str], report: Report) -> int:
 
 
 def _is_class_name(word: str) -> bool:
-    """Tell a Java class, such as my.job or WordCount, from a command, such as fsck."""
+    """Tell whether a word is a Java class, such as my.job or WordCount, and not a command."""
     return word[:1].isupper() or ("." in word and not word.startswith("-"))
 
 

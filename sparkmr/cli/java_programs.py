@@ -30,7 +30,8 @@ def is_java_program(jar: str, words: Sequence[str]) -> bool:
     """Tell whether `hadoop jar JAR WORDS` names a program that sparkmr does not stand in for."""
     if words and not words[0].startswith("-"):
         return words[0] not in OUR_MAIN_CLASSES
-    # Flags follow both Streaming's jar, which need not exist, and a jar that names its own class.
+    # A flag comes next both after Streaming's jar, which need not exist, and after a jar whose
+    # manifest names its main class.
     return sandbox_jar() is not None and _main_class(jar) not in (None, *OUR_MAIN_CLASSES)
 
 

@@ -110,7 +110,7 @@ def _parse_or_report(words: list[str]) -> Flags:
 
 
 def _page_asked_for(flags: Flags) -> str | None:
-    """Return the file of the help that the flags ask for. As on Hadoop, -info is the long one."""
+    """Return the help file that the flags ask for. As on Hadoop, -info is the long help."""
     if table.INFO in flags:
         return "info.txt"
     return "help.txt" if table.HELP in flags else None

@@ -9,7 +9,7 @@ from sparkmr.spark.outcome import StageProgress
 
 
 class ProgressBars:
-    """A spinner until there are stages, then a bar for each stage. They vanish when closed."""
+    """A spinner until there are stages, then a bar for each stage. Closing erases the bars."""
 
     def __init__(self) -> None:
         self._display = Progress(
@@ -36,7 +36,7 @@ class ProgressBars:
             if name not in self._bars:
                 self._bars[name] = self._display.add_task(name, start=False, count="")
             bar = self._bars[name]
-            if previous_is_done:  # Its clock starts when the stage can.
+            if previous_is_done:  # A bar's clock starts when its stage can start.
                 self._display.start_task(bar)
             count = f"{stage.share_done:4.0%}  {done}/{tasks} tasks"
             self._display.update(bar, completed=stage.share_done, total=1, count=count)

@@ -29,7 +29,7 @@ _MOST_WARNINGS = 20
 
 
 class Report(logging.Handler):
-    """Prints for one command line. Inside its `with` block, it also prints the library's log."""
+    """Prints one command's messages. Inside a `with` block, the library's log is printed too."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -152,7 +152,7 @@ def _is_not_from_py4j(record: logging.LogRecord) -> bool:
 
 
 def _wrap_first_line(message: str) -> str:
-    """On a terminal, break a message's first line between words. The others are laid out."""
+    """On a terminal, wrap a message's first line. The other lines are already formatted."""
     if not sys.stderr.isatty():
         return message
     first_line, newline, rest = message.partition("\n")

@@ -76,7 +76,8 @@ def run_job(
         try:
             outcome = _execute(plan, bundle, scratch, job_reference, results, report)
         except JobError as error:
-            _write_counters(plan, error.counters or {}, results)  # An earlier run's must not stay.
+            # An earlier run's counters must not stay.
+            _write_counters(plan, error.counters or {}, results)
             raise
         reported.outcome = outcome
         _print_outcome(plan, outcome, results, report)

@@ -1,4 +1,4 @@
-"""The program behind spark-submit.sh. It is `sparkmr` with spark-submit's options in front."""
+"""The program behind spark-submit.sh: `sparkmr`, with spark-submit's options in front."""
 
 import sys
 

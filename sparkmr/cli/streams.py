@@ -21,7 +21,7 @@ class _Output(io.FileIO):
     def write(self, data: Any) -> int:
         try:
             with writing_to(STANDARD_OUTPUT):  # Standard error's failures are all ignored.
-                # The parent process may have made the stream one that does not block.
+                # The parent process may have made the stream non-blocking.
                 while (written := super().write(data)) is None:
                     select.select([], [self], [])
         except self.ignored:
@@ -30,14 +30,14 @@ class _Output(io.FileIO):
 
 
 def replace_standard_streams() -> None:
-    """Buffer both outputs, since unbuffered ones lose what a short write leaves over.
+    """Buffer both outputs, since an unbuffered stream loses the rest of a short write.
 
     A reader of standard output may leave early, as `head` does. Standard error may fail in any way.
     """
     for descriptor in (0, 1, 2):
         try:
             os.fstat(descriptor)
-        except OSError:  # It is closed, and the next file that is opened would get its number.
+        except OSError:  # The descriptor is closed, so the next open file would get its number.
             os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     if sys.stdout is not None:
         sys.stdout = _text_stream(_Output(1, ignored=BrokenPipeError))
@@ -55,10 +55,11 @@ def require_open(stdout: TextIO | None) -> TextIO:
 def reserve_stdout() -> Iterator[TextIO | None]:
     """Provide standard output for a job's results, and send all other printing to standard error.
 
-    Much else prints in the driver: a job's file, PySpark's profiler as Python exits, a C library, a
-    child process. All of them write to descriptor 1 in the end. So the results get a copy of that
-    descriptor, and descriptor 1 leads to standard error until the process ends. Where a program has
-    called the command, the descriptors are that program's, and only `sys.stdout` changes.
+    Many things print in the driver: a job's file, PySpark's profiler, a C library, a child process.
+    All of them write to descriptor 1 in the end. So the results get a copy of descriptor 1, and
+    descriptor 1 leads to standard error until the process ends. If a Python program has called the
+    command in its own process, the descriptors belong to that program, so only `sys.stdout`
+    changes.
     """
     stdout = sys.stdout
     if _our_raw_stdout() is None:
@@ -90,5 +91,5 @@ def _our_raw_stdout() -> _Output | None:
 
 
 def _text_stream(raw: _Output) -> io.TextIOWrapper:
-    # With these errors, a preview prints in an ASCII locale too.
+    # With `backslashreplace`, a preview prints in an ASCII locale too.
     return io.TextIOWrapper(io.BufferedWriter(raw), errors="backslashreplace", line_buffering=True)

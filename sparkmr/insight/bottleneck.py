@@ -1,4 +1,4 @@
-"""Name what clearly held a long job back. It needs only what every task reports anyway."""
+"""Name what clearly held a long job back, from the figures that every task reports anyway."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ _MOST_OF_THE_INPUT = 0.6
 @dataclass(frozen=True)
 class Bottleneck:
     def findings(self, run: FinishedTasks) -> dict[str, Any]:
-        """Return one line of advice about the stage that lost the most time, if that was much."""
+        """Return a line of advice about the stage that lost the most time, if the loss is large."""
         if run.seconds < _LONG_JOB:
             return {}
         lost = [(_seconds_lost(stage, run.listing.cores), stage) for stage in finished_stages(run)]

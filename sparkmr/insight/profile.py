@@ -23,7 +23,7 @@ class _Time(NamedTuple):
     function: str
     calls: int
     seconds: float
-    """With all that the function has called."""
+    """The time in the function, and in everything that it called."""
     own_seconds: float
 
 

@@ -70,7 +70,7 @@ def reporting(
                 f"-report {file} would overwrite a file that is not a report",
                 hint="name another file, or delete that one",
             )
-        os.remove(os.path.realpath(file))  # After a kill, an earlier run's must not be there.
+        os.remove(os.path.realpath(file))  # After a kill, an earlier run's report must not remain.
 
     def write(error: SparkmrError | None) -> None:
         report = _report(reported.outcome, error, time.monotonic() - began)
@@ -93,7 +93,7 @@ def reporting(
 def reporting_unread_settings(file: str | None) -> Iterator[None]:
     """Write a report if the block, which reads a job's settings, finds a mistake in them.
 
-    The secrets are not known yet, so that report leaves the mistake's own words out.
+    The job's secrets are not known yet, so this report leaves out the error's own message.
     """
     try:
         yield
@@ -162,7 +162,7 @@ def _without_secrets(report: dict[str, Any], hide: Callable[[str], str]) -> dict
 
 
 def _write_whole(file: str, text: str) -> None:
-    """Write a file so that no reader sees a part of it. A stream is added to."""
+    """Write a file so that no reader sees a part of the text. A stream is appended to."""
     target = os.path.realpath(file)
     draft = file if _is_stream(file) else f"{target}{temporary_name()}"
     with writing_to(file), open(draft, "a") as stream:

@@ -12,7 +12,7 @@ from sparkmr.plan.watcher import FinishedTasks
 
 class FinishedStage(NamedTuple):
     name: str
-    """What the progress bars call it, such as `map`, or `total reduce 2`."""
+    """The stage's name in the progress bars, such as `map`, or `total reduce 2`."""
     phase: str
     """map, combine or reduce."""
     step_plan: StepPlan

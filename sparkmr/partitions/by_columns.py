@@ -26,11 +26,11 @@ TakeRows = Callable[[list[Row], list[str], int], None]
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnFolders(Folders):
-    """The inner output is the table without the columns that name the folders."""
+    """The output of -partitionBy. The inner output is the table without the partition columns."""
 
     columns: tuple[str, ...]
     rows_to: Callable[[Task, TakeRows], Sink]
-    """Returns a sink that makes records into the whole table's rows, and hands those over."""
+    """Returns a sink that turns records into rows with every column, and passes the rows on."""
 
     flag = "-partitionBy"
     how_to_have_fewer = "name columns that have fewer different values"
@@ -87,7 +87,7 @@ class _RowSink(Sink):
 
 
 def _folder_for(column: str, cell: Any) -> str:
-    if type(cell) is str or type(cell) is int or type(cell) is date:  # Equal ones have equal texts.
+    if type(cell) is str or type(cell) is int or type(cell) is date:  # Equal values, equal texts.
         return _remembered_folder_name(column, cell)
     return folder_name(column, cell)
 

@@ -14,14 +14,14 @@ from sparkmr.partitions.folders import LONGEST_NAME, Folders, RecordsByFolder
 from sparkmr.snapshot import snapshot
 from sparkmr.step import Write
 
-# These would leave the folder, hide it, or mean something in a path that Hadoop is given.
+# These characters would leave the folder, hide the folder, or mean something in a Hadoop path.
 _UNSAFE = re.compile(r"^[._]|[%/\\:,*?\[\]{}\x00-\x1f\x7f\ud800-\udfff]")
 _NESTED_PARTITIONS = re.compile(r"\w+=.*%2F\w+=")
 _NESTED_NOTE = "Keys like year=2024/month=5, which are one folder each (to nest, give -partitionBy)"
 
 
 def folder_name(key: Any) -> str:
-    """Return the name of a key's folder. Keys with different texts never get the same.
+    """Return the name of a key's folder. Keys with different texts get different names.
 
     >>> [folder_name(key) for key in ("New York", "../a%", "_SUCCESS", 7, "", None)]
     ['New York', '%2E.%2Fa%25', '%5FSUCCESS', '7', '%empty', '%none']
@@ -37,7 +37,7 @@ def folder_name(key: Any) -> str:
 @dataclass(frozen=True, kw_only=True)
 class KeyFolders(Folders):
     no_key: tuple[()] | None = None
-    """What the inner output gets for a key that the folder has used up. A row gets no cell."""
+    """The inner output's key, if the whole key names the folder. For a table, `()` adds no cell."""
 
     flag = "-outputByKey"
     how_to_have_fewer = "emit a tuple as the key, whose first item alone names the folder"

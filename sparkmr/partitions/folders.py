@@ -29,7 +29,7 @@ Record = tuple[Any, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Folders(Output, ABC):
-    """Wraps an output whose sink is a Writer, and puts its folder's name before each block."""
+    """Wraps an output whose sink is a Writer, and puts the folder's name before each block."""
 
     inner: Output
     most_folders: int
@@ -39,7 +39,7 @@ class Folders(Output, ABC):
 
     @abstractmethod
     def sink_for(self, task: Task, records: "RecordsByFolder") -> Sink:
-        """Return the sink that chooses each record's folder. It must close `records`."""
+        """Return the sink that chooses each record's folder. The sink must close `records`."""
 
     def sink(self, task: Task) -> Sink:
         blocks = _BlocksByFolder(task)
@@ -95,7 +95,7 @@ def _folders_written(results: ResultsByTask) -> set[str]:
 
 
 class _BlocksByFolder:
-    """Holds a task's blocks to its end. The JVM writes one part at a time, and each only once."""
+    """Holds a task's blocks until the task ends, since the JVM writes each part in one go."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -131,7 +131,7 @@ class RecordsByFolder:
         self._free = task.plan.buffer_size // 4
 
     def add(self, folder: str, record: Record, size: int) -> None:
-        """Take a record that nothing will change any more, and that has about this many bytes."""
+        """Take a record that is already a copy, and that has about `size` bytes."""
         if folder not in self._blocks.folders_seen:
             self._blocks.folders_seen.add(folder)
             self._output.check_count(self._blocks.folders_seen)

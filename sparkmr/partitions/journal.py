@@ -1,8 +1,8 @@
 """The journal of a table: which of its folders some run has begun to replace, and not finished.
 
 A table has `_SUCCESS` only while its journal is empty. The entries of a run that was killed stay
-until a later run has written the same folders. An entry is a file named FOLDER'S DIGEST, then the
-run's name, which holds the folder's path.
+until a later run has written the same folders. An entry is a file that holds the folder's path. The
+file's name is the digest of that path, followed by the run's name.
 """
 
 import hashlib
@@ -43,13 +43,13 @@ class Journal:
         return self._file_systems.read(self._uri_of(entry)).decode()
 
     def begin(self, folders: Collection[str], run: str) -> None:
-        """Enter the folders, and then take `_SUCCESS` away."""
+        """Add an entry for each folder, and then delete `_SUCCESS`."""
         for folder in folders:
             self._file_systems.write(self._uri_of(Entry(digest_of(folder), run)), folder.encode())
         self._file_systems.delete(self._marker_uri)
 
     def end(self, entries: Collection[Entry], marker: bytes | None) -> set[Entry]:
-        """Remove these entries, write `_SUCCESS` if no others are left, and return the others.
+        """Remove these entries, and return the rest. If there are no more, write `_SUCCESS`.
 
         Another run may begin or end meanwhile. So the journal is read again after each change.
         """

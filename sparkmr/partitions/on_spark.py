@@ -1,4 +1,4 @@
-"""Put a run's folders into a table that has others, on any Hadoop file system.
+"""Put a run's folders into a table that has other folders, on any Hadoop file system.
 
 Nothing here lists the whole table, so the time does not grow with the folders that are there.
 """
@@ -65,7 +65,7 @@ class PartitionedTable(Destination):
     def put_in_place(
         self, new_uri: str, work_folders: tuple[str, ...], side_files: SideFiles
     ) -> None:
-        """Put each of the new folders in its place. If any of that fails, all of it is undone."""
+        """Put each new folder in its place. If one fails, all the changes are undone."""
         file_systems = self._file_systems
         marker = self._take_marker(new_uri)
         folders = sorted(
@@ -108,7 +108,7 @@ class PartitionedTable(Destination):
         return self._file_systems.exists(f"{self.uri}/{name}")
 
     def _aside_uri(self, run: str) -> str:
-        """Return where a run keeps the old folders. No clearing up after a kill deletes that."""
+        """Return where a run keeps the old folders. The clean-up after a kill leaves them there."""
         return self.sibling(f"{run}-old")
 
     def _check_kind(self, new_folders: Collection[str]) -> None:
@@ -159,7 +159,7 @@ class PartitionedTable(Destination):
     def _add_side_files(self, new_uri: str, side_files: SideFiles, folders: list[str]) -> list[str]:
         """Move the side files to folders that a rerun replaces, and return those folders.
 
-        They are named after the folders that the run has written, as in _bad/day=2024-05-01.
+        The new folders are named after the run's partitions, as in _bad/day=2024-05-01.
         """
         label = ",".join(folders).replace("/", ",") or "nothing"
         if len(label.encode()) > _LONGEST_LABEL:
@@ -186,7 +186,7 @@ class PartitionedTable(Destination):
         return written
 
     def _check_replaceable(self, folders: list[str], new_uri: str, new: Collection[str]) -> None:
-        """Raise UsageError unless the old folders may go. Give the new ones their protection."""
+        """Raise UsageError unless the old folders may be deleted. Copy their permissions."""
         if not folders:  # The whole table's list, which is read below, grows with the table.
             return
         file_systems = self._file_systems
@@ -216,11 +216,11 @@ class PartitionedTable(Destination):
         return job_files.listed([job_files.FILE_LIST], lambda name: read(f"{self.uri}/{name}"))
 
     def _begin(self, folders: list[str], own_entries: set[Entry], undo: ExitStack) -> None:
-        """Make the table if it is absent, enter the folders in its journal, and take _SUCCESS."""
+        """Make the table if it is absent, add the journal's entries, and delete _SUCCESS."""
         file_systems = self._file_systems
         marker_uri = f"{self.uri}/{paths.MARKER}"
         old_marker = None
-        with contextlib.suppress(*FAILURES):  # Another run may have taken it, just now or earlier.
+        with contextlib.suppress(*FAILURES):  # Another run may have deleted the marker.
             old_marker = file_systems.read(marker_uri)
         self._make_folder(self._journal.uri, undo)
 
@@ -235,7 +235,7 @@ class PartitionedTable(Destination):
     def _replace(
         self, folder: str, new_root: str, files: dict[str, int] | None, undo: ExitStack
     ) -> None:
-        """Put one new folder in the old one's place. With no `files`, only the old one goes."""
+        """Replace one folder with the new folder. With no `files`, only remove the old folder."""
         target, aside = f"{self.uri}/{folder}", f"{self._aside_uri(self._run)}/{folder}"
         if files:
             self._make_folder(target.rpartition("/")[0], undo)
@@ -244,7 +244,7 @@ class PartitionedTable(Destination):
         swap.run(files)
 
     def _make_folder(self, uri: str, undo: ExitStack) -> None:
-        """Make a folder and those above it. Undoing deletes the new ones, if they are empty."""
+        """Make a folder and its parents. Undoing deletes those new folders that are still empty."""
         absent = []
         for folder in (uri, *paths.parents(uri)):
             if self._file_systems.exists(folder):

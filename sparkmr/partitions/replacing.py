@@ -24,7 +24,7 @@ class OnlyWrittenFolders:
 
 @dataclass(frozen=True)
 class UnlessPartitioned:
-    """Replaces the whole output, unless that has folders which Spark's dynamic mode would keep."""
+    """Replaces the whole output, unless the output has folders that dynamic mode would keep."""
 
     def destination(self, file_systems: "FileSystems", path: str) -> "Destination":
         from sparkmr.partitions.on_spark import FlatFolder

@@ -28,7 +28,10 @@ def exchange(one_uri: str, other_uri: str) -> bool:
 
 
 class Swap:
-    """Elsewhere a swap is two renames. On an object store, each of those may stop halfway."""
+    """Replaces one folder: by `exchange` if that is possible, and otherwise by two renames.
+
+    On an object store, each rename may stop halfway.
+    """
 
     def __init__(self, file_systems: FileSystems, *, target: str, new: str, aside: str) -> None:
         self._file_systems = file_systems
@@ -38,7 +41,7 @@ class Swap:
         self._target_is: Literal["old", "exchanged", "new", "another run's"] = "old"
 
     def run(self, files: dict[str, int] | None) -> None:
-        """Replace the folder with the new one, which has these files. With None, only remove it."""
+        """Replace the folder with the new folder of these files. With None, only remove it."""
         if files and exchange(self._target, self._new):
             self._target_is = "exchanged"
             return

@@ -13,7 +13,7 @@ _TABLE_SUFFIX = re.compile(r"\.(csv|tsv|jsonl?|parquet|orc|avro)$")
 @dataclass(frozen=True, kw_only=True)
 class TableKind:
     columns: tuple[str, ...] | None
-    """What -partitionBy names. It is None under -outputByKey."""
+    """The columns that -partitionBy names, or None under -outputByKey."""
     format_name: str
     part_prefix: str
 

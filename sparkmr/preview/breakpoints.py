@@ -12,7 +12,7 @@ from sparkmr.tracebacks import is_user_file
 
 
 class _Quit(BaseException):
-    """Ends the preview. It is no Exception, so it is not taken for a failure of the job's."""
+    """Ends the preview. The class is not an Exception, so it is not taken for a job's failure."""
 
 
 @contextlib.contextmanager
@@ -43,7 +43,8 @@ def _start_pdb(input_is_stdin: bool) -> None:
 
     class Debugger(pdb.Pdb):
         def stop_here(self, frame: FrameType) -> bool:
-            # pdb stops at the next line that runs. After a snippet's only line, that is ours.
+            # pdb stops at the next line that runs. After a snippet's only line, the next line is
+            # sparkmr's.
             return is_user_file(frame.f_code.co_filename) and super().stop_here(frame)
 
         def set_quit(self) -> None:

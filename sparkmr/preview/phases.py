@@ -161,7 +161,7 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
     if combine is None or (isinstance(combine, str) and combine not in STOCK_COMBINERS):
         return
     combiner = step_plan.combiner
-    if combiner and combiner.stock:  # Its results are shown, and not its partial results.
+    if combiner and combiner.stock:  # Show results, and not partial results.
         combiner = replace(combiner, kind="python", stock=None)
     combine_alone = replace(
         step_plan,
@@ -177,7 +177,7 @@ def _plans_that_stop_early(step_plan: StepPlan) -> Iterator[tuple[str, StepPlan]
 def _silenced() -> Iterator[None]:
     """Discard what the block prints, and pass its breakpoints.
 
-    The user's code runs several times, and should print and stop in only one of them.
+    The user's code runs several times, and should print and stop in only one of those runs.
     """
     with (
         contextlib.redirect_stdout(io.StringIO()),

@@ -43,7 +43,7 @@ _PAGE = """<!doctype html>
 
 
 class Browser(socketserver.ThreadingTCPServer):
-    """Serves a folder on loopback. It is no HTTPServer, which would look up this machine's name."""
+    """Serves a folder on loopback. HTTPServer is not used, since it looks up the host's name."""
 
     allow_reuse_address = True
     daemon_threads = True

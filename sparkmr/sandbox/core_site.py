@@ -12,9 +12,10 @@ _log = logging.getLogger(__name__)
 
 
 def write_core_site(file: Path, template: str) -> None:
-    """Write the template, or give a file that exists those of its properties that are final.
+    """Write the template. If the file exists, give it only the template's final properties.
 
-    A file that has them is left as it is. Any other is first copied to core-site.xml.old.
+    A file that has those properties already is left as it is. Any other file is first copied to
+    core-site.xml.old.
     """
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)

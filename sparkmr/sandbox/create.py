@@ -43,7 +43,8 @@ def create_sandbox(folder: str) -> Path:
     """Make a sandbox in a folder that is new, empty or a sandbox already, and return its path."""
     home = Path(folder).resolve()
     _check_folder(home)
-    # This jar marks a sandbox. It comes first, so that one that is half made can be finished.
+    # This jar marks a sandbox. The jar is written first, so that a half-made sandbox can be
+    # finished.
     _write(home / SANDBOX_JAR, _compile_jar())
 
     activate = home / "activate"

@@ -1,7 +1,7 @@
 """The jars under a sandbox's share/hadoop, which stand in for those of a Hadoop installation.
 
-They hold no classes. Each one's manifest names all of Spark's jars, among which are Hadoop's, so
-any one of them is enough for `javac -cp`.
+The jars hold no classes. Each jar's manifest names all of Spark's jars, including Hadoop's, so any
+one jar is enough for `javac -cp`.
 """
 
 import zipfile
@@ -29,7 +29,7 @@ _MANIFEST_WIDTH = 70  # A line of a manifest may have 72 bytes, and the next goe
 
 
 def write_share_jars(share: Path) -> None:
-    """Write the jars, in place of those of any earlier version. Scripts expect one of each."""
+    """Write the jars in place of any earlier version's, since scripts expect one of each."""
     manifest = _manifest()
     for name in _JARS:
         for earlier in share.glob(f"{name}-*.jar"):
