@@ -10,10 +10,10 @@ from types import FrameType
 from typing import NoReturn
 
 from sparkmr.cli import streams
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.errors import JobError, SparkmrError, UsageError, disk_full_from, is_disk_full
 
-Action = Callable[[Report], int]
+Action = Callable[[Messages], int]
 """Carries out a command line, and returns the exit status."""
 
 _WORKERS_HASH_SEED = {"PYTHONHASHSEED": "0"}
@@ -38,20 +38,20 @@ def run_and_exit(action: Action) -> NoReturn:
 
 def exit_status(action: Action) -> int:
     """Run an action, print any error, and return the exit status."""
-    report = Report()
+    messages = Messages()
     try:
-        with report:
-            return action(report)
+        with messages:
+            return action(messages)
     except SparkmrError as error:
         streams.discard_stdout()
-        report.failure(error)
+        messages.failure(error)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt as interrupt:
         print("sparkmr: interrupted", file=sys.stderr)
         return 128 + (interrupt.number if isinstance(interrupt, _Signalled) else signal.SIGINT)
     except OSError as error:
         streams.discard_stdout()
-        report.failure(disk_full_from(error) if is_disk_full(error) else JobError(str(error)))
+        messages.failure(disk_full_from(error) if is_disk_full(error) else JobError(str(error)))
         return 1
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
 from sparkmr.cli.flags import parse_flags
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.conf_files import sandbox_jar
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import kerberos
@@ -43,7 +43,7 @@ _LACKING_IN_SANDBOX = {
 }
 
 
-def file_shell(arguments: Sequence[str], report: Report) -> int:
+def file_shell(arguments: Sequence[str], messages: Messages) -> int:
     """Run the shell, and return its exit status."""
     verb_index = _find_verb(arguments)
     generic_flags = arguments[:verb_index]
@@ -74,7 +74,7 @@ def file_shell(arguments: Sequence[str], report: Report) -> int:
         if status is None:
             status = _run(file_shell_command(arguments, scratch, extended=extended))
     if is_idle and status == 0:
-        report.note(f"nothing to do for {verb}: the sandbox's files have one owner and one copy")
+        messages.note(f"nothing to do for {verb}: the sandbox's files have one owner and one copy")
     return status
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from sparkmr.cli.exit_status import run_and_exit
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, run_class
 from sparkmr.cli.main import dispatch
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.errors import UsageError
 from sparkmr.spark.launch.hadoop_tools import CLASS_PATH, class_path
 
@@ -27,18 +27,18 @@ This is a sparkmr sandbox, in {home}. Its HDFS is the folder hdfs/ there.
   sparkmr browse                      its HDFS in a web browser, at http://localhost:9870"""
 
 
-def run_program(program: Path, words: list[str], report: Report) -> int:
+def run_program(program: Path, words: list[str], messages: Messages) -> int:
     """Carry out a command line in the sandbox that `program` belongs to."""
     home = program.parent.parent
     _enter(home)
     if program.name in ("start-dfs.sh", "start-all.sh"):
-        report.note(
+        messages.note(
             "nothing to do: the sandbox has no daemons."
             " `sparkmr browse` shows its HDFS at http://localhost:9870"
         )
         return 0
     if program.parent.name == "sbin":
-        return _nothing_to_do(report)
+        return _nothing_to_do(messages)
     if words[:1] == ["--config"]:
         _check_conf_dir(words[1:2])
         words = words[2:]
@@ -48,21 +48,21 @@ def run_program(program: Path, words: list[str], report: Report) -> int:
             print(_USAGE.format(home=home))
             return 0 if words else 2
         case ["fs" | "dfs" | "jar" | "streaming" | "version" | "-version" | "--version", *_]:
-            return dispatch(words, None, report)
+            return dispatch(words, None, messages)
         case ["classpath"]:
             print(class_path())
             return 0
         case ["classpath", *options]:
-            return run_class(CLASS_PATH, options, report)
+            return run_class(CLASS_PATH, options, messages)
         case ["namenode" | "datanode", "-format", *_] | ["--daemon", "start" | "stop", _]:
-            return _nothing_to_do(report)
+            return _nothing_to_do(messages)
         case ["dfsadmin", "-safemode", "get" | "leave" | "wait" | "forceExit"]:
             print("Safe mode is OFF")
             return 0
         case [name, *rest] if name in OUR_MAIN_CLASSES:
-            return dispatch(["streaming", *rest], None, report)
+            return dispatch(["streaming", *rest], None, messages)
         case [name, *rest] if _is_class_name(name):
-            return run_class(name, rest, report)
+            return run_class(name, rest, messages)
     command = " ".join([program.name, *words[:2]])
     hint = f"{program.name} -help lists what it has"
     if words[0].startswith("-"):
@@ -88,8 +88,8 @@ def _check_conf_dir(given: list[str]) -> None:
         raise UsageError(f"--config can only name the sandbox's own {own}")
 
 
-def _nothing_to_do(report: Report) -> int:
-    report.note("nothing to do: the sandbox has no daemons to start, stop or format")
+def _nothing_to_do(messages: Messages) -> int:
+    messages.note("nothing to do: the sandbox has no daemons to start, stop or format")
     return 0
 
 

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.conf_files import JOB_RUNNER_SERVICE, SANDBOX_JAR, sandbox_home, sandbox_jar
 from sparkmr.errors import UsageError
 from sparkmr.shipping.gather import scratch_folder
@@ -35,7 +35,7 @@ def is_java_program(jar: str, words: Sequence[str]) -> bool:
     return sandbox_jar() is not None and _main_class(jar) not in (None, *OUR_MAIN_CLASSES)
 
 
-def run_jar(jar: str, words: Sequence[str], report: Report) -> int:
+def run_jar(jar: str, words: Sequence[str], messages: Messages) -> int:
     """Run the Java program in a jar, and return its exit status."""
     if not sandbox_jar():
         raise UsageError(
@@ -47,23 +47,23 @@ def run_jar(jar: str, words: Sequence[str], report: Report) -> int:
         if "examples" in os.path.basename(jar):
             hint = "Hadoop's examples are on Maven Central, as hadoop-mapreduce-examples"
         raise UsageError(f"the jar {jar} does not exist", hint=hint)
-    report.note("a Java job runs on Hadoop's own local runner, and not on Spark")
-    return run_class(RUN_JAR, [jar, *words], report)
+    messages.note("a Java job runs on Hadoop's own local runner, and not on Spark")
+    return run_class(RUN_JAR, [jar, *words], messages)
 
 
-def run_class(main_class: str, words: Sequence[str], report: Report) -> int:
+def run_class(main_class: str, words: Sequence[str], messages: Messages) -> int:
     """Run a Java class with Hadoop on its class path, and return its exit status."""
-    _note_older_sandbox(report)
+    _note_older_sandbox(messages)
     with scratch_folder() as scratch:
         command = program_command(main_class, _escape_blanks(words), scratch)
         return subprocess.run(command, env=os.environ | utf8_locale()).returncode
 
 
-def _note_older_sandbox(report: Report) -> None:
+def _note_older_sandbox(messages: Messages) -> None:
     if home := sandbox_home():
         with zipfile.ZipFile(home / SANDBOX_JAR) as jar:
             if JOB_RUNNER_SERVICE not in jar.namelist():
-                report.note(
+                messages.note(
                     "an older sparkmr made this sandbox, so a local file can hide a cache file.\n"
                     "  This renews it, and keeps your data and settings: "
                     f"sparkmr sandbox {shlex.quote(str(home))}"

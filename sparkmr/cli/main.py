@@ -14,7 +14,7 @@ from sparkmr.cli.exit_status import exit_status, run_and_exit
 from sparkmr.cli.file_shell import file_shell
 from sparkmr.cli.flags import find_value, parse_flags
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.conf_files import sandbox_home
 from sparkmr.errors import UsageError
 from sparkmr.settings import table
@@ -40,7 +40,7 @@ def run_command_line(
     return exit_status(partial(dispatch, list(arguments), submit_arguments))
 
 
-def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: Report) -> int:
+def dispatch(words: list[str], submit_arguments: Sequence[str] | None, messages: Messages) -> int:
     """Carry out the command that the first word names, and return the exit status.
 
     `submit_arguments` are the options for spark-submit, if spark-submit.sh is the caller.
@@ -57,15 +57,15 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
             print(f"Hadoop {hadoop_version()}\nsparkmr {__version__}")
             return 0
         case ["fs" | "dfs", *arguments]:
-            return file_shell(arguments, report)
+            return file_shell(arguments, messages)
         case ["sandbox", *arguments]:
-            _make_sandbox(arguments, report)
+            _make_sandbox(arguments, messages)
             return 0
         case ["stop", *arguments]:
-            _stop_kept_jvm(arguments, report)
+            _stop_kept_jvm(arguments, messages)
             return 0
         case ["browse", *arguments]:
-            _browse(arguments, report)
+            _browse(arguments, messages)
             return 0
         case ["run" | "jar" as command, *rest] if not rest or rest[0].startswith("-"):
             if not _page_asked_for(parse_flags(rest)):
@@ -76,9 +76,9 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
             job_reference = reference
             flag_words = rest
         case ["jar", jar, *rest] if is_java_program(jar, rest):
-            return run_jar(jar, rest, report)
+            return run_jar(jar, rest, messages)
         case ["jar", _, *rest] | ["streaming", *rest]:
-            report.as_hadoop = True
+            messages.as_hadoop = True
             flag_words = rest[1:] if rest and rest[0] in OUR_MAIN_CLASSES else rest
         case ["help"]:
             flag_words = ["-help"]
@@ -94,7 +94,7 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, report: R
 
     from sparkmr.cli.run_job import run_job  # The other commands start sooner without this.
 
-    run_job(flags, job_reference, submit_arguments, report)
+    run_job(flags, job_reference, submit_arguments, messages)
     return 0
 
 
@@ -116,7 +116,7 @@ def _page_asked_for(flags: Flags) -> str | None:
     return "help.txt" if table.HELP in flags else None
 
 
-def _make_sandbox(words: list[str], report: Report) -> None:
+def _make_sandbox(words: list[str], messages: Messages) -> None:
     from sparkmr.sandbox.create import create_sandbox
 
     if len(words) != 1 or not words[0] or words[0].startswith("-"):
@@ -125,10 +125,10 @@ def _make_sandbox(words: list[str], report: Report) -> None:
             hint="sparkmr sandbox ~/hadoop",
         )
     activate = shlex.quote(str(create_sandbox(words[0]) / "activate"))
-    report.note(f"the sandbox is ready. To use it in a terminal, run\n  . {activate}")
+    messages.note(f"the sandbox is ready. To use it in a terminal, run\n  . {activate}")
 
 
-def _stop_kept_jvm(words: list[str], report: Report) -> None:
+def _stop_kept_jvm(words: list[str], messages: Messages) -> None:
     if words:
         raise UsageError("sparkmr stop ends the JVM that runs keep, and takes no arguments")
     outcomes = {
@@ -136,10 +136,10 @@ def _stop_kept_jvm(words: list[str], report: Report) -> None:
         "ended": "the JVM has ended",
         "busy": "the JVM is busy, and will end when its job does",
     }
-    report.note(outcomes[lending.stop()])
+    messages.note(outcomes[lending.stop()])
 
 
-def _browse(words: list[str], report: Report) -> None:
+def _browse(words: list[str], messages: Messages) -> None:
     from sparkmr.sandbox.browse import NAMENODE_PORT, Browser
 
     match words:
@@ -159,5 +159,5 @@ def _browse(words: list[str], report: Report) -> None:
             "or first make one: sparkmr sandbox ~/hadoop",
         )
     with Browser(home / "hdfs", port) as server, suppress(KeyboardInterrupt):
-        report.note(f"the sandbox's HDFS is at {server.url} until you press Ctrl-C")
+        messages.note(f"the sandbox's HDFS is at {server.url} until you press Ctrl-C")
         server.serve_forever()

@@ -10,7 +10,7 @@ from typing import TextIO
 from sparkmr import loader
 from sparkmr.cli.code_flags import job_from_flags, refuse_code_flags
 from sparkmr.cli.flags import parse_submit_options
-from sparkmr.cli.report import Report
+from sparkmr.cli.messages import Messages
 from sparkmr.cli.streams import require_open, reserve_stdout
 from sparkmr.counters import Counters
 from sparkmr.errors import JobError, writing_to
@@ -31,11 +31,14 @@ from sparkmr.spark.outcome import Outcome
 
 
 def run_job(
-    flags: Flags, job_reference: str | None, submit_arguments: Sequence[str] | None, report: Report
+    flags: Flags,
+    job_reference: str | None,
+    submit_arguments: Sequence[str] | None,
+    messages: Messages,
 ) -> None:
     """Make the job and its plan, execute that, and print the outcome."""
-    report.quiet = table.QUIET in flags
-    report.verbose = table.VERBOSE in flags
+    messages.quiet = table.QUIET in flags
+    messages.verbose = table.VERBOSE in flags
     with reporting_unread_settings(flags.get(table.REPORT)):
         from_submit = parse_submit_options(submit_arguments or ())
         settings = Settings(
@@ -43,13 +46,13 @@ def run_job(
             spark_submit=from_submit.properties,
             site=site_defaults(from_submit.properties_file),
         )
-    report.hide_secrets = settings.secrets.hide
+    messages.hide_secrets = settings.secrets.hide
 
     with contextlib.ExitStack() as stack:
         results = stack.enter_context(reserve_stdout())
         to_stdout = partial(print, file=results, flush=True)
         reported = stack.enter_context(
-            reporting(report_file(settings), report.hide_secrets, to_stdout)
+            reporting(report_file(settings), messages.hide_secrets, to_stdout)
         )
         if job_reference is None:
             job, function_module = job_from_flags(settings), None
@@ -64,7 +67,7 @@ def run_job(
         if plan.preview or plan.explain:
             require_open(results)
         for note in plan.notes:
-            report.note(note)
+            messages.note(note)
 
         stack.enter_context(_hinting_at_format(plan))
         scratch = stack.enter_context(scratch_folder())
@@ -74,13 +77,13 @@ def run_job(
                 preview(plan, bundle, scratch)
             return
         try:
-            outcome = _execute(plan, bundle, scratch, job_reference, results, report)
+            outcome = _execute(plan, bundle, scratch, job_reference, results, messages)
         except JobError as error:
             # An earlier run's counters must not stay.
             _write_counters(plan, error.counters or {}, results)
             raise
         reported.outcome = outcome
-        _print_outcome(plan, outcome, results, report)
+        _print_outcome(plan, outcome, results, messages)
 
 
 @contextlib.contextmanager
@@ -102,18 +105,18 @@ def _execute(
     scratch: str,
     job_reference: str | None,
     results: TextIO | None,
-    report: Report,
+    messages: Messages,
 ) -> Outcome:
     """Run the plan on Spark, in this process or through spark-submit."""
     assert plan.output
     stdout = require_open(results).buffer if plan.output.path is None else None
     if not plan.pipes:  # Otherwise someone may be typing, and a spinner would be in the way.
-        report.progress([])
+        messages.progress([])
 
     if plan.spark.submit_options is None:
         from sparkmr.spark.run import run
 
-        return run(plan, bundle, scratch, stdout=stdout, show_progress=report.progress)
+        return run(plan, bundle, scratch, stdout=stdout, show_progress=messages.progress)
 
     from sparkmr.spark.launch.submit import submit
 
@@ -125,18 +128,20 @@ def _execute(
         scratch,
         job_reference=job_reference,
         stdout=stdout,
-        show_progress=report.progress,
+        show_progress=messages.progress,
     )
 
 
-def _print_outcome(plan: Plan, outcome: Outcome, results: TextIO | None, report: Report) -> None:
-    report.progress(None)
+def _print_outcome(
+    plan: Plan, outcome: Outcome, results: TextIO | None, messages: Messages
+) -> None:
+    messages.progress(None)
     if outcome.explanation is not None:
         print(outcome.explanation, file=require_open(results))
         return
     _write_counters(plan, outcome.counters, results)
     output = plan.output.path if plan.output else None
-    report.summary(outcome.counters, output, outcome.findings.get(ADVICE))
+    messages.summary(outcome.counters, output, outcome.findings.get(ADVICE))
     print_profile(outcome.findings)
 
 

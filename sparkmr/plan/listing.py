@@ -8,7 +8,7 @@ from sparkmr.core.parts import Load
 from sparkmr.hadoop.splits import Split
 from sparkmr.plan import packing
 from sparkmr.plan.job_plan import Plan
-from sparkmr.plan.partitions import with_partitions
+from sparkmr.plan.task_counts import with_task_counts
 
 FILE_COUNT = "mapreduce.input.fileinputformat.numinputfiles"
 
@@ -69,7 +69,7 @@ def complete_plan(plan: Plan, listing: Listing, output_uri: str) -> Plan:
         "user.name": listing.user,
         FILE_COUNT: listing.file_count,
     }
-    return with_partitions(plan.with_properties(facts), load_of(plan, listing))
+    return with_task_counts(plan.with_properties(facts), load_of(plan, listing))
 
 
 def load_of(plan: Plan, listing: Listing) -> Load:

@@ -16,7 +16,7 @@ from sparkmr.core.step_stages import OUTPUT_STAGE
 from sparkmr.counters import JOB, Counters, add_up, by_group
 from sparkmr.errors import JobError
 from sparkmr.hadoop import paths
-from sparkmr.plan.advice import input_warnings, slow_setup_warnings
+from sparkmr.plan.input_warnings import input_warnings, slow_setup_warnings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.watcher import FinishedTasks
 from sparkmr.spark import distribute

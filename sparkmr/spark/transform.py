@@ -9,7 +9,7 @@ from pyspark import RDD
 
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import load_of
-from sparkmr.plan.partitions import with_partitions
+from sparkmr.plan.task_counts import with_task_counts
 from sparkmr.shipping.gather import gather
 from sparkmr.spark import distribute, executors
 from sparkmr.spark.io.job_input import JobInput
@@ -22,7 +22,7 @@ def transform(plan: Plan, rdds: Sequence[RDD[Any]]) -> RDD[tuple[Any, Any]]:
     sc = rdds[0].context
     executors.refuse_disk_encryption(sc)
     job_input = JobInput(sc, None, plan, rdds)
-    plan = with_partitions(plan, load_of(plan, job_input.listing))
+    plan = with_task_counts(plan, load_of(plan, job_input.listing))
     bundle = distribute.ship_python(sc, gather(plan.manifest, distribute.context_folder()))
     never = ExitStack()  # Spark releases what the stages keep, once the caller drops the RDD.
     builder = RddBuilder(pickled_steps=pickle_code(plan).steps, bundle=bundle, at_end=never)

@@ -10,8 +10,8 @@ from sparkmr import Command, Job, Step
 from sparkmr.core.parts import Load
 from sparkmr.core.results import TaskResult
 from sparkmr.job_warnings import WORTH_CHECKING, Warnings
-from sparkmr.plan.advice import slow_setup_warnings
-from sparkmr.plan.partitions import with_partitions
+from sparkmr.plan.input_warnings import slow_setup_warnings
+from sparkmr.plan.task_counts import with_task_counts
 from tests.conftest import plan_for_pairs, plan_of
 
 ROWS = 400_000
@@ -159,7 +159,7 @@ def test_auto_reducers_in_front_of_such_a_map_do_not_count_the_cores(cores):
     ]
     plan = plan_for_pairs(steps)
     load = Load(cores=cores, map_tasks=3, auto_reducers=cores, size=300 << 20)
-    assert [each.reducers for each in with_partitions(plan, load).steps] == [3, 0, cores]
+    assert [each.reducers for each in with_task_counts(plan, load).steps] == [3, 0, cores]
 
 
 def test_a_later_map_sees_the_same_splits_through_a_step_with_no_shuffle(sc, files):

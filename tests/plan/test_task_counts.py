@@ -5,7 +5,7 @@ import pytest
 from sparkmr import Step
 from sparkmr.core.parts import Load
 from sparkmr.core.step_stages import stages_of
-from sparkmr.plan.partitions import with_partitions
+from sparkmr.plan.task_counts import with_task_counts
 from tests.conftest import plan_for_pairs, plan_of
 
 SUM = ["-reduce", "sum"]
@@ -39,21 +39,21 @@ def count_combine_tasks(step_plan):
     ],
 )
 def test_when_partial_results_meet_on_all_cores(words, load, combine_tasks):
-    (step,) = with_partitions(plan_of(*words, source="lines"), load).steps
+    (step,) = with_task_counts(plan_of(*words, source="lines"), load).steps
     assert count_combine_tasks(step) == combine_tasks
 
 
 def test_a_later_step_has_a_map_task_for_each_reducer_before_it():
     steps = [Step(reducers=50), Step(reduce="sum"), Step(reduce="sum")]
     plan = plan_for_pairs(steps)
-    steps = with_partitions(plan, replace(MANY, map_tasks=1)).steps
+    steps = with_task_counts(plan, replace(MANY, map_tasks=1)).steps
     assert list(map(count_combine_tasks, steps)) == [0, 8, 0]
 
 
 @pytest.mark.parametrize("map_tasks", [1, 300, 20_000])
 def test_a_bucket_fits_in_the_buffer(map_tasks):
     load = replace(MANY, map_tasks=map_tasks)
-    (step,) = with_partitions(plan_of(*SUM, source="lines"), load).steps
+    (step,) = with_task_counts(plan_of(*SUM, source="lines"), load).steps
     assert map_tasks <= step.shuffle.shares <= step.shuffle.capacity == step.buffer_size
 
 
@@ -62,5 +62,5 @@ def test_a_total_order_gives_up_buckets_only_if_it_must_cut_ranges(reducers, met
     plan = plan_of(
         "-combine", "sum", *WIDER, "-totalOrder", "-numReduceTasks", "auto", source="lines"
     )
-    (step,) = with_partitions(plan, replace(MANY, auto_reducers=reducers)).steps
+    (step,) = with_task_counts(plan, replace(MANY, auto_reducers=reducers)).steps
     assert stages_of(step)[-1].exchange.method == method

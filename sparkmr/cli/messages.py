@@ -28,7 +28,7 @@ _PREFIX = "sparkmr: "
 _MOST_WARNINGS = 20
 
 
-class Report(logging.Handler):
+class Messages(logging.Handler):
     """Prints one command's messages. Inside a `with` block, the library's log is printed too."""
 
     def __init__(self) -> None:

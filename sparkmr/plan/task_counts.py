@@ -11,7 +11,7 @@ from sparkmr.hadoop.splits import HADOOP_SPLIT_SIZE
 from sparkmr.plan.job_plan import Plan
 
 
-def with_partitions(plan: Plan, load: Load) -> Plan:
+def with_task_counts(plan: Plan, load: Load) -> Plan:
     """Return the plan with `auto` reducers counted, and with each shuffle fitted to its load."""
     steps = []
     input_size = load.size
