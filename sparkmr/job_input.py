@@ -59,10 +59,10 @@ def as_paths(given: Any, argument: str) -> tuple[str, ...]:
 
 
 def _as_input_paths(given: Any, method: str) -> tuple[str, ...]:
-    paths = list(given) if _is_collection(given) else [given]
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise _wrong_kind(paths if _is_collection(given) else given, method, "files or RDDs")
-    return tuple(map(os.fspath, paths))
+    try:
+        return as_paths(given, "input")
+    except UsageError:
+        raise _wrong_kind(given, method, "files or RDDs") from None
 
 
 def _as_records(given: Any, method: str) -> list[Any]:
@@ -115,6 +115,6 @@ def _wrong_kind(given: Any, method: str, takes: Takes) -> UsageError:
         hint = (
             "a dict holds an input for each source's name. For a dict's own items, pass its items()"
         )
-    elif isinstance(given, list | tuple):
+    elif _is_collection(given):
         hint = "records go to simulate, or to sc.parallelize first. Paths go to run or collect"
     return UsageError(f"{method} takes {_WHAT_TO_PASS[takes]}, and not a {kind}", hint=hint)

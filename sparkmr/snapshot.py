@@ -27,8 +27,10 @@ _STRING_TYPES = {str, bytes, Bytes}
 IMMUTABLE_TYPES = _SMALL_TYPES | _STRING_TYPES
 
 # Rough sizes in bytes, with the pointer to the object.
-_SMALL_SIZE = 48
-_HEADER_SIZE = 64
+POINTER_SIZE = 8
+NUMBER_SIZE = 40  # An int or a float.
+_SMALL_SIZE = 48  # Any number, time or None.
+HEADER_SIZE = 64  # A text or a container, besides what it holds.
 
 
 def snapshot(value: Any) -> tuple[Any, int]:
@@ -40,7 +42,7 @@ def snapshot(value: Any) -> tuple[Any, int]:
     if kind in _SMALL_TYPES:
         return value, _SMALL_SIZE
     if kind in _STRING_TYPES:
-        return value, _HEADER_SIZE + len(value)
+        return value, HEADER_SIZE + len(value)
     if kind is dict:
         return _snapshot_dict(value)
     if kind is tuple or kind is list or (hasattr(kind, "_make") and isinstance(value, tuple)):
@@ -53,14 +55,14 @@ def snapshot(value: Any) -> tuple[Any, int]:
 
 
 def _snapshot_dict(cells: dict[Any, Any]) -> tuple[Any, int]:
-    size = _HEADER_SIZE * (len(cells) + 2)
+    size = HEADER_SIZE * (len(cells) + 2)
     for name, cell in cells.items():
         if type(name) is str:
             size += len(name)
         elif type(name) not in IMMUTABLE_TYPES:
             return _snapshot_object(cells)
         if type(cell) in _STRING_TYPES:
-            size += _HEADER_SIZE + len(cell)
+            size += HEADER_SIZE + len(cell)
         elif type(cell) in _SMALL_TYPES:
             size += _SMALL_SIZE
         else:
@@ -71,10 +73,10 @@ def _snapshot_dict(cells: dict[Any, Any]) -> tuple[Any, int]:
 def _snapshot_sequence(sequence: Any) -> tuple[Any, int]:
     """Snapshot a list, tuple or named tuple item by item."""
     items = []
-    size = _HEADER_SIZE
+    size = HEADER_SIZE
     for item in sequence:
         if type(item) in _STRING_TYPES:
-            size += _HEADER_SIZE + len(item)
+            size += HEADER_SIZE + len(item)
         elif type(item) in _SMALL_TYPES:
             size += _SMALL_SIZE
         else:

@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from sparkmr.hadoop.properties import is_secret, read_xml
-from sparkmr.redaction import SENSITIVE_KEYS
+from sparkmr.hadoop.properties import read_xml
+from sparkmr.redaction import SENSITIVE_KEYS, is_secret
 from sparkmr.settings.defaults import site_defaults
 from sparkmr.spark import internals
 from sparkmr.spark.launch.installation import spark_home

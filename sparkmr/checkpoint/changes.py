@@ -13,8 +13,8 @@ from sparkmr.checkpoint.named_files import NamedFiles
 from sparkmr.checkpoint.properties_read import EVERY_PROPERTY
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import shorten
-from sparkmr.hadoop.properties import is_secret
 from sparkmr.plan.job_plan import Plan
+from sparkmr.redaction import is_secret
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.step import Command, Snippet, is_class_or_object
 

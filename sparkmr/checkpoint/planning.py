@@ -8,8 +8,9 @@ from sparkmr.checkpoint.checkpoint_plan import CheckpointPlan
 from sparkmr.core.step_plan import StepPlan
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
-from sparkmr.hadoop.properties import Properties, is_secret
+from sparkmr.hadoop.properties import Properties
 from sparkmr.plan.input_plan import InputPlan
+from sparkmr.redaction import is_secret
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
 from sparkmr.shipping.manifest import Manifest

@@ -1,6 +1,6 @@
 """The plan of one step, which is all that its tasks are told."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -99,9 +99,13 @@ class StepPlan:
         """Return a stage's full name. The stages of a side step start with the side step's name."""
         return f"{self.side_name} {name}" if self.side_names else name
 
+    def shown_name(self, stage_name: str, *, numbered: bool) -> str:
+        """Return a stage's name as users see it, such as `map` or, if `numbered`, `map 2`."""
+        return f"{stage_name} {self.number}" if numbered else stage_name
+
     def with_sides(self) -> list["StepPlan"]:
         """Return the plans that read this step's input, in the order in which they run."""
-        return [*(each for side in self.sides for each in side.with_sides()), self]
+        return [*all_with_sides(self.sides), self]
 
     def change_each(self, change: Callable[["StepPlan"], "StepPlan"]) -> "StepPlan":
         """Apply `change` to the plan and to each of its side steps, and return the new plan."""
@@ -120,3 +124,8 @@ class StepPlan:
             for each in plan.inputs:
                 each.mapper.check(maps, map_tasks)
             plan.output.check(results)
+
+
+def all_with_sides(steps: Iterable[StepPlan]) -> list[StepPlan]:
+    """Return the steps and all their side steps, in the order in which they run."""
+    return [each for step in steps for each in step.with_sides()]

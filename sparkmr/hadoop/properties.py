@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from sparkmr.errors import PropertyNotSet, UsageError
 from sparkmr.hadoop.paths import local_path
 from sparkmr.redaction import Secrets
-from sparkmr.redaction import is_secret as is_secret
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _ENVIRONMENT_VARIABLE = re.compile(r"\$\{env\.(\w+)(?:(:?-)([^}$ ]*))?\}")

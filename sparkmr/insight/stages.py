@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparkmr.core.results import TaskResult, of_stage
-from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.step_plan import StepPlan, all_with_sides
 from sparkmr.core.step_stages import stages_of
 from sparkmr.counters import FRAMEWORK
 from sparkmr.plan.watcher import FinishedTasks
@@ -31,14 +31,13 @@ class FinishedStage(NamedTuple):
 
 def finished_stages(run: FinishedTasks) -> Iterator[FinishedStage]:
     """Yield the stages that run the job's phases, in the order in which they run."""
-    for step_plan in (each for step in run.plan.steps_to_run for each in step.with_sides()):
+    numbered = len(run.plan.steps) > 1
+    for step_plan in all_with_sides(run.plan.steps_to_run):
         for stage in stages_of(step_plan):
             if stage.has_counters:
                 results = of_stage(run.results, step_plan.number, stage.name)
                 yield FinishedStage(
-                    name=f"{stage.name} {step_plan.number}"
-                    if len(run.plan.steps) > 1
-                    else stage.name,
+                    name=step_plan.shown_name(stage.name, numbered=numbered),
                     phase=stage.name.rpartition(" ")[2],
                     step_plan=step_plan,
                     tasks={partition: result for (_, _, partition), result in results.items()},

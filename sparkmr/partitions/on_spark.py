@@ -148,9 +148,8 @@ class PartitionedTable(Destination):
             return table_format
         uri, file_systems = f"{self.uri}/{file}", self._file_systems
         is_sequence_file = internals.jvm().sparkmr.FileEnds.isSequenceFile
-        with contextlib.suppress(
-            Py4JError
-        ):  # A MapFile is a folder, and a file may have just gone.
+        # A MapFile is a folder, and another run may have just deleted a file.
+        with contextlib.suppress(Py4JError):
             if not is_sequence_file(file_systems.file_system_of(uri), file_systems.path(uri)):
                 return "text"
             return "SequenceFile"

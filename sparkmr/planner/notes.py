@@ -5,7 +5,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 
-from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.step_plan import StepPlan, all_with_sides
 from sparkmr.planner.map_state import map_can_have_state
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
@@ -23,7 +23,7 @@ _SHELL_OPERATOR = re.compile(r"(?<!\S)(\|\|?|&&|2?>>?|<)(?!\S)")
 
 def notes_on(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules) -> tuple[str, ...]:
     """Return each note once."""
-    steps = [each for step_plan in steps for each in step_plan.with_sides()]
+    steps = all_with_sides(steps)
     needs_met = _needs_met(steps, settings, key_rules)
     notes = list(_on_flags(steps, settings, needs_met))
     for old_name, new_name in settings.name_clashes:

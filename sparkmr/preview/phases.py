@@ -76,9 +76,7 @@ def _preview_output(
     inner = output.inner if isinstance(output, Folders) else output
     table = inner if isinstance(inner, OneSchemaOutput) else None
     in_folders = inner is not output
-    if (
-        not isinstance(inner, TableOutput) and not in_folders
-    ):  # The records have been shown already.
+    if not isinstance(inner, TableOutput) and not in_folders:  # The last table showed the output.
         return
     if isinstance(output, Folders) and isinstance(inner, FrameOutput):
         output = replace(output, inner=TextOutput())

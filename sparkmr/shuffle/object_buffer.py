@@ -19,15 +19,12 @@ from sparkmr.shuffle.columns import Column, Columns
 from sparkmr.shuffle.in_bulk import AnyRecords
 from sparkmr.shuffle.plain_batch import PlainBatch
 from sparkmr.shuffle.runs import RecordBatch
-from sparkmr.snapshot import snapshot
+from sparkmr.snapshot import HEADER_SIZE, NUMBER_SIZE, POINTER_SIZE, snapshot
 from sparkmr.step import Write
 from sparkmr.stock.aggregation import VALUES_AT_ONCE, Aggregation
 from sparkmr.tracebacks import group_error
 
 # Rough sizes in bytes, for keeping the buffer within its limit.
-_POINTER_SIZE = 8
-_NUMBER_SIZE = 40
-_TEXT_SIZE = 64  # Besides its characters.
 _KEY_SIZE = 32  # What sorting a key needs, besides the key itself.
 _GROUP_SIZE = 128  # A slot in the dict, and a list.
 
@@ -112,12 +109,12 @@ class ObjectBuffer(Sink):
 
             kind = type(value)
             if kind is int or (kind is float and value == value):
-                size = _NUMBER_SIZE
+                size = NUMBER_SIZE
             elif keep and not self._combining:
                 # A value that the stock reducer refuses fails here, while its record is known.
                 value, size = keep(value)
             elif kind is str:
-                size = _TEXT_SIZE + len(value)
+                size = HEADER_SIZE + len(value)
             else:
                 value, size = snapshot(value)
 
@@ -127,9 +124,9 @@ class ObjectBuffer(Sink):
                 group = None
             if group is None:
                 if type(key) is str:
-                    size += _KEY_SIZE + _TEXT_SIZE + len(key)
+                    size += _KEY_SIZE + HEADER_SIZE + len(key)
                 elif type(key) is int:
-                    size += _KEY_SIZE + _NUMBER_SIZE
+                    size += _KEY_SIZE + NUMBER_SIZE
                 else:
                     key, key_size = snapshot(key)
                     keys.check_key(key)
@@ -185,6 +182,8 @@ class ObjectBuffer(Sink):
         unpackable = [] if self._batch.pack() else self._batch.take_unpacked()
         self._empty_batch()
         self._batch.close()
+        if not unpackable:
+            return
         write = self._make_write_value()
         for key, value in unpackable:
             self._may_open_batch = False
@@ -322,7 +321,7 @@ def _raise_with_key(stock: Aggregation, some_keys: list[Any], groups: list[Any])
 def _size_of_each(column: Column) -> int:
     """Return about how many bytes an item of a Column takes as a Python object."""
     if column.kind is str:
-        return _TEXT_SIZE + len(column.data) // column.count
+        return HEADER_SIZE + len(column.data) // column.count
     # Python has one object for None, and one for each int that fits in a byte.
     are_small = column.kind is not float and column.data.count(0) >= len(column.data) * 7 // 8
-    return _POINTER_SIZE if are_small else _NUMBER_SIZE
+    return POINTER_SIZE if are_small else NUMBER_SIZE

@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from pyspark import SparkContext, SparkStageInfo
 
-from sparkmr.core.step_plan import StepPlan
+from sparkmr.core.step_plan import StepPlan, all_with_sides
 from sparkmr.core.step_stages import stages_of
 from sparkmr.spark import internals
 from sparkmr.spark.outcome import StageProgress
@@ -38,8 +38,11 @@ def progress(
 
 def stages_that_read(steps: Sequence[StepPlan]) -> list[str]:
     """Return the names that the stages which read the job's input may have."""
-    names = [plan.stage_name("map") for plan in steps[0].with_sides()]
-    return [*names, *(f"{name} 1" for name in names)]
+    return [
+        plan.shown_name(plan.stage_name("map"), numbered=numbered)
+        for plan in steps[0].with_sides()
+        for numbered in (False, True)
+    ]
 
 
 def _has_not_run(info: SparkStageInfo) -> bool:
@@ -49,11 +52,11 @@ def _has_not_run(info: SparkStageInfo) -> bool:
 def stage_names(steps: Sequence[StepPlan], numbered: bool) -> list[str]:
     """Return a name for each of Spark's stages. A reduce and the next step's map share one."""
     in_spark: list[list[str]] = [[]]
-    for step_plan in (each for step in steps for each in step.with_sides()):
+    for step_plan in all_with_sides(steps):
         for stage in stages_of(step_plan):
             if stage.exchange:
                 in_spark.append([])
-            in_spark[-1].append(f"{stage.name} {step_plan.number}" if numbered else stage.name)
+            in_spark[-1].append(step_plan.shown_name(stage.name, numbered=numbered))
         if step_plan.side_names:  # A side step's pairs go to the driver, which ends a Spark job.
             in_spark.append([])
     return [", ".join(names) for names in in_spark]

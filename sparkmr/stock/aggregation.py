@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any
 
 from sparkmr.job_warnings import SKIPPED_INPUT, JobWarning, Warnings
-from sparkmr.snapshot import snapshot
+from sparkmr.snapshot import HEADER_SIZE, NUMBER_SIZE, POINTER_SIZE, snapshot
 from sparkmr.spool import Spool
 from sparkmr.stock.fields import Field, is_empty, picker
 from sparkmr.stock.numbers import is_plain_number
@@ -20,11 +20,6 @@ from sparkmr.stock.reducers import COUNT_OF_RECORDS, StockReducer
 
 VALUES_AT_ONCE = 4096
 """How many values one partial result stands for, where partial results must stay small."""
-
-# Rough sizes in bytes.
-_POINTER_SIZE = 8
-_NUMBER_SIZE = 40
-_HEADER_SIZE = 64
 
 NewSpool = Callable[[], Spool]
 Groups = Sequence[Sequence[Any]]
@@ -156,21 +151,21 @@ class Aggregation:
 
     def _keep_value(self, value: Any) -> tuple[Any, int]:
         if not self._fields:  # The records are only counted.
-            return None, _POINTER_SIZE
+            return None, POINTER_SIZE
         if type(value) is str and (not self.reads_text_as_number or is_plain_number(value)):
-            return value, _HEADER_SIZE + len(value)
+            return value, HEADER_SIZE + len(value)
         value, size = snapshot(value)
         _check(value, self._reducers_of[0])
         return value, size
 
     def _keep_cells(self, cells: tuple[Any, ...]) -> tuple[Any, int]:
-        size = _HEADER_SIZE
+        size = HEADER_SIZE
         for cell, needs_number in zip(cells, self._needs_number):
             kind = type(cell)
             if kind is str and (not needs_number or is_plain_number(cell)):
-                size += _HEADER_SIZE + len(cell)
+                size += HEADER_SIZE + len(cell)
             elif kind is int or cell is None or (kind is float and cell == cell):
-                size += _NUMBER_SIZE
+                size += NUMBER_SIZE
             else:
                 return self._keep_any_cells(cells)
         return cells, size

@@ -10,11 +10,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import Py4JJavaError
 
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
-from sparkmr.spark.io.file_systems import FileSystems
+from sparkmr.spark.io.file_systems import FAILURES, FileSystems
 from sparkmr.spark.java_errors import root_cause
 
 _Names = Mapping[str, str]
@@ -143,7 +143,7 @@ def _marked(file_systems: FileSystems, folders: Sequence[str]) -> Iterator[str]:
         yield mark
     finally:
         for uri in made:
-            with contextlib.suppress(OSError, Py4JError):
+            with contextlib.suppress(*FAILURES):
                 file_systems.delete_if_empty(uri)
 
 
