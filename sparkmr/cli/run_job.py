@@ -16,7 +16,7 @@ from sparkmr.counters import Counters
 from sparkmr.errors import JobError, writing_to
 from sparkmr.insight.bottleneck import ADVICE
 from sparkmr.insight.profile import print_profile
-from sparkmr.insight.report import reporting, reporting_unread_settings
+from sparkmr.insight.report import STANDARD_OUTPUT_NAMES, reporting, reporting_unread_settings
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.make_plan import make_plan
 from sparkmr.planner.shipped_files import libraries
@@ -146,7 +146,7 @@ def _print_outcome(
 
 
 def _write_counters(plan: Plan, counters: Counters, results: TextIO | None) -> None:
-    if plan.counters_file in ("/dev/stdout", "/dev/fd/1"):  # These now lead to standard error.
+    if plan.counters_file in STANDARD_OUTPUT_NAMES:
         print(json.dumps(counters, indent=2), file=require_open(results))
     elif plan.counters_file:
         with writing_to(plan.counters_file), open(plan.counters_file, "w") as file:

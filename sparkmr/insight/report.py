@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from operator import itemgetter
 from typing import Any
 
@@ -18,6 +18,9 @@ from sparkmr.plan.watcher import FinishedTasks
 from sparkmr.shuffle.key_sizes import KEYS_REPORTED, LARGEST_KEYS
 from sparkmr.spark.outcome import Outcome
 from sparkmr.tracebacks import error_line
+
+STANDARD_OUTPUT_NAMES = ("-", "/dev/stdout", "/dev/fd/1")
+"""What users give for standard output. During a job, the last two lead to standard error."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,9 @@ def reporting(
         os.remove(os.path.realpath(file))  # After a kill, an earlier run's report must not remain.
 
     def write(error: SparkmrError | None) -> None:
-        report = _report(reported.outcome, error, time.monotonic() - began)
-        text = json.dumps(_without_secrets(report, hide_secrets), indent=2)
-        if file in ("-", "/dev/stdout", "/dev/fd/1"):
+        report = _report(reported.outcome, error, time.monotonic() - began, hide_secrets)
+        text = json.dumps(report, indent=2)
+        if file in STANDARD_OUTPUT_NAMES:
             to_stdout(text)
         else:
             _write_whole(file, text + "\n")
@@ -123,42 +126,35 @@ def _as_sparkmr_error(error: BaseException) -> SparkmrError:
     return JobError("interrupted" if isinstance(error, KeyboardInterrupt) else error_line(error))
 
 
-def _report(outcome: Outcome, error: SparkmrError | None, seconds: float) -> dict[str, Any]:
-    counters, findings, fields = outcome.counters, outcome.findings, None
+def _report(
+    outcome: Outcome, error: SparkmrError | None, seconds: float, hide: Callable[[str], str]
+) -> dict[str, Any]:
+    """Return the report. `hide` gets each text that the user's code or data has supplied."""
+    counters, findings = outcome.counters, outcome.findings
     if error:
         counters, findings = error.counters or counters, error.findings or findings
-        fields = {"kind": "usage" if isinstance(error, UsageError) else "job", **error.to_json()}
-        for name in ("usage", "counters", "findings"):
-            del fields[name]
+    advice = None if error else findings.get(ADVICE)
+    largest_keys = findings.get("largest_keys", [])
     return {
         "status": "failed" if error else "succeeded",
         "seconds": round(seconds, 3),
-        "error": fields,
-        "advice": None if error else findings.get(ADVICE),
-        "counters": counters,
-        "largest_keys": findings.get("largest_keys", []),
+        "error": _error_fields(error, hide) if error else None,
+        "advice": advice and hide(advice),
+        "counters": {
+            hide(group): {hide(name): amount for name, amount in amounts.items()}
+            for group, amounts in counters.items()
+        },
+        "largest_keys": [each | {"key": hide(each["key"])} for each in largest_keys],
         "stages": findings.get("stages", []),
     }
 
 
-def _without_secrets(report: dict[str, Any], hide: Callable[[str], str]) -> dict[str, Any]:
-    """Hide secrets in what the user's code or data has named. The report's own words stay."""
-
-    def of_texts(fields: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: hide(each) if isinstance(each, str) else each for name, each in fields.items()
-        }
-
-    counters = {
-        hide(group): {hide(name): amount for name, amount in amounts.items()}
-        for group, amounts in report["counters"].items()
-    }
-    return report | {
-        "error": report["error"] and of_texts(report["error"]),
-        "advice": report["advice"] and hide(report["advice"]),
-        "counters": counters,
-        "largest_keys": [each | {"key": hide(each["key"])} for each in report["largest_keys"]],
-    }
+def _error_fields(error: SparkmrError, hide: Callable[[str], str]) -> dict[str, Any]:
+    shown = replace(error)  # The caller gets the original.
+    shown.hide(hide)
+    fields = asdict(shown)
+    del fields["counters"], fields["findings"]
+    return {"kind": "usage" if isinstance(error, UsageError) else "job", **fields}
 
 
 def _write_whole(file: str, text: str) -> None:

@@ -32,6 +32,8 @@ def with_watchers(plan: Plan, settings: Settings) -> Plan:
             for step in steps
         )
     counters_file = _file_to_write(table.COUNTERS, settings)
+    if counters_file and os.path.isfile(counters_file):
+        _refuse_input(table.COUNTERS, counters_file, settings)
     return replace(plan, steps=steps, watchers=tuple(watchers), counters_file=counters_file)
 
 
@@ -54,10 +56,9 @@ def _check_place_of_report(file: str, settings: Settings) -> None:
     place = Path(file).resolve()
     output = paths.local_path(settings.get(table.OUTPUT) or "")
     counters = settings.get(table.COUNTERS)
+    _refuse_input(table.REPORT, file, settings)
     problem = None
-    if _is_input(file, settings):
-        problem = "lies in an input folder"
-    elif output and Path(output).resolve() in _places_that_show(file):
+    if output and Path(output).resolve() in _places_that_show(file):
         problem = "is the output, or lies in it"
     elif counters and Path(counters).resolve() == place and not file.startswith("/dev/"):
         problem = "is also the file for -counters"
@@ -67,19 +68,23 @@ def _check_place_of_report(file: str, settings: Settings) -> None:
 
 def _file_to_write(setting: Setting[str], settings: Settings) -> str | None:
     file = settings.get(setting)
-    if not file:
-        return None
+    if not file or file == "-":
+        return file or None
     given = f"-{setting.flag} {file}"
     is_device = os.path.exists(file) and not os.path.isfile(file)
     if not is_device and not os.access(os.path.dirname(file) or ".", os.W_OK):
         raise UsageError(f"{given} cannot be written: its folder is missing or read-only")
     if os.path.isdir(file):
         raise UsageError(f"{given} is a folder")
-    if os.path.isfile(file) and _is_input(file, settings):
-        raise UsageError(
-            f"{given} would overwrite an input", hint="name a file outside the input folders"
-        )
     return file
+
+
+def _refuse_input(setting: Setting[str], file: str, settings: Settings) -> None:
+    if _is_input(file, settings):
+        problem = "would overwrite an input" if os.path.isfile(file) else "lies in an input folder"
+        raise UsageError(
+            f"-{setting.flag} {file} {problem}", hint="name a file outside the input folders"
+        )
 
 
 def _places_that_show(file: str) -> list[Path]:

@@ -60,10 +60,10 @@ def test_a_profile_can_be_dumped(process, here):
     assert process(*WORDS, *flags).lines == ["tea\t1"] and os.listdir("profiles")
 
 
-@pytest.mark.skipif(not os.access("/dev", os.W_OK), reason="-counters needs a writable folder")
-def test_counters_can_be_asked_for_as_the_result(process, here):
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_counters_can_be_asked_for_as_the_result(process, here, name):
     here(text="tea\n")
-    result = process(*WORDS, "-output", "out", "-counters", "/dev/stdout")
+    result = process(*WORDS, "-output", "out", "-counters", name)
     assert json.loads(result.out)["Map-Reduce Framework"]["Job output records"] == 1
 
 
