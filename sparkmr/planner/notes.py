@@ -14,6 +14,7 @@ from sparkmr.settings.setting import Need
 from sparkmr.shuffle.key_rules import KeyRules
 from sparkmr.snippets import analysis
 from sparkmr.step import Command, Snippet
+from sparkmr.stock.parser import parse_aggregation
 
 # Any other property that the table does not know may be the job's own.
 _HADOOP_PREFIXES = ("mapred.", "mapreduce.", "stream.", "sparkmr.")
@@ -66,10 +67,8 @@ def _on_step(step_plan: StepPlan) -> Iterator[str]:
             )
         if "yield" in command.words and keyword.iskeyword(command.words[0]):
             yield "a command names a program; Python statements go in -map, -combine or -reduce"
-    if isinstance(step.reduce, str) and re.search(
-        r"percentile\([^)]*(?<![\w.])0?\.\d+\s*\)", step.reduce
-    ):
-        yield "percentile takes a number from 0 to 100, so the 99th is percentile(99)"
+    if isinstance(step.reduce, str):
+        yield from (each.note for each in parse_aggregation(step.reduce).aggregates if each.note)
     if step.reduce == Command("sum"):
         yield "-reducer sum runs the program `sum`; the stock reducer is -reduce sum"
 

@@ -35,6 +35,8 @@ class Aggregate:
     """The result's column name in a table, such as `top_fare_3`."""
     field: Field
     reducer: StockReducer
+    note: str | None = None
+    """What to tell the user before the run, if the item is probably a mistake."""
 
     @property
     def left_out(self) -> JobWarning:

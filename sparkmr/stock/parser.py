@@ -138,13 +138,14 @@ def _aggregate(call: _Call) -> Aggregate:
         raise _no_such_reducer(call.name)
     arguments = list(call.arguments or ())
     column = "_".join(map(str, [call.name, *arguments]))
+    note = None
     if isinstance(row, StockReducer):
         reducer = row
     else:
         parameter = _as_fraction(arguments.pop()) if arguments else None
         if parameter is None or not row.allows(parameter):
             raise UsageError(f"{call.text:.80}: {call.name} needs {row.description}")
-        reducer = row.make(parameter)
+        reducer, note = row.make(parameter), row.note_on(parameter)
 
     field: Field
     match arguments:
@@ -158,7 +159,7 @@ def _aggregate(call: _Call) -> Aggregate:
             raise UsageError(f"{call.text:.80}: {call.name} takes one field at most", _HOW_TO_WRITE)
     if call.name == "count" and field is None:
         reducer = COUNT_OF_RECORDS
-    return Aggregate(call.text, column, field, reducer)
+    return Aggregate(call.text, column, field, reducer, note)
 
 
 def _as_fraction(argument: str | int | float) -> Fraction | None:

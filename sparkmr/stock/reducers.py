@@ -49,6 +49,8 @@ class WithParameter(NamedTuple):
     allows: Callable[[Fraction], bool]
     description: str
     """The end of the error message "top needs ..."."""
+    note_on: Callable[[Fraction], str | None] = lambda number: None
+    """Returns a note for the user, if an allowed number is probably a mistake."""
 
 
 def _same(value: Any) -> Any:
@@ -70,6 +72,12 @@ def _at_end(index: int) -> StockReducer:
 def _percentile(percent: Fraction) -> StockReducer:
     finish = operator.methodcaller("percentile", percent)
     return StockReducer(percentile.pack, percentile.Numbers.add, finish, store=percentile.Numbers)
+
+
+def _note_on_percentile(percent: Fraction) -> str | None:
+    if 0 < percent < 1:
+        return "percentile takes a number from 0 to 100, so the 99th is percentile(99)"
+    return None
 
 
 def _top(count: Fraction) -> StockReducer:
@@ -103,6 +111,7 @@ STOCK_REDUCERS: dict[str, StockReducer | WithParameter] = {
         _percentile,
         lambda percent: 0 <= percent <= 100,
         "a number from 0 to 100, as in percentile(99) or percentile(fare, 99)",
+        _note_on_percentile,
     ),
     "top": WithParameter(
         _top,
