@@ -9,6 +9,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 
 from py4j.protocol import Py4JError
 
@@ -186,13 +187,12 @@ class PartitionedTable(Destination):
 
     def _check_replaceable(self, folders: list[str], new_uri: str, new: Collection[str]) -> None:
         """Raise UsageError unless the old folders may be deleted. Copy their permissions."""
-        if not folders:  # The whole table's list, which is read below, grows with the table.
+        if not folders:
             return
         file_systems = self._file_systems
         uris = [f"{self.uri}/{folder}" for folder in folders]
         if uri := overlap.first_inside(file_systems, uris, *self._inputs):
             raise UsageError(f"{_FLAG} would delete the input {uri.removeprefix('file:')}")
-        of_whole_table = self._listed_by_whole_table()
         unfinished = {entry.digest for entry in self._journal.entries()}
         for folder, uri in zip(folders, uris):
             name = uri.removeprefix("file:")
@@ -201,14 +201,18 @@ class PartitionedTable(Destination):
             for entry in self._foreign_files(uri):
                 # On an object store, a kill can leave parts that the folder's list does not have.
                 is_left_by_kill = digest_of(folder) in unfinished and self._kind.is_part(entry)
-                if not is_left_by_kill and f"{folder}/{entry}" not in of_whole_table:
+                if not is_left_by_kill and f"{folder}/{entry}" not in self._listed_by_whole_table:
                     raise self.holds_foreign_file(_FLAG, name, entry)
             protection.check_inside(file_systems, uri)
             if folder in new:
                 protection.copy(file_systems, uri, f"{new_uri}/{folder}")
 
+    @cached_property
     def _listed_by_whole_table(self) -> set[str]:
-        """Return the files of the job that wrote the whole table at once, if there was one."""
+        """The files of the job that wrote the whole table at once, if there was such a job.
+
+        This list grows with the table, so it is read only for a folder with no list of its own.
+        """
         if not self._has(job_files.FILE_LIST):
             return set()
         read = self._file_systems.read
