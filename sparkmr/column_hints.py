@@ -1,10 +1,13 @@
-"""The hint for a KeyError that names a column which the record does not have."""
+"""Hints and errors for a column that the code or a flag names, and the rows do not have."""
 
 import difflib
 import re
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from sparkmr.errors import shorten
+from sparkmr.errors import JobError, shorten
+
+_NAMES_NOTED = 100
 
 
 def column_hint(error: BaseException, record: object, *, is_row: bool) -> str | None:
@@ -38,3 +41,20 @@ def _nearest(key: str, names: tuple[str, ...]) -> str | None:
     similar = difflib.get_close_matches(key.lower(), by_lower_case, 1, cutoff=0.65)
     similar += [name for name in by_lower_case if key.lower() in re.split(r"[\W_]+", name)]
     return by_lower_case[similar[0]] if similar else None
+
+
+def note_columns(seen: dict[str, None], names: Iterable[str], wanted: Collection[str]) -> None:
+    """Add some rows' columns to `seen`: each that is `wanted`, and a few others for an error."""
+    for name in names:
+        if name in wanted or len(seen) < _NAMES_NOTED:
+            seen[name] = None
+
+
+def refuse_unseen_columns(flag: str, wanted: Iterable[str], seen: Collection[str]) -> None:
+    """Raise JobError if a flag names a column that no row has. With no rows, any name is fine."""
+    for name in wanted:
+        if seen and name not in seen:
+            raise JobError(
+                f"{flag} names {name}, which no row has a cell for",
+                hint=f"the rows' columns are {', '.join(seen):.300}",
+            )

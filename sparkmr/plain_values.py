@@ -1,7 +1,7 @@
 """Any Python value as the plain types that a table or JSON can hold, and as their text."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -15,6 +15,11 @@ from sparkmr.hadoop.java_values import Boolean
 from sparkmr.hadoop.record_text import decode, to_text
 from sparkmr.hadoop.writables import ArrayWritable, unbox
 from sparkmr.nano_datetime import NanoDatetime, nanosecond_of
+
+Row = dict[str, Any]
+"""A table's row: plain cells, by their columns' names."""
+TakeRows = Callable[[list[Row], list[str], int], None]
+"""Takes some rows, the names that any of them has, and about their size in bytes."""
 
 _SIZE_OF_A_CELL = 48
 _TIMES = {date, time, datetime, NanoDatetime, timedelta}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from sparkmr.column_hints import note_columns
 from sparkmr.core.blocks import PairBlock
 from sparkmr.core.output import Delivery
 from sparkmr.core.task import Task
@@ -17,9 +18,9 @@ from sparkmr.formats.lines.record_per_line import RecordPerLine
 from sparkmr.formats.lines.text_input import TextInput
 from sparkmr.formats.tables.cells import fit
 from sparkmr.formats.tables.in_partitions import InPartitions
-from sparkmr.formats.tables.row_writer import Row, RowWriter
+from sparkmr.formats.tables.row_writer import RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
-from sparkmr.plain_values import quick_json, to_json
+from sparkmr.plain_values import Row, quick_json, to_json
 
 _LINES_TO_TELL = 3  # Enough lines to tell a document from a cut-off record.
 _ONE_DOCUMENT = (
@@ -27,7 +28,6 @@ _ONE_DOCUMENT = (
     "give -inputformat wholefile, and use json.loads(value)"
 )
 _NAMES = "names"  # Under this name, a task reports which cells its rows have had.
-_NAMES_REPORTED = 100
 _BETWEEN_LINES = int.from_bytes(os.urandom(7))
 _parse_start = json.JSONDecoder().raw_decode
 
@@ -114,18 +114,11 @@ class JsonLinesOutput(TableOutput):
 class _JsonWriter(RowWriter):
     def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
         if self._rules.columns:
-            self._report_names(names)
+            note_columns(self.task.findings.setdefault(_NAMES, {}), names, self._rules.columns)
         if any(self._rules.columns.values()):
             rows = self._with_declared_types(rows)
         # Backslashes are JSON's own escape for a surrogate.
         return _json_lines(rows).encode(errors="backslashreplace")
-
-    def _report_names(self, names: list[str]) -> None:
-        """Report the names of -outputColumns that the rows have, and some others for an error."""
-        reported = self.task.findings.setdefault(_NAMES, {})
-        for name in names:
-            if name in self._rules.columns or len(reported) < _NAMES_REPORTED:
-                reported[name] = None
 
     def _with_declared_types(self, rows: list[Row]) -> list[Row]:
         """Give every row the typed columns. A row of only declared columns gets their order."""

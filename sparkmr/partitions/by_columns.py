@@ -8,20 +8,17 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
+from sparkmr.column_hints import note_columns, refuse_unseen_columns
 from sparkmr.core.output import Delivery
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
 from sparkmr.errors import JobError, WrongShape, short_repr
 from sparkmr.hadoop import hive
 from sparkmr.partitions.folders import LONGEST_NAME, Folders, RecordsByFolder
+from sparkmr.plain_values import Row, TakeRows
 from sparkmr.step import Write
 
 _NAMES = "names of cells"  # Under this name, a task reports some names that its rows have had.
-_NAMES_REPORTED = 100
-
-Row = dict[str, Any]
-TakeRows = Callable[[list[Row], list[str], int], None]
-"""Takes some rows, the names that any of them has, and about their size in bytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,12 +39,7 @@ class ColumnFolders(Folders):
         super().deliver(delivery)
         results = delivery.results.values()
         found = {name: None for result in results for name in result.findings.get(_NAMES, ())}
-        for column in self.columns:
-            if found and column not in found:
-                raise JobError(
-                    f"-partitionBy names {column}, which no row has a cell for",
-                    hint=f"the rows' columns are {', '.join(found):.300}",
-                )
+        refuse_unseen_columns(self.flag, self.columns, found)
 
     def describe(self) -> list[str]:
         return [*self.inner.describe(), f"in folders by {', '.join(self.columns)}"]
@@ -68,11 +60,7 @@ class _RowSink(Sink):
         self.records_written = self._records.close()
 
     def _take(self, rows: list[Row], names: list[str], size: int) -> None:
-        reported = self.task.findings.setdefault(_NAMES, {})
-        for name in names:
-            if name in self._columns or len(reported) < _NAMES_REPORTED:
-                reported[name] = None
-
+        note_columns(self.task.findings.setdefault(_NAMES, {}), names, self._columns)
         of_each_column = [
             [_folder_for(column, row.pop(column, None)) for row in rows] for column in self._columns
         ]

@@ -20,8 +20,9 @@ from sparkmr.formats.tables.columns import (
     add_columns,
     check_width,
 )
-from sparkmr.formats.tables.row_writer import Row, RowWriter
+from sparkmr.formats.tables.row_writer import RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
+from sparkmr.plain_values import Row
 
 _SCHEMA = "schema"  # The name under which a task reports the columns of its rows.
 

@@ -1,7 +1,7 @@
 """The sink for a table. Each record becomes a row: the key's cells, and then the value's."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, partial
 from itertools import chain
 from operator import length_hint
@@ -14,7 +14,7 @@ from sparkmr.errors import JobError, WrongShape, short_repr
 from sparkmr.formats.tables.cells import fit
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
-from sparkmr.plain_values import SIMPLE_TYPES, plain, plain_row
+from sparkmr.plain_values import SIMPLE_TYPES, Row, TakeRows, plain, plain_row
 from sparkmr.step import Write
 
 _Shape = Literal["dict", "none", "cell"] | int
@@ -22,10 +22,6 @@ _Shape = Literal["dict", "none", "cell"] | int
 
 
 _SIZE_OF_A_CELL = 64  # Besides its text, whose length `length_hint` gives.
-
-Row = dict[str, Any]
-TakeRows = Callable[[list[Row], list[str], int], None]
-"""Takes some rows, the names that any of them has, and about their size in bytes."""
 
 
 class RowRules(NamedTuple):

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+from sparkmr.column_hints import refuse_unseen_columns
 from sparkmr.core.output import Output
 from sparkmr.core.sink import Sink
 from sparkmr.core.task import Task
-from sparkmr.errors import JobError
-from sparkmr.formats.tables.row_writer import RowForwarder, RowRules, TakeRows
+from sparkmr.formats.tables.row_writer import RowForwarder, RowRules
+from sparkmr.plain_values import TakeRows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +32,5 @@ class TableOutput(Output):
 
     def refuse_unused_names(self, found: Collection[str]) -> None:
         """Raise JobError for a name in -outputColumns that has no type, and is in no row."""
-        for name, kind in self.rules.columns.items():
-            if found and name not in found and not kind:
-                raise JobError(
-                    f"-outputColumns names {name}, which no row has a cell for",
-                    hint=f"the rows' columns are {', '.join(found):.300}",
-                )
+        untyped = [name for name, kind in self.rules.columns.items() if not kind]
+        refuse_unseen_columns("-outputColumns", untyped, found)
