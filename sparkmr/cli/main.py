@@ -1,4 +1,7 @@
-"""The `sparkmr` command, which chooses what to do by its first word."""
+"""The `sparkmr` command, which chooses what to do by its first word.
+
+Each command imports its own modules when it is chosen, so that the other commands start sooner.
+"""
 
 import os
 import shlex
@@ -11,7 +14,6 @@ from importlib import resources
 from sparkmr import __version__
 from sparkmr.cli import streams
 from sparkmr.cli.exit_status import exit_status, run_and_exit
-from sparkmr.cli.file_shell import file_shell
 from sparkmr.cli.flags import find_value, parse_flags
 from sparkmr.cli.java_programs import OUR_MAIN_CLASSES, is_java_program, run_jar
 from sparkmr.cli.messages import Messages
@@ -19,8 +21,7 @@ from sparkmr.conf_files import sandbox_home
 from sparkmr.errors import UsageError
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Flags
-from sparkmr.spark.launch.hadoop_tools import hadoop_version
-from sparkmr.spark.launch.kept import lending
+from sparkmr.spark.launch.installation import hadoop_version
 
 _COMPLETE = "_SPARKMR_COMPLETE"  # click's name for the variable by which a shell asks for words.
 
@@ -57,6 +58,8 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, messages:
             print(f"Hadoop {hadoop_version()}\nsparkmr {__version__}")
             return 0
         case ["fs" | "dfs", *arguments]:
+            from sparkmr.cli.file_shell import file_shell
+
             return file_shell(arguments, messages)
         case ["sandbox", *arguments]:
             _make_sandbox(arguments, messages)
@@ -92,7 +95,7 @@ def dispatch(words: list[str], submit_arguments: Sequence[str] | None, messages:
         print(resources.files("sparkmr.cli").joinpath(page or "help.txt").read_text(), end="")
         return 0 if page else 2
 
-    from sparkmr.cli.run_job import run_job  # The other commands start sooner without this.
+    from sparkmr.cli.run_job import run_job
 
     run_job(flags, job_reference, submit_arguments, messages)
     return 0
@@ -129,6 +132,8 @@ def _make_sandbox(words: list[str], messages: Messages) -> None:
 
 
 def _stop_kept_jvm(words: list[str], messages: Messages) -> None:
+    from sparkmr.spark.launch.kept import lending
+
     if words:
         raise UsageError("sparkmr stop ends the JVM that runs keep, and takes no arguments")
     outcomes = {

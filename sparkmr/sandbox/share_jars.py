@@ -7,8 +7,7 @@ one jar is enough for `javac -cp`.
 import zipfile
 from pathlib import Path
 
-from sparkmr.spark.launch.hadoop_tools import hadoop_version
-from sparkmr.spark.launch.installation import spark_home
+from sparkmr.spark.launch.installation import hadoop_version, spark_home
 
 _JARS = (
     "client/hadoop-client-api",

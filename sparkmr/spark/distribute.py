@@ -18,7 +18,7 @@ from sparkmr.shipping import packages, tars
 from sparkmr.shipping.bundle import Bundle
 from sparkmr.shipping.modules import add_sparkmr
 from sparkmr.shipping.packages import Package
-from sparkmr.spark import internals
+from sparkmr.spark import internals, jvm_internals
 from sparkmr.spark.launch import bridge_jar
 from sparkmr.spark.launch.workers import QUICK_DAEMON, RELAY
 from sparkmr.spark.worker.shipped_packages import problem_in_worker
@@ -106,7 +106,6 @@ def _ship_sparkmr(sc: SparkContext) -> None:
 
 
 def _add_jar(sc: SparkContext, jar: Path) -> None:
-    url = internals.jvm().java.io.File(str(jar)).toURI().toURL()
-    internals.application_class_loader().addURL(url)
+    jvm_internals.add_jar(internals.jvm(), jar)
     if not masters.is_local(sc.master):
         internals.java_context(sc).addJar(jar.as_uri())

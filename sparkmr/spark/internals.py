@@ -1,5 +1,6 @@
-"""Every use of a name that PySpark or Spark keeps private, each with its reason.
+"""Every use of a name that PySpark keeps private, each with its reason.
 
+jvm_internals.py has the private names that the kept JVM needs too.
 tests/spark/test_internals.py has a test for each, which fails if a new PySpark changes it.
 """
 
@@ -99,28 +100,6 @@ def disconnect() -> None:
     SparkContext._gateway = None
     SparkContext._jvm = None
     SparkContext._active_spark_context = None
-
-
-def delete_at_jvm_exit(folder: str) -> None:
-    """Have the JVM delete a local folder when it exits, as it does if this process is killed."""
-    hooks = jvm().org.apache.spark.util.ShutdownHookManager
-    hooks.registerShutdownDeleteDir(jvm().java.io.File(folder))
-
-
-def application_class_loader() -> Any:
-    """Return the class loader that spark-submit made, which the driver and local tasks both use.
-
-    The calling thread may have a child of it, which tasks do not see. SQL's ADD JAR makes one, and
-    so do notebooks. Where spark-submit did not start the JVM, this is the thread's own loader.
-    """
-    java = jvm().java
-    mutable = java.lang.Class.forName("org.apache.spark.util.MutableURLClassLoader")
-    loader = outermost = java.lang.Thread.currentThread().getContextClassLoader()
-    while loader is not None:
-        if mutable.isInstance(loader):
-            outermost = loader
-        loader = loader.getParent()
-    return outermost
 
 
 def hadoop_configuration() -> Any:

@@ -7,7 +7,7 @@ import sys
 
 from py4j.protocol import INPUT_CONVERTER
 
-from sparkmr.spark import internals
+from sparkmr.spark import internals, jvm_internals
 from sparkmr.spark.launch.installation import spark_home
 
 
@@ -27,7 +27,7 @@ def test_java_calls_still_convert_lists_without_the_numpy_converters(sc):
 
 
 def test_the_class_loader_of_spark_submit(sc):
-    loader = internals.application_class_loader()
+    loader = jvm_internals.application_class_loader(internals.jvm())
     assert loader.getClass().getSimpleName() == "MutableURLClassLoader"
     assert loader.getParent().equals(internals.jvm().java.lang.ClassLoader.getSystemClassLoader())
 
@@ -81,14 +81,14 @@ def test_the_daemons_main_function(process):
 LIFE_CYCLE = """
 import os, subprocess
 from pyspark import SparkConf, SparkContext
-from sparkmr.spark import internals
+from sparkmr.spark import internals, jvm_internals
 
 assert not internals.is_under_spark_submit() and not internals.is_connected()
 gateway = internals.launch_gateway({"stdout": subprocess.DEVNULL})
 internals.connect(gateway)
 assert internals.is_connected() and internals.active_context() is None
 os.mkdir("folder")
-internals.delete_at_jvm_exit(os.path.abspath("folder"))
+jvm_internals.delete_at_exit(internals.jvm(), os.path.abspath("folder"))
 
 sc = SparkContext("local[1]", conf=SparkConf().set("spark.ui.enabled", "false"))
 assert gateway.jvm.java.lang.ProcessHandle.current().pid() == gateway.proc.pid
@@ -112,7 +112,7 @@ def test_a_jvms_life_cycle(process, here):
 
 
 def test_a_script_under_spark_submit_finds_its_jvm(process, here):
-    script = "from pyspark import SparkConf\nfrom sparkmr.spark import internals\n"
+    script = "from pyspark import SparkConf\nfrom sparkmr.spark import internals, jvm_internals\n"
     script += "internals.connect()\n"
     script += "print(internals.is_under_spark_submit(), SparkConf().get('spark.master'))"
     here({"script.py": script})

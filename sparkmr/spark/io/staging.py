@@ -13,7 +13,7 @@ from sparkmr import job_files
 from sparkmr.errors import UsageError
 from sparkmr.hadoop import paths
 from sparkmr.plan.output_plan import OutputPlan
-from sparkmr.spark import internals, java_errors
+from sparkmr.spark import internals, java_errors, jvm_internals
 from sparkmr.spark.io.destination import Destination
 from sparkmr.spark.io.file_systems import FileSystems
 
@@ -152,4 +152,4 @@ class OutputFolder:
             os.makedirs(folder)
         except OSError as error:
             raise UsageError(f"cannot create {self.destination.name}: {error.strerror}") from None
-        internals.delete_at_jvm_exit(folder)
+        jvm_internals.delete_at_exit(internals.jvm(), folder)

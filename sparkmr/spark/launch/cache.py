@@ -74,13 +74,17 @@ def options_to_read(archive: Path | None) -> list[str]:
     return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
 
 
-def options_to_write(archive: Path | None) -> list[str]:
-    """Return the options for a JVM that writes the archive as it ends, if that is wanted."""
+def needs_writing(archive: Path | None) -> bool:
+    """Tell whether the class-data archive is missing, and the disk has room for it."""
     if not archive or archive.exists():
-        return []
+        return False
+    return shutil.disk_usage(archive.parent).free >= _ROOM_FOR_ARCHIVE
+
+
+def options_to_write(archive: Path) -> list[str]:
+    """Delete old archives, and return the options for a JVM that writes this one as it ends."""
     _make_room_for(archive)
-    has_room = shutil.disk_usage(archive.parent).free >= _ROOM_FOR_ARCHIVE
-    return [f"-XX:ArchiveClassesAtExit={archive}"] if has_room else []
+    return [f"-XX:ArchiveClassesAtExit={archive}"]
 
 
 def _make_room_for(new_file: Path) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from sparkmr import masters
 from sparkmr.errors import SparkmrError, disk_full
 from sparkmr.plan.spark_plan import SparkPlan
-from sparkmr.spark import internals
+from sparkmr.spark import internals, jvm_internals
 from sparkmr.spark.launch import cache, command_line, installation, properties_file, workers
 from sparkmr.spark.launch.kept.lending import Loan
 from sparkmr.spark.launch.kept.process import Jvm
@@ -147,7 +147,7 @@ def _connected(gateway: Any, scratch: str) -> Iterator[None]:
     """Have PySpark use a gateway for the block. At the end, stop any SparkContext on it."""
     try:
         internals.connect(gateway)
-        internals.delete_at_jvm_exit(scratch)
+        jvm_internals.delete_at_exit(internals.jvm(), scratch)
         yield
     finally:
         # On a thread of its own, the call is not cut short by Ctrl-C.

@@ -15,11 +15,6 @@ RUN_JAR = "org.apache.hadoop.util.RunJar"
 CLASS_PATH = "org.apache.hadoop.util.Classpath"
 
 
-def hadoop_version() -> str:
-    jar = next((spark_home() / "jars").glob("hadoop-client-api-*.jar"))
-    return jar.stem.removeprefix("hadoop-client-api-")
-
-
 def class_path() -> str:
     """Return the Java class path that has Hadoop, and its configuration if there is any."""
     jars = spark_home() / "jars"

@@ -45,6 +45,13 @@ def spark_home() -> Path:
     return Path(os.environ.get("SPARK_HOME", folder))
 
 
+def hadoop_version() -> str:
+    """Return the version of the Hadoop that Spark brings, or `unknown` if Spark brings none."""
+    for jar in spark_home().glob("jars/hadoop-client-api-*.jar"):
+        return jar.stem.removeprefix("hadoop-client-api-")
+    return "unknown"
+
+
 def find_java() -> str:
     """Return the `java` of JAVA_HOME or the PATH, or raise UsageError if it cannot be used."""
     home = os.environ.get("JAVA_HOME")
@@ -110,10 +117,8 @@ def _ask_for_version(program: str) -> str:
 
 
 def _hadoop_calls_get_subject() -> bool:
-    for jar in spark_home().glob("jars/hadoop-client-api-*.jar"):
-        version = tuple(int(number) for number in re.findall(r"\d+", jar.stem))
-        return version < _HADOOP_WITHOUT_GET_SUBJECT
-    return False
+    version = tuple(int(number) for number in re.findall(r"\d+", hadoop_version()))
+    return bool(version) and version < _HADOOP_WITHOUT_GET_SUBJECT
 
 
 def _java_error(problem: str) -> UsageError:

@@ -93,7 +93,7 @@ def _take_idle(folder: Path, wanted: needs.Needs, for_job: bool) -> tuple[Jvm, B
         return None
     try:
         # The file shell's JVM would never write the archive.
-        wants_archive = for_job and bool(cache.options_to_write(cache.class_archive()))
+        wants_archive = for_job and cache.needs_writing(cache.class_archive())
         if jvm.identity != wanted.identity or (wants_archive and not jvm.writes_archive):
             jvm.end()
             return None

@@ -18,12 +18,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from py4j.java_gateway import GatewayParameters, JavaGateway
 from py4j.protocol import Py4JError
 
 from sparkmr.conf_files import conf_properties
+from sparkmr.spark import jvm_internals
 from sparkmr.spark.launch import bridge_jar, cache, command_line
 from sparkmr.spark.launch.kept.needs import Needs, namespace
 
@@ -108,7 +109,9 @@ def start(needs: Needs, cache_folder: Path, for_job: bool) -> tuple[Jvm, BinaryI
     """
     _check_room_for_libraries(cache_folder)
     archive = cache.class_archive()
-    writing = cache.options_to_write(archive) if for_job else []
+    writing = []
+    if for_job and archive and cache.needs_writing(archive):
+        writing = cache.options_to_write(archive)
     with contextlib.ExitStack() as on_failure:
         folder = Path(tempfile.mkdtemp(prefix="jvm-", dir=cache_folder))
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
@@ -129,9 +132,10 @@ def start(needs: Needs, cache_folder: Path, for_job: bool) -> tuple[Jvm, BinaryI
             writes_archive=bool(writing),
         )
         with jvm.connection() as gateway:
-            _add_jars(gateway.jvm, [bridge_jar.write(gateway.jvm, folder), *needs.jars])
-            hooks = gateway.jvm.org.apache.spark.util.ShutdownHookManager
-            hooks.registerShutdownDeleteDir(gateway.jvm.java.io.File(str(folder)))
+            # On the class path, these jars would spoil the class-data archive.
+            for jar in [bridge_jar.write(gateway.jvm, folder), *needs.jars]:
+                jvm_internals.add_jar(gateway.jvm, jar)
+            jvm_internals.delete_at_exit(gateway.jvm, folder)
         on_failure.pop_all()
     return jvm, lifeline
 
@@ -196,10 +200,3 @@ def _wait_for_port(process: subprocess.Popen[bytes], file: Path) -> tuple[int, s
         time.sleep(0.01)
     data = file.read_bytes()
     return int.from_bytes(data[:4], "big"), data[8:].decode()
-
-
-def _add_jars(java: Any, jars: list[Path]) -> None:
-    """Add jars to spark-submit's class loader. On the class path, they would spoil the archive."""
-    loader = java.java.lang.Thread.currentThread().getContextClassLoader()
-    for jar in jars:
-        loader.addURL(java.java.io.File(str(jar)).toURI().toURL())
