@@ -71,7 +71,7 @@ class MonthlyMeans:
         if len(self.units) > 1:
             raise JobError(
                 f"the readings mix units: {', '.join(self.units.values())}",
-                hint="convert them to one unit, or run the files apart",
+                hint="convert the readings to one unit, or run the files apart",
             )
 
 

@@ -152,7 +152,7 @@ class FileLayout:
             others = list(reading_columns)
             raise JobError(
                 f"the file holds {' and '.join(others)}, not {pollutant}",
-                hint=f"leave it out, or add -D air.pollutant={others[0]}",
+                hint=f"leave the file out, or add -D air.pollutant={others[0]}",
             )
 
     def dates_are_unsure(self) -> bool:

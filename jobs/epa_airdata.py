@@ -144,5 +144,5 @@ class AirDataRows:
         if found != self.pollutant:
             raise JobError(
                 f"the file holds {found}, not {self.pollutant}",
-                hint=f"leave it out, or add -D air.pollutant={found}",
+                hint=f"leave the file out, or add -D air.pollutant={found}",
             )

@@ -21,8 +21,8 @@ from sparkmr.step import is_class_or_object
 
 _TRIED_AGAIN = "Batches that the map's class got twice (its own attributes are not taken back)"
 _HAS_STATE = (
-    "the batch has failed, and then none of its records did. So the map's class may remember\n"
-    "the first try, and records would be lost. If it remembers none, give setup_per_task=True"
+    "the batch failed, but each of its records then succeeded alone. The map may remember\n"
+    "the first try, so records could be lost. If the map keeps no records, give setup_per_task=True"
 )
 
 

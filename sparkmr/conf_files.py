@@ -60,8 +60,8 @@ def sandbox_home() -> Path | None:
     settings = read_xml(str(core_site)) if core_site.exists() else {}
     if settings.get("fs.hdfs.impl", "").strip() != "sparkmr.SandboxFileSystem":
         raise UsageError(
-            f"{core_site} is no longer the sandbox's own, and it needs no other",
-            hint=f"this mends it, and keeps your data and settings: sparkmr sandbox {home}",
+            f"{core_site} is no longer the sandbox's own, which the sandbox needs",
+            hint=f"this mends the file, and keeps your data and settings: sparkmr sandbox {home}",
         )
     return home
 

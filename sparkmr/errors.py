@@ -179,7 +179,7 @@ def disk_full_from(error: OSError) -> JobError:
         return disk_full(None)
     place = os.fsdecode(path)
     if place == STANDARD_OUTPUT:
-        return disk_full(place, "send it to another disk")
+        return disk_full(place, "send the output to another disk")
     if place == SPILLS:
         return disk_full(place, "point spark.local.dir, or with no Spark TMPDIR, at a larger disk")
     if is_temporary(place):
@@ -202,7 +202,7 @@ def disk_not_shared(message: str, **location: Any) -> JobError:
     return JobError(
         f"{message}, which is on the driver's own disk",
         hint="use a file system that every node shares, such as HDFS.\n"
-        "Standard input and output pass through the default one, which -fs names.",
+        "Standard input and output pass through the default file system, which -fs names.",
         **location,
     )
 

@@ -150,7 +150,9 @@ class Job:
     def preview(self, input: Input, n: int = 10, **options: Any) -> None:
         """Print what each phase emits for the first `n` records. The options are those of `run`."""
         if unknown := options.keys() - _SETTING_OF.keys() - {"conf"}:
-            raise UsageError(f"preview has no option {min(unknown)}", hint="it takes those of run")
+            raise UsageError(
+                f"preview has no option {min(unknown)}", hint="preview takes the options of run"
+            )
         given = read_input(input, "preview", "files or RDDs")
         flags = _flags(given, options) | {table.PREVIEW: table.PREVIEW.parse(str(n), "n")}
         plan = self._plan(Settings(flags, site=site_defaults()), "run")
@@ -201,7 +203,7 @@ class Job:
             given = read_input(arguments["input"], method, "files or RDDs")
             flags = _flags(given, arguments)
             if method == "run" and flags.get(table.OUTPUT, "-") == "-":
-                hint = "write ./- for one"
+                hint = "for a folder named -, write ./-"
                 raise UsageError("run writes a folder, not standard output", hint=hint)
             spark_properties = running_spark_properties()
             settings = Settings(flags, spark_submit=spark_properties, site=site_defaults())

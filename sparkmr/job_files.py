@@ -28,7 +28,9 @@ TABLE_LOGS = {
 }
 """The folders that show a table in which only a log says which files count."""
 
-_LOST = "the committer has lost it, or the folder is not on a file system that every node shares"
+_LOST = (
+    "the committer has lost the file, or the folder is not on a file system that every node shares"
+)
 _TASK_NUMBER = re.compile(r"(?:-[mr]|part)-(\d{5,})")
 _CODECS = "|".join(map(re.escape, SUFFIXES))
 _USUAL_NAME = re.compile(rf"{MARKER}|part-([mr]-)?\d{{5,}}({_CODECS})?")

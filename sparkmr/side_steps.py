@@ -45,12 +45,12 @@ class SideOutput(PairOutput):
             try:
                 is_repeated = key in by_key
             except TypeError:
-                message = f"the side step's key {short_repr(key, 60)} cannot be a dict's"
+                message = f"the side step's key {short_repr(key, 60)} cannot be a dict's key"
                 raise self._error(message, hint="use a tuple") from None
             if is_repeated:
                 raise self._error(
                     f"the side step gives the key {short_repr(key, 60)} twice",
-                    hint='its pairs become a dict: give it a reducer, such as reduce="sum",\n'
+                    hint='the pairs become a dict: give the step a reducer, such as reduce="sum",\n'
                     "that emits each key once",
                 )
             by_key[key] = value

@@ -180,7 +180,7 @@ def _check_code(phase: str, code: Any) -> None:
     if isinstance(code, str):
         hint = "give a function, a class or Command(...)"
         if phase == "combine":
-            hint = f"its stock names are {', '.join(STOCK_COMBINERS)}"
+            hint = f"the stock combiners are {', '.join(STOCK_COMBINERS)}"
         raise UsageError(f"{phase} cannot be {code!r}", hint=hint)
     if phase != "fold" and code in (sum, min, max):
         raise UsageError(f'for the stock reducer, write {phase}="{code.__name__}"')

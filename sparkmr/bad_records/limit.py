@@ -63,5 +63,5 @@ def too_many_bad_records(message: str, warnings: Warnings) -> JobError:
     return JobError(
         message,
         record="\n".join(warnings.texts(FIRST_BAD_RECORDS)),
-        hint="without -maxBadRecords, the first one is shown in full",
+        hint="without -maxBadRecords, the first bad record is shown in full",
     )

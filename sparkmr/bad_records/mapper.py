@@ -24,12 +24,12 @@ from sparkmr.step import Write
 
 _PASS_OVER = "to pass over records that fail, give -maxBadRecords N"
 _HOLDS_RECORDS = (
-    "-maxBadRecords does not pass over it: a map with a close or a -cleanup may be holding\n"
+    "-maxBadRecords does not pass over this record: a map with a close or a -cleanup may hold\n"
     "other records, which would be lost with this one. To map many records at once, give\n"
     "Step(batch_size=N) and drop the close. Or else catch the exception in the map"
 )
 _NOT_THE_RECORDS_FAULT = (
-    "-maxBadRecords does not pass over it, since the code or the machine is at fault.\n"
+    "-maxBadRecords does not pass over this record, since the code or the machine is at fault.\n"
     "If this does mean a bad record, catch the exception and raise ValueError"
 )
 

@@ -48,7 +48,7 @@ def plan_checkpoint(
     if None in inputs and from_step > 1 and not settings[table.TRUST_CHECKPOINT]:
         raise UsageError(
             "a checkpoint cannot tell whether an RDD or a DataFrame holds the same records again",
-            hint="if it does, give trust_checkpoint=True",
+            hint="if the records are the same, give trust_checkpoint=True",
         )
     if any(each.pipes for each in inputs if each):
         raise UsageError(

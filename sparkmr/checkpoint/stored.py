@@ -181,7 +181,7 @@ def open_step(
     if contents is None:
         raise UsageError(
             f"the checkpoint {plan.path} does not have step {step}",
-            hint="start from a step that follows one which it has, or leave -fromStep out",
+            hint="give -fromStep N where the checkpoint has step N-1, or leave -fromStep out",
         )
     if DESCRIPTION not in contents:
         error = damaged(plan, step, f"it has no {DESCRIPTION}")
@@ -191,8 +191,8 @@ def open_step(
     if kept.input_digest != job_input.digest:
         raise UsageError(
             f"the checkpoint {plan.path} is of another input",
-            hint=f"it was made from {kept.input_summary}.\n"
-            "A file that has changed or moved is another, and so is one read in another way.\n"
+            hint=f"the checkpoint was made from {kept.input_summary}.\n"
+            "An input differs if a file has changed or moved, or is read with other flags.\n"
             "Leave -fromStep out to start afresh.",
         )
     found = data_files(contents)
@@ -215,7 +215,7 @@ def _outdated(plan: CheckpointPlan, step: int, change: str) -> UsageError:
 def damaged(plan: CheckpointPlan, step: int, reason: str) -> UsageError:
     return UsageError(
         f"step {step} of the checkpoint {plan.path} is damaged: {reason}",
-        hint=f"make it again with {plan.flags_from(step)}",
+        hint=f"run the step again with {plan.flags_from(step)}",
     )
 
 
@@ -266,7 +266,7 @@ def from_kept_step(pickles: Iterable[bytes]) -> Iterator[PairBlock]:
     except (ImportError, AttributeError) as error:
         raise UsageError(
             f"a class of the earlier step's records cannot be found: {error}",
-            hint="if it has been renamed or moved, that step must run again",
+            hint="if the class was renamed or moved, the earlier step must run again",
         ) from error
 
 

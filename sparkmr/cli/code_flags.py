@@ -57,7 +57,7 @@ def _code(
     if snippet and (script := _SCRIPT.fullmatch(snippet.text)) and os.path.isfile(script[1]):
         raise UsageError(
             f"{snippet.flag} takes Python statements, and {script[1]} is a script",
-            hint=f"give it to -{command_flag.flag}",
+            hint=f"give the script to -{command_flag.flag}",
         )
     if text is None or (command_flag is table.REDUCER and text == "NONE"):
         return snippet

@@ -169,7 +169,7 @@ def _refuse_local_changes(verb: str, options: list[str], operands: list[str]) ->
                 f"no file system is configured, so `fs {verb}` would change the local {path}",
                 hint=f"if you mean that, write file:{os.path.abspath(path)}\n"
                 "or put -fs local before the verb. For a script that expects HDFS,\n"
-                "make one in a folder with `sparkmr sandbox DIR`.",
+                "make a local HDFS with `sparkmr sandbox DIR`.",
             )
 
 

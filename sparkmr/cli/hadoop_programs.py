@@ -64,7 +64,7 @@ def run_program(program: Path, words: list[str], messages: Messages) -> int:
         case [name, *rest] if _is_class_name(name):
             return run_class(name, rest, messages)
     command = " ".join([program.name, *words[:2]])
-    hint = f"{program.name} -help lists what it has"
+    hint = f"{program.name} -help lists the sandbox's commands"
     if words[0].startswith("-"):
         hint = f"the file shell's verbs follow dfs, as in hdfs dfs {words[0]}"
     raise UsageError(f"the sandbox runs no cluster, and has no `{command}`", hint=hint)

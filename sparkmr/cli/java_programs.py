@@ -65,7 +65,7 @@ def _note_older_sandbox(messages: Messages) -> None:
             if JOB_RUNNER_SERVICE not in jar.namelist():
                 messages.note(
                     "an older sparkmr made this sandbox, so a local file can hide a cache file.\n"
-                    "  This renews it, and keeps your data and settings: "
+                    "  This renews the sandbox, and keeps your data and settings: "
                     f"sparkmr sandbox {shlex.quote(str(home))}"
                 )
 

@@ -58,7 +58,7 @@ def refuse_line_break(text: bytes, key: Any, value: Any) -> None:
     if b"\n" in text or b"\r" in text:
         raise JobError(
             f"{short_repr((key, value))} holds a line break, so a command would read two records",
-            hint="take it out, as with rstrip(), or escape it, as with json.dumps",
+            hint="remove the line break with rstrip(), or escape it with json.dumps",
         )
 
 

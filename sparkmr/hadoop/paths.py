@@ -186,7 +186,7 @@ def nested_folder_error(path: str) -> UsageError:
 def output_exists_error(path: str) -> UsageError:
     return UsageError(
         f"the output folder {path} already exists",
-        hint="name a new one, or replace it with -overwrite",
+        hint="name a new folder, or replace this folder with -overwrite",
     )
 
 
@@ -232,7 +232,7 @@ def _glob_visible(pattern: str, hidden: list[str] | None, reads_partitions: bool
     if matches:
         raise UsageError(
             f"the input {pattern} is hidden: as in Hadoop, names starting _ or . are skipped",
-            hint="rename it, or pipe it to -input -",
+            hint="rename the file, or pipe it to -input -",
         )
     problem = "matches no file" if re.search(r"[*?\[{]", pattern) else "does not exist"
     raise UsageError(f"the input {pattern or repr('')} {problem}")

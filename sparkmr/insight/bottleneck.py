@@ -51,7 +51,7 @@ def _on_large_key(stage: FinishedStage, slowest: int) -> str | None:
     share = records / max(stage.all_records_in(), 1)
     if share < _LARGE_KEY:
         return None
-    remedy = "add a second part to that key, to share it out"
+    remedy = "add a second part to that key, to spread its records"
     if not stage.step_plan.combiner:
         remedy = f"use a -combine or stock reducers, or {remedy}"
     if stage.step_plan.reducers == 1:

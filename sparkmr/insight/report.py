@@ -71,7 +71,7 @@ def reporting(
         if not _may_replace(file):
             raise UsageError(
                 f"-report {file} would overwrite a file that is not a report",
-                hint="name another file, or delete that one",
+                hint="name another file, or delete that file first",
             )
         os.remove(os.path.realpath(file))  # After a kill, an earlier run's report must not remain.
 

@@ -14,7 +14,7 @@ from sparkmr.plan.input_plan import InputPlan
 from sparkmr.plan.job_plan import Plan
 from sparkmr.plan.listing import Listing
 
-_PER_TASK_HINT = "if any records may share it, give -setupPerTask"
+_PER_TASK_HINT = "if any records may share the state, give -setupPerTask"
 
 
 # Repeated setup gets a line in the summary once it takes this long, and this share of the maps'
@@ -62,7 +62,7 @@ def input_warnings(plan: Plan, listing: Listing) -> Warnings:
         note = "Times that -cleanup ran, each on part of the input (for one result, add -reduce)"
         warnings.add(WORTH_CHECKING, note, cleanups)
     if first.step.cleanup and not first.code_rules.cleanup_in_map and first.reducers > 1:
-        note = "Times that -cleanup ran, each on one reducer's keys (for one result, use one)"
+        note = "Times that -cleanup ran, each on one reducer's keys (for one result, use 1 reducer)"
         warnings.add(WORTH_CHECKING, note, first.reducers)
     return warnings
 

@@ -28,7 +28,7 @@ def notes_on(steps: Sequence[StepPlan], settings: Settings, key_rules: KeyRules)
     needs_met = _needs_met(steps, settings, key_rules)
     notes = list(_on_flags(steps, settings, needs_met))
     for old_name, new_name in settings.name_clashes:
-        notes.append(f"{old_name} is an old name of {new_name}, and loses to that one's value")
+        notes.append(f"{old_name} is an old name of {new_name}, and loses to the new name's value")
     for step_plan in steps:
         notes += _on_step(step_plan)
     if not has_jars(settings):  # A jar's classes may read any property.

@@ -140,7 +140,7 @@ def _check_format(settings: Settings, output: Output, to_stdout: bool) -> None:
     if is_columnar and asks_to_compress and not settings.is_given(table.COMPRESSION):
         raise UsageError(
             f"{name} is always compressed, with a codec of its own",
-            hint="choose it with -compress NAME",
+            hint="choose the codec with -compress NAME",
         )
     if table.OUTPUT_SEPARATOR.name in settings.properties:
         raise UsageError(f"{table.OUTPUT_SEPARATOR.name} is for text output, and not for {name}")

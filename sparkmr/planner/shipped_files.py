@@ -111,7 +111,7 @@ def _check_library(file: ShippedFile) -> None:
     if name.endswith(".whl") and name.count("-") >= 4 and not name.endswith("-none-any.whl"):
         raise UsageError(
             f"{name} holds native code, and -libjars takes pure Python",
-            hint="install it on the nodes, or ship a packed environment",
+            hint="install the package on the nodes, or ship a packed environment",
         )
     if name.endswith(_LIBRARY_ARCHIVES):
         _check_archive(file)
@@ -133,7 +133,7 @@ def _refuse_clashing_names(files: list[ShippedFile]) -> None:
         first = by_name.setdefault(file.name, file)
         if first != file and not _are_equal_files(first, file):
             raise UsageError(
-                f"two shipped files are named {file.name}", hint="rename one with PATH#NAME"
+                f"two shipped files are named {file.name}", hint="rename one of them with PATH#NAME"
             )
 
 

@@ -75,5 +75,5 @@ def _refuse_reading_map_state(step: Step, setup: Snippet) -> None:
                 raise UsageError(
                     f"{reader.flag} cannot see what {writer.flag} does to `{min(unseen)}`: "
                     "they run in different tasks",
-                    hint="emit it with the records, or count with context.counter",
+                    hint="emit the value with the records, or count with context.counter",
                 )

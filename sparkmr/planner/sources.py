@@ -56,7 +56,7 @@ def _check_maps(steps: Sequence[Step], names: Collection[str | None]) -> None:
             _refuse_unknown_names("map", maps, names)
             if missing := sorted(str(name) for name in names if name not in maps):
                 raise UsageError(
-                    f"the dict of maps has none for the source {missing[0]}",
+                    f"the dict of maps has no map for the source {missing[0]}",
                     hint=f"to pass its records on as they are, give {{{missing[0]!r}: None}}",
                 )
 

@@ -29,7 +29,9 @@ def write_core_site(file: Path, template: str) -> None:
     except UsageError as error:
         old = _keep_copy(file)
         file.write_text(template)
-        _log.warning(f"{error.message}\n  It has been written anew, and yours is now {old}")
+        _log.warning(
+            f"{error.message}\n  The file has been written anew, and your version is now {old}"
+        )
         return
     if needed.items() <= theirs.items():
         return
@@ -39,7 +41,7 @@ def write_core_site(file: Path, template: str) -> None:
     missing = [each for each in ours if _name(each) in needed or _name(each) not in theirs]
     old = _keep_copy(file)
     _set_properties(file, missing)
-    _log.warning(f"{file} now has the sandbox's settings beside yours. It was copied to {old}")
+    _log.warning(f"{file} now has the sandbox's settings beside yours. The old file is {old}")
 
 
 def _set_properties(file: Path, properties: list[ElementTree.Element]) -> None:

@@ -559,13 +559,13 @@ _REFUSED: list[Setting[Any]] = [
     Setting(TEXT, name="mapreduce.job.map.class", refused="Java mappers cannot run here"),
     Setting(TEXT, name="mapreduce.job.combine.class", refused="Java combiners cannot run here"),
     Setting(TEXT, name="mapreduce.job.reduce.class", refused="Java reducers cannot run here"),
-    Setting(TEXT, name="mapred.mapper.class", refused="name it with -mapper"),
-    Setting(TEXT, name="mapred.combiner.class", refused="name it with -combiner"),
-    Setting(TEXT, name="mapred.reducer.class", refused="name it with -reducer"),
+    Setting(TEXT, name="mapred.mapper.class", refused="name the class with -mapper"),
+    Setting(TEXT, name="mapred.combiner.class", refused="name the class with -combiner"),
+    Setting(TEXT, name="mapred.reducer.class", refused="name the class with -reducer"),
     Setting(
         TEXT,
         name="stream.*.streamprocessor",
-        refused="name it with -mapper, -combiner or -reducer",
+        refused="name the command with -mapper, -combiner or -reducer",
     ),
     Setting(
         TEXT,
@@ -594,7 +594,7 @@ _REFUSED: list[Setting[Any]] = [
     Setting(
         TEXT,
         name="mapred.outputformat.numOfTrailingLegs",
-        refused="an OutputFormat is not told the input's name here: put it in the key",
+        refused="an OutputFormat is not told the input's name here: put the name in the key",
     ),
     Setting(
         TEXT,

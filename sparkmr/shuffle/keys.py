@@ -81,7 +81,7 @@ def key_text(key: Any) -> bytes:
     if type(key) not in IMMUTABLE_TYPES and not isinstance(key, str):
         raise JobError(
             f"a {type(key).__name__} cannot be a key under Hadoop's partitioners or comparator",
-            hint="they work on text, so use text, numbers or tuples of them",
+            hint="those classes work on text, so use text, numbers or tuples of them",
         )
     return encode(to_text(key))
 
@@ -128,7 +128,7 @@ def sorting(values_too: bool) -> Iterator[None]:
         what = "keys or values" if values_too else "keys"
         raise JobError(
             f"the {what} cannot be put in order: {error}",
-            hint="use one kind, such as text or numbers, in each place",
+            hint="use one type, such as text or numbers, for all keys and at each index of a tuple",
             phase="shuffle",
         ) from None
 

@@ -29,7 +29,7 @@ def streamed_group(
         if skipped:
             error = JobError(
                 f"the `values` of {short_repr(key)} were read after the reducer had moved on",
-                hint="to keep them, keep list(values)",
+                hint="to read the values later, keep list(values)",
             )
             task.fail(error)
             raise error

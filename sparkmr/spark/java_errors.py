@@ -89,7 +89,7 @@ def _describe(error: Py4JJavaError | PySparkException, report: str) -> SparkmrEr
     if "spark.driver.maxResultSize" in report:
         return JobError(
             "the result is too large to collect",
-            hint="write it to a folder with run, or raise spark.driver.maxResultSize",
+            hint="write the result to a folder with run, or raise spark.driver.maxResultSize",
         )
     if isinstance(error, PySparkException):  # With a SparkSession, some of Java's errors are these.
         first_line = report.split("\n")[0]
@@ -100,7 +100,7 @@ def _describe(error: Py4JJavaError | PySparkException, report: str) -> SparkmrEr
     if kerberos.lacks_ticket(report):
         return JobError(
             "a task has no token for a file system that uses Kerberos",
-            hint="name each one but the default in -D spark.kerberos.access.hadoopFileSystems=URI",
+            hint="name each other file system in -D spark.kerberos.access.hadoopFileSystems=URI",
         )
     if no_jars := lacks_s3a(report):
         return no_jars

@@ -29,7 +29,7 @@ def check_countable(value: Any) -> None:
     if not equals_its_copy:
         raise JobError(
             f"distinct cannot tell {short_repr(value, 60)} from other values",
-            hint="give it text, numbers, dates or tuples, or name a field, as in distinct(driver)",
+            hint="emit text, numbers, dates or tuples, or name a field, as in distinct(driver)",
         )
 
 

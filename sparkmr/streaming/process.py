@@ -173,7 +173,7 @@ def _likely_cause(command: Command, status: int, stderr: str) -> str | None:
     if re.search("No such file|can't open|cannot open|No module named", stderr):
         return SHIPPING_HINT
     if status == 127:
-        return "a program that it calls is not installed, or not on the PATH"
+        return "a program that the command calls is not installed, or not on the PATH"
     if "Missing parentheses in call to 'print'" in stderr:
         return "this is a Python 2 script, and it ran with Python 3"
     return None

@@ -54,7 +54,7 @@ def find_shape(name: str, files: ListedFiles, wanted: Sequence[str] | None) -> T
         if unknown := [column for column in wanted if column not in columns]:
             raise UsageError(
                 f"-inputColumns names {unknown[0]}, which the input does not have",
-                hint=f"it has {shorten(', '.join(columns), 300)}",
+                hint=f"the input has {shorten(', '.join(columns), 300)}",
             )
         columns = sorted(wanted, key=lambda column: column not in types)
     return TableShape(

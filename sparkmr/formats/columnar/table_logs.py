@@ -30,6 +30,6 @@ def refuse_table_with_log(files: ListedFiles) -> None:
 def _refusal(root: str, kind: str) -> UsageError:
     return UsageError(
         f"{root.removeprefix('file:')} is {kind}, so only its log says which files count",
-        hint="read it with Spark, and give the DataFrame to Job.transform.\n"
-        "To read some of its files whatever the log says, copy them to another folder",
+        hint="read the table with Spark, and give the DataFrame to Job.run.\n"
+        "To read some of the files whatever the log says, copy them to another folder",
     )

@@ -172,7 +172,7 @@ def _row_as_dict(row: Any) -> dict[str, Any]:
     if len(cells) < len(row):
         raise WrongShape(
             f"a row has two columns of one name: {', '.join(row.__fields__):.300}",
-            hint="rename one in the DataFrame, or give every column a name in -outputColumns",
+            hint="rename a column of the DataFrame, or give every column a name in -outputColumns",
         )
     return cells
 
@@ -200,7 +200,7 @@ def _name_cells(given: list[str], key: _Shape, value: _Shape) -> _Names:
     if count > len(given) or (count < len(given) and not may_have_fewer):
         raise WrongShape(
             f"-outputColumns has {len(given)} names, and the record has {count} cells to name",
-            hint="it names the key's cells and then the value's, but for those of a dict",
+            hint="name the key's cells, and then the value's. A dict names its own cells",
         )
     return _Names(
         of_key=given[: len(of_key)],

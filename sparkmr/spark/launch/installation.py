@@ -125,7 +125,7 @@ def _java_error(problem: str) -> UsageError:
     is_mac = platform.system() == "Darwin"
     installed = [manager for manager in _INSTALL_COMMANDS if shutil.which(manager)]
     manager = "brew" if is_mac else next(iter(installed), "apt-get")
-    steps = [_INSTALL_COMMANDS[manager], "or point JAVA_HOME at one that is installed"]
+    steps = [_INSTALL_COMMANDS[manager], "or point JAVA_HOME at a Java that is installed"]
     if manager == "brew":  # Homebrew keeps a JDK off the PATH, and does not tell macOS of it.
         folder = "libexec/openjdk.jdk/Contents/Home" if is_mac else "libexec"
         steps[1:] = [
