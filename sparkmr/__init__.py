@@ -7,7 +7,7 @@ import os
 # further modules after it has changed its working folder.
 __path__[:] = map(os.path.abspath, __path__)
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Command", "Context", "Job", "JobError", "SparkmrError", "Step", "UsageError"]
 
 _MODULE_OF = {
