@@ -10,7 +10,7 @@ from sparkmr.hadoop.codecs import SUFFIXES
 from sparkmr.hadoop.paths import MARKER, is_litter
 
 FILE_LIST = ".sparkmr-files"
-"""A JSON list of the files and folders that a job wrote, other than parts and _SUCCESS."""
+"""A JSON list of all that a job wrote under unusual names. Absent if there is nothing to list."""
 
 FOLDER_LIST = ".sparkmr-folder"
 """The list of one folder that -overwritePartitions wrote: {"folder": PATH, "files": [...]}."""
@@ -51,7 +51,7 @@ def unusual(entries: Iterable[str]) -> list[str]:
 
 
 def listed(entries: Collection[str], read: Callable[[str], bytes]) -> set[str]:
-    """Return those of a folder's entries that sparkmr's own file lists name."""
+    """Return the paths that the file lists among `entries` name, and the journal's entries."""
     known = {entry for entry in entries if entry.startswith(f"{JOURNAL}/")}
     if known:  # A rerun may have left these empty.
         known.update(f"{folder}/" for folder in SIDE_FOLDERS)
@@ -62,7 +62,7 @@ def listed(entries: Collection[str], read: Callable[[str], bytes]) -> set[str]:
                 known.update(json.loads(read(entry)))
             elif name == FOLDER_LIST:
                 of_folder = json.loads(read(entry))
-                # Otherwise the list belongs to a nested table.
+                # A list that names another folder belongs to a nested table.
                 if folder in ("", of_folder["folder"]):
                     known.update(folder + slash + file for file in [name, *of_folder["files"]])
                     known.update(entry[: each.end()] for each in re.finditer("/", entry))

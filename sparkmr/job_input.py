@@ -59,6 +59,8 @@ def as_paths(given: Any, argument: str) -> tuple[str, ...]:
 
 
 def _as_input_paths(given: Any, method: str) -> tuple[str, ...]:
+    if _is_collection(given):
+        given = list(given)  # The error is then about the items, and not about a generator.
     try:
         return as_paths(given, "input")
     except UsageError:
@@ -115,6 +117,6 @@ def _wrong_kind(given: Any, method: str, takes: Takes) -> UsageError:
         hint = (
             "a dict holds an input for each source's name. For a dict's own items, pass its items()"
         )
-    elif _is_collection(given):
+    elif isinstance(given, list | tuple):
         hint = "records go to simulate, or to sc.parallelize first. Paths go to run or collect"
     return UsageError(f"{method} takes {_WHAT_TO_PASS[takes]}, and not a {kind}", hint=hint)

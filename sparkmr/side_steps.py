@@ -50,8 +50,8 @@ class SideOutput(PairOutput):
             if is_repeated:
                 raise self._error(
                     f"the side step gives the key {short_repr(key, 60)} twice",
-                    hint='the pairs become a dict: give the step a reducer, such as reduce="sum",\n'
-                    "that emits each key once",
+                    hint="the pairs become a dict: give the side step a reducer\n"
+                    'that emits each key once, such as reduce="sum"',
                 )
             by_key[key] = value
         return by_key

@@ -96,7 +96,7 @@ class Step:
     batch_size: int | None = None
     """If this is set, the map is called with a list of up to this many keys, and their values."""
     side: Mapping[str, "Step"] | None = None
-    """Steps that run first, on the same input. `context.side[name]` has that step's pairs."""
+    """Steps that run first, on the same input. `context.side[name]` is a dict of the pairs."""
 
     # Only the command line sets these fields: -setup, -cleanup, and whether a Streaming flag was
     # given.

@@ -154,7 +154,7 @@ def test_each_source_may_have_a_command_or_a_function():
     [
         (join_job(), ["a"], "the input has no name"),
         (join_job(), {"people": [], "order": []}, "names 'orders', which is not a source"),
-        (join_job(), {"people": [], "orders": [], "more": []}, "none for the source more"),
+        (join_job(), {"people": [], "orders": [], "more": []}, "no map for the source more"),
         (join_job(peple="csv"), {"people": [], "orders": []}, "names 'peple'"),
         (Job(Step(), Step(map={"a": None})), {"a": []}, "only the first step"),
     ],

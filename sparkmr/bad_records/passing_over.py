@@ -147,7 +147,7 @@ class BadRecords:
             self._lines.clear()
 
     def after(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """Yield the task's blocks, then its bad records, each after the URI for SideFile.java."""
+        """Yield a URI, the task's blocks, the URI again and the bad records, for SideFile.java."""
         task = self._task
         if task.side_files_uri is None or not self._limit.keeps_records:
             yield from blocks

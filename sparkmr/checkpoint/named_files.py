@@ -33,7 +33,7 @@ class NamedFiles:
                 self._paths[candidate] = self._bundle.path(self._bundle.files[candidate])
 
     def add_command(self, command: Command) -> None:
-        """Add the files that a command names, and the files that those scripts name or import."""
+        """Add the files that a command names, and the files that its scripts name or import."""
         for word in {*command.words, *_WORD.findall(command.text)}:
             self.add_text(word)
             if path := self._bundle.files.get(os.path.normpath(word)):

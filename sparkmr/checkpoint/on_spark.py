@@ -184,7 +184,7 @@ class CheckpointFolder:
     def _not_a_checkpoint(self, reason: str) -> UsageError:
         return UsageError(
             f"{self.plan.path} is not a checkpoint, and is left as it is: {reason}",
-            hint="move the named file away, or give -checkpoint a new folder",
+            hint="move that entry away, or give -checkpoint a new folder",
         )
 
 

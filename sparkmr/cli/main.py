@@ -1,6 +1,6 @@
 """The `sparkmr` command, which chooses what to do by its first word.
 
-Each command imports its own modules when it is chosen, so that the other commands start sooner.
+Most commands import their modules only when chosen, so that the other commands start sooner.
 """
 
 import os

@@ -142,7 +142,8 @@ def _leading_number(part: bytes) -> tuple[Decimal, int]:
     is_negative_zero = bool(sign) and number == 0
     if fraction is None and not is_negative_zero:
         tie_byte = part[match.end() :][:1] or part[:1]
-    elif number < 0:  # Otherwise the part ties with the same number written plainly.
+    # In the remaining two cases, the part ties with the same number written plainly.
+    elif number < 0:
         tie_byte = sign
     else:
         tie_byte = whole.lstrip(b"0")[:1] or b"0"

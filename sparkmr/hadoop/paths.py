@@ -232,14 +232,14 @@ def _glob_visible(pattern: str, hidden: list[str] | None, reads_partitions: bool
     if matches:
         raise UsageError(
             f"the input {pattern} is hidden: as in Hadoop, names starting _ or . are skipped",
-            hint="rename the file, or pipe it to -input -",
+            hint="rename the file or folder, or pipe the data to -input -",
         )
     problem = "matches no file" if re.search(r"[*?\[{]", pattern) else "does not exist"
     raise UsageError(f"the input {pattern or repr('')} {problem}")
 
 
 def is_litter(path: str) -> bool:
-    """Tell whether a file is litter: what a file manager leaves just by showing a folder.
+    """Tell whether a file is litter, which a program leaves just by looking at a folder.
 
     >>> is_litter("day=1/.DS_Store"), is_litter(".notes")
     (True, False)

@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from operator import itemgetter
 from typing import Any
 
@@ -150,7 +150,7 @@ def _report(
 
 
 def _error_fields(error: SparkmrError, hide: Callable[[str], str]) -> dict[str, Any]:
-    shown = replace(error)  # The caller gets the original.
+    shown = SparkmrError(**asdict(error))  # A copy, since the caller gets the original.
     shown.hide(hide)
     fields = asdict(shown)
     del fields["counters"], fields["findings"]

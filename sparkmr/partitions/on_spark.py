@@ -211,7 +211,8 @@ class PartitionedTable(Destination):
     def _listed_by_whole_table(self) -> set[str]:
         """The files of the job that wrote the whole table at once, if there was such a job.
 
-        This list grows with the table, so it is read only for a folder with no list of its own.
+        This list grows with the table, so it is read only for a file that its folder's own list
+        lacks.
         """
         if not self._has(job_files.FILE_LIST):
             return set()

@@ -32,7 +32,7 @@ def with_watchers(plan: Plan, settings: Settings) -> Plan:
             for step in steps
         )
     counters_file = _file_to_write(table.COUNTERS, settings)
-    if counters_file and os.path.isfile(counters_file):
+    if counters_file and counters_file != "-" and os.path.isfile(counters_file):
         _refuse_input(table.COUNTERS, counters_file, settings)
     return replace(plan, steps=steps, watchers=tuple(watchers), counters_file=counters_file)
 

@@ -1,8 +1,8 @@
 """What a local task's working folder gets from the folder where sparkmr was launched.
 
 Hadoop's local runner runs commands in the launch folder itself, so local jobs often ship nothing.
-sparkmr gives such jobs copies of the small files. Large files are absent, as every unshipped file
-is on a cluster.
+sparkmr gives such jobs copies of small files, up to the limits below. The other files are absent,
+as every unshipped file is on a cluster.
 """
 
 import glob

@@ -7,7 +7,10 @@ from typing import IO
 
 
 def pack(folder: str, file: IO[bytes]) -> None:
-    """Write a folder's contents as a .tar.gz, the only kind in which Spark keeps run bits."""
+    """Write a folder's contents as a .tar.gz.
+
+    Spark keeps run bits and links only in that kind of archive.
+    """
     with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
         for entry in os.scandir(folder):
             tar.add(entry.path, entry.name)

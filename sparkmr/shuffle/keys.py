@@ -128,7 +128,8 @@ def sorting(values_too: bool) -> Iterator[None]:
         what = "keys or values" if values_too else "keys"
         raise JobError(
             f"the {what} cannot be put in order: {error}",
-            hint="use one type, such as text or numbers, for all keys and at each index of a tuple",
+            hint=f"use one type, such as text or numbers, for all {what},\n"
+            "and at each index of a tuple",
             phase="shuffle",
         ) from None
 

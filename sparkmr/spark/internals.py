@@ -1,7 +1,7 @@
-"""Every use of a name that PySpark keeps private, each with its reason.
+"""The uses of names that PySpark or Spark keeps private, each with its reason.
 
-jvm_internals.py has the private names that the kept JVM needs too.
-tests/spark/test_internals.py has a test for each, which fails if a new PySpark changes it.
+jvm_internals.py has those that the kept JVM needs too. tests/spark/test_internals.py has a test for
+each name, which fails if a new PySpark changes it.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""The private names of Spark's JVM that are needed without PySpark, as the kept JVM is.
+"""The private names of Spark's JVM that the kept JVM needs too. This file imports no PySpark.
 
 Each function takes `java`, which is Py4J's view of a JVM. internals.py has the other names.
 """

@@ -105,7 +105,7 @@ def test_what_is_no_limit(limit):
 )
 def test_what_is_not_the_records_fault_still_fails_the_job(simulated, code):
     mapper = ["-map", f"if value == 'b': {code}"]
-    with pytest.raises(JobError, match="does not pass over it, since the code or the machine"):
+    with pytest.raises(JobError, match="over this record, since the code or the machine"):
         simulated(["a", "b"], *mapper, "-maxBadRecords", 5)
     with pytest.raises(JobError) as failure:
         simulated(["a", "b"], *mapper)
@@ -141,7 +141,7 @@ def test_a_misspelt_column_is_named_and_is_no_rows_fault(simulated):
             simulated(lines, *flags, "-maxBadRecords", limit)
         assert failure.value.hint == "did you mean the column 'Town'?"
     flags[-1] = "if key == 3: yield value['price'], 1"
-    with pytest.raises(JobError, match=r"columns are Town, n\n.* does not pass over it"):
+    with pytest.raises(JobError, match=r"columns are Town, n\n.* does not pass over this record"):
         simulated(lines, *flags, "-maxBadRecords", 5)
 
 
@@ -182,14 +182,14 @@ class InPairs:
 def test_a_map_that_may_hold_records_back_fails_but_unparsed_ones_are_passed_over(simulated):
     job = Job(Step(map=InPairs), input_format="jsonl")
     assert job.simulate(["1", "{", "2", "3"], conf={LIMIT: 1}) == [(2, None), (3, None), (4, None)]
-    with pytest.raises(JobError, match="may be holding"):
+    with pytest.raises(JobError, match="may hold"):
         job.simulate(["null", "2", "3"], conf={LIMIT: 1})
     with pytest.raises(JobError) as failure:
         job.simulate(["null", "2", "3"])
     assert failure.value.hint is None
 
     flags = ["-setup", "held = []", "-map", "held.append(int(value))", "-maxBadRecords", 1]
-    with pytest.raises(JobError, match="may be holding"):
+    with pytest.raises(JobError, match="may hold"):
         simulated(["1", "x"], *flags, "-cleanup", "yield 0, sum(held)")
     in_reducer = ["-reduce", "yield key, 1", "-cleanup", "yield 'end', 1"]
     assert simulated(["1", "x"], *flags, *in_reducer) == ["end\t1"]

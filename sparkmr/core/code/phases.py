@@ -163,7 +163,7 @@ class UserCode:
         return write_or_fail
 
     def _failing_at_once(self, call: Callable[..., None]) -> Callable[..., None]:
-        """Wrap `call`, to raise an error that the user's code caught while the record is known."""
+        """Wrap `call`, so that an error which it caught is raised while its record is known."""
         if not self._plan.code_rules.may_catch_errors:
             return call
 

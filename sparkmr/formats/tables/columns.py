@@ -104,7 +104,8 @@ def widen(one: ColumnType, other: ColumnType) -> ColumnType:
     if one.name == other.name:
         parts = dict(one.parts)
         add_columns(parts, other.parts)
-        # Dicts with more names than that are data, such as counts of words, and cannot be a struct.
+        # Dicts with more than MOST_COLUMNS names are data, such as counts of words, and cannot be a
+        # struct.
         if len(parts) <= MOST_COLUMNS:
             return ColumnType(one.name, scale=max(one.scale, other.scale), parts=parts)
     return ColumnType("mixed", parts={"first": one, "second": other})

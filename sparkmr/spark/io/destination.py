@@ -63,7 +63,7 @@ class Destination:
     def holds_foreign_file(flag: str, folder: str, file: str) -> UsageError:
         return UsageError(
             f"{flag} will not replace {folder}: it holds {file}, which is not known as a job's own",
-            hint="move that file away, or delete the folder yourself",
+            hint="move that file or folder away, or delete the folder yourself",
         )
 
     def prepare_replacement(self, new_uri: str) -> None:

@@ -81,10 +81,11 @@ def needs_writing(archive: Path | None) -> bool:
     return shutil.disk_usage(archive.parent).free >= _ROOM_FOR_ARCHIVE
 
 
-def options_to_write(archive: Path) -> list[str]:
-    """Delete old archives, and return the options for a JVM that writes this one as it ends."""
-    _make_room_for(archive)
-    return [f"-XX:ArchiveClassesAtExit={archive}"]
+def options_to_write(archive: Path | None) -> list[str]:
+    """Return the options for a JVM that writes a missing archive as it ends. Delete old ones."""
+    if archive and not archive.exists():
+        _make_room_for(archive)
+    return [f"-XX:ArchiveClassesAtExit={archive}"] if needs_writing(archive) else []
 
 
 def _make_room_for(new_file: Path) -> None:

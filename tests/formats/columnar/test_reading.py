@@ -66,7 +66,7 @@ def test_folders_give_columns_and_files_may_differ_in_theirs(cli, spark, here, n
     assert rows_of(cli(*flags, "-inputColumns", "zip,n"))[0] == {"n": 3, "zip": "a/b"}
     assert rows_of(cli(*flags, "-inputColumns", "zip"))[1] == {"zip": "007"}
     unknown = cli(*flags, "-inputColumns", "N")
-    assert unknown.code == 2 and "it has n, note, day, zip" in unknown.err
+    assert unknown.code == 2 and "the input has n, note, day, zip" in unknown.err
 
 
 def test_a_folders_column_never_replaces_a_rows_own(cli, spark, here):

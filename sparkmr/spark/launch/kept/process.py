@@ -38,7 +38,7 @@ _ROOM_FOR_LIBRARIES = 16 << 20
 
 @dataclass(frozen=True, kw_only=True)
 class Jvm:
-    """A running JVM's address. The JVM listens on loopback, and answers only with its secret."""
+    """A running JVM's address. The JVM listens on loopback, and a caller needs the secret."""
 
     identity: str
     folder: str
@@ -109,9 +109,7 @@ def start(needs: Needs, cache_folder: Path, for_job: bool) -> tuple[Jvm, BinaryI
     """
     _check_room_for_libraries(cache_folder)
     archive = cache.class_archive()
-    writing = []
-    if for_job and archive and cache.needs_writing(archive):
-        writing = cache.options_to_write(archive)
+    writing = cache.options_to_write(archive) if for_job else []
     with contextlib.ExitStack() as on_failure:
         folder = Path(tempfile.mkdtemp(prefix="jvm-", dir=cache_folder))
         on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
