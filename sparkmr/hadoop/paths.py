@@ -183,11 +183,15 @@ def nested_folder_error(path: str) -> UsageError:
     )
 
 
-def output_exists_error(path: str) -> UsageError:
-    return UsageError(
-        f"the output folder {path} already exists",
-        hint="name a new folder, or replace this folder with -overwrite",
-    )
+def output_exists_error(path: str, has_subfolders: bool = False) -> UsageError:
+    """Return the error for an output that is in the way. The job may write in subfolders."""
+    hint = "name a new folder, or replace this folder with -overwrite"
+    if has_subfolders:
+        hint = (
+            "to replace only the subfolders that this run writes, give -overwritePartitions.\n"
+            "-overwrite would delete all the other subfolders too"
+        )
+    return UsageError(f"the output folder {path} already exists", hint=hint)
 
 
 def _split_at_commas(text: str) -> list[str]:

@@ -22,6 +22,8 @@ class OutputPlan:
     """The folder to make. None means standard output or, for pairs, the caller."""
     overwrite: bool
     replacing: Replacing | None = None
+    has_subfolders: bool = False
+    """Whether the parts go into subfolders."""
     is_lazy: bool
     """Whether a task that has no records writes no part."""
     part_prefix: str

@@ -47,7 +47,7 @@ def plan_output(
         raise UsageError("-output is empty")
     local_path = paths.local_path(path, default_fs) if path else None
     if local_path and os.path.lexists(local_path) and not overwrite:
-        raise paths.output_exists_error(local_path)
+        raise paths.output_exists_error(local_path, has_subfolders=folders is not None)
 
     format_class = (
         TEXT_FORMAT_CLASS if isinstance(output, TableOutput) else output_format_class(settings)
@@ -85,6 +85,7 @@ def plan_output(
         path=path,
         overwrite=overwrite,
         replacing=_replacing(settings, folders, format_class, prefix),
+        has_subfolders=folders is not None,
         is_lazy=is_lazy,
         part_prefix=prefix,
         java_classes=java_classes,

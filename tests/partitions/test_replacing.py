@@ -56,6 +56,12 @@ def test_only_the_written_folders_are_replaced(cli, table, flags):
     assert not list(Path().glob(".sparkmr*"))
 
 
+def test_the_hint_for_an_existing_table_keeps_its_other_days(cli, table):
+    refused = cli(*days("new", 2), *TABLE)
+    assert refused.code == 2 and "give -overwritePartitions" in refused.err
+    assert "-overwrite would delete all the other subfolders" in refused.err
+
+
 def test_it_makes_the_output_and_overwrite_can_replace_all_of_that(cli, here):
     for day in (1, 2, 2):
         assert cli(*days("new", day), *REPLACING).code == 0

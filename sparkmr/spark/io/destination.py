@@ -24,7 +24,9 @@ class LostRace(JobError):
 class Destination:
     """The place where a job's output is to appear, on any Hadoop file system."""
 
-    def __init__(self, file_systems: FileSystems, path: str, *, overwrite: bool) -> None:
+    def __init__(
+        self, file_systems: FileSystems, path: str, *, overwrite: bool, has_subfolders: bool = False
+    ) -> None:
         self.uri = file_systems.resolve(path)  # A link to a folder stays a link.
         self.name = self.uri.removeprefix("file:")
         """The place as messages name it."""
@@ -35,6 +37,7 @@ class Destination:
             )
         self._file_systems = file_systems
         self._overwrite = overwrite
+        self._has_subfolders = has_subfolders
 
     def sibling(self, name: str) -> str:
         """Return the URI of this name in the same parent folder, from where a rename is quick."""
@@ -48,7 +51,7 @@ class Destination:
         if not self._exists():
             return
         if not self._overwrite:
-            raise paths.output_exists_error(self.name)
+            raise paths.output_exists_error(self.name, self._has_subfolders)
         if uri := overlap.first_inside(self._file_systems, [self.uri], inputs, input_files):
             raise UsageError(f"-overwrite would delete the input {uri.removeprefix('file:')}")
         if not self._file_systems.is_folder(self.uri):

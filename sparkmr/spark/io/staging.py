@@ -49,7 +49,9 @@ class OutputFolder:
         if plan.replacing:
             self.destination = plan.replacing.destination(file_systems, path)
         else:
-            self.destination = Destination(file_systems, path, overwrite=plan.overwrite)
+            self.destination = Destination(
+                file_systems, path, overwrite=plan.overwrite, has_subfolders=plan.has_subfolders
+            )
         self.staging_uri = self.destination.sibling(f"{hidden_name}-new")
         self.side_files_uri = f"{self.staging_uri}/{_SIDE_FILES}"
         """Where tasks put other files, under TASK ID/RUN ID/."""
