@@ -70,9 +70,14 @@ def _struct_type(dicts: list[dict[str, Any]]) -> ColumnType:
 
 
 def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
-    """Return a column's cells as values of its type. Raise JobError if a cell does not fit."""
+    """Return a column's cells as values of its type. Raise JobError if a cell does not fit.
+
+    Empty text is a null, as in a CSV file, unless the type can hold text.
+    """
     if kind.as_in_input:  # Every task has found that the cells fit.
         return cells
+    if kind.name not in ("string", "binary", "null") and "" in cells:
+        cells = [None if cell == "" else cell for cell in cells]
     convert = _converter(kind)
     fitted = []
     try:

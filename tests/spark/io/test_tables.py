@@ -118,9 +118,9 @@ def test_records_that_are_no_table(heading, records, names, said):
 @pytest.mark.parametrize(
     ("kind", "fitting", "result", "others"),
     [
-        ("long", [" 7", 7.0, Decimal(7)], 7, [1.5, True, "", "1_0", 2**63, "1e999999", [7]]),
+        ("long", [" 7", 7.0, Decimal(7)], 7, [1.5, True, " ", "1_0", 2**63, "1e999999", [7]]),
         ("int", [7], 7, [2**31]),
-        ("double", [7, "7.0"], 7.0, [2**53 + 1, str(2**53 + 1), False, "1e999", "seven", ""]),
+        ("double", [7, "7.0"], 7.0, [2**53 + 1, str(2**53 + 1), False, "1e999", "seven"]),
         ("double", ["NaN", Decimal("NaN")], float("nan"), []),
         ("double", ["0.1", Decimal("0.1")], 0.1, ["1e-999"]),
         ("float", [7], 7.0, [1e39, 1e-60, 2**24 + 1]),
@@ -141,6 +141,18 @@ def test_what_fits_a_type(kind, fitting, result, others):
     for cell in others:
         with pytest.raises(JobError, match="does not fit"):
             fit("c", [cell], column_type)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_empty_cell_of_csv_is_a_null_in_a_typed_column(cli, here, name):
+    here({"in.csv": "shop,price,day,note\na,1.5,2024-05-01,x\nb,,,\n"})
+    types = "shop, price double, day date, note string"
+    flags = ["-inputformat", "csv", "-outputformat", name, "-outputColumns", types]
+    assert cli("-input", "in.csv", "-output", "out", *flags).code == 0
+    last_row = "if value['shop'] == 'b': yield None, repr(list(value.values()))"
+    missing = "" if name == "csv" else None
+    read_back = cli("-input", "out", "-inputformat", name, "-map", last_row).lines
+    assert read_back == [repr(["b", missing, missing, ""])]
 
 
 @given(st.text("ab ,`(1)\n", max_size=12) | st.text(max_size=8))
