@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TextIO
@@ -10,6 +10,7 @@ from typing import TextIO
 from sparkmr import loader
 from sparkmr.cli.code_flags import job_from_flags, refuse_code_flags
 from sparkmr.cli.flags import parse_submit_options
+from sparkmr.cli.format_hints import hinting_at_format
 from sparkmr.cli.messages import Messages
 from sparkmr.cli.streams import require_open, reserve_stdout
 from sparkmr.counters import Counters
@@ -69,7 +70,7 @@ def run_job(
         for note in plan.notes:
             messages.note(note)
 
-        stack.enter_context(_hinting_at_format(plan))
+        stack.enter_context(hinting_at_format(plan))
         scratch = stack.enter_context(scratch_folder())
         bundle = gather(plan.manifest, scratch)
         if plan.preview:
@@ -84,19 +85,6 @@ def run_job(
             raise
         reported.outcome = outcome
         _print_outcome(plan, outcome, results, messages)
-
-
-@contextlib.contextmanager
-def _hinting_at_format(plan: Plan) -> Iterator[None]:
-    """Give the format's hint if a first record fails, as when that record is the whole file."""
-    try:
-        yield
-    except JobError as error:
-        hints = (each.format.hint_for_first_record() for each in plan.steps[0].inputs)
-        hint = next(filter(None, hints), None)
-        if hint and error.position == "byte 0":
-            error.hint = hint
-        raise
 
 
 def _execute(
