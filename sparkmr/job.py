@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from sparkmr.bad_records.limit import FIRST_BAD_RECORDS
 from sparkmr.combiner_check import check_combiners
 from sparkmr.counters import Counters
-from sparkmr.errors import SparkmrError, UsageError
+from sparkmr.errors import SparkmrError, UsageError, short_repr
 from sparkmr.insight.bottleneck import ADVICE
 from sparkmr.insight.profile import print_profile
 from sparkmr.insight.report import reporting, reporting_unread_settings
@@ -228,10 +228,12 @@ class Job:
 
 def _flags(given: GivenInput, arguments: Mapping[str, Any]) -> dict[Setting[Any], Any]:
     """Return the flags that a method's arguments stand for. An argument of None is not given."""
-    flags: dict[Setting[Any], Any] = {
-        table.SOURCE: given.sources,
-        table.DEFINE: list((arguments.get("conf") or {}).items()),
-    }
+    conf = arguments.get("conf") or {}
+    if not isinstance(conf, Mapping):
+        raise UsageError(
+            f"conf is {short_repr(conf, 60)}, not a dict", hint='write conf={"name": "value"}'
+        )
+    flags: dict[Setting[Any], Any] = {table.SOURCE: given.sources, table.DEFINE: list(conf.items())}
     for name, setting in _SETTING_OF.items():
         if (value := arguments.get(name)) is None:
             continue

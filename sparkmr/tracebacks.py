@@ -27,6 +27,8 @@ _BUNDLED_JOBS = os.path.join(_PACKAGE, "jobs")
 # The last two are the names of Python's frozen modules, and of code that it generates.
 _ENGINE_FOLDERS = (_PACKAGE + os.sep, sysconfig.get_path("stdlib"), "<frozen ", "<string>")
 _ITERATOR_USED_AS_LIST = re.compile("(iterator|chain)'( object is not subs| has no len)")
+_TEXT_ADDED_TO_NUMBER = re.compile(r"operand type\(s\) for \+=?: '(int|float)' and 'str'")
+_TAKES_ONE = re.compile("takes 1 positional argument but 2 were given")
 
 
 @contextlib.contextmanager
@@ -88,6 +90,10 @@ def _describe(error: BaseException, phase: str | None) -> JobError:
     hint = None
     if isinstance(error, TypeError) and phase != "map" and _ITERATOR_USED_AS_LIST.search(text):
         hint = "`values` is an iterator: start with `values = list(values)`"
+    elif isinstance(error, TypeError) and _TEXT_ADDED_TO_NUMBER.search(text):
+        hint = "one value is text, as every cell of a CSV file is: convert it with int or float"
+    elif isinstance(error, TypeError) and _TAKES_ONE.search(text) and not _user_lines(error):
+        hint = "a map takes (key, value), and a combiner or a reducer takes (key, values)"
     elif type(error) is NameError and _is_raised_in_snippet(error):
         hint = "-map sees `key` and `value`, and -combine and -reduce see `key` and `values`"
     elif isinstance(error, UnicodeEncodeError):

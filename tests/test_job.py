@@ -378,3 +378,13 @@ def test_a_dataframe_of_spark_connect_is_refused():
     frame = type("DataFrame", (), {"__module__": "pyspark.sql.connect.dataframe"})()
     with pytest.raises(UsageError, match="Spark Connect, which has no RDDs"):
         Job(Step()).transform(frame)
+
+
+def test_a_conf_that_is_no_dict_is_refused():
+    with pytest.raises(UsageError, match="not a dict"):
+        Job(Step()).simulate(["a"], conf="a=b")
+
+
+def test_a_map_of_one_argument_is_told_what_a_map_takes():
+    with pytest.raises(JobError, match=r"a map takes \(key, value\)"):
+        Job(Step(map=lambda line: [(line, 1)])).simulate(["a"])

@@ -148,5 +148,5 @@ def _stray_word(word: str, last_flag: Setting[Any] | None) -> UsageError:
         return UsageError(f"unexpected {word!r:.60}", hint=hint)
     return UsageError(
         f"unexpected {word!r:.60} after -{last_flag.flag}",
-        hint="a value that holds spaces needs quotes around it",
+        hint="a value that holds spaces needs quotes around it, and a list needs commas: a,b",
     )

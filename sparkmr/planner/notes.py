@@ -4,9 +4,11 @@ import difflib
 import keyword
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from sparkmr.core.step_plan import StepPlan, all_with_sides
 from sparkmr.planner.map_state import map_can_have_state
+from sparkmr.planner.output_formats import TABLE_FORMATS
 from sparkmr.planner.shipped_files import has_jars
 from sparkmr.settings import table
 from sparkmr.settings.precedence import Settings
@@ -48,6 +50,11 @@ def _on_flags(steps: Sequence[StepPlan], settings: Settings, needs_met: set[Need
         for setting in settings.flags:
             if setting in (table.REPORT, table.PROFILE):
                 yield f"-{setting.flag} has no effect, since the job is not run"
+    suffix = PurePath(settings.get(table.OUTPUT) or "").suffix.removeprefix(".").lower()
+    # A command may write such a format itself.
+    is_text = not settings.is_given(table.OUTPUT_FORMAT) and not steps[-1].step.commands
+    if suffix in TABLE_FORMATS and is_text:
+        yield f"the output is a folder of plain text; for a table, give -outputformat {suffix}"
     if (tasks := settings[table.JVM_REUSE]) > 1:
         yield f"Spark cannot retire a worker after {tasks} tasks: workers are reused without limit"
 

@@ -129,7 +129,7 @@ def sorting(values_too: bool) -> Iterator[None]:
         raise JobError(
             f"the {what} cannot be put in order: {error}",
             hint=f"use one type, such as text or numbers, for all {what},\n"
-            "and at each index of a tuple",
+            "and at each index of a tuple. A CSV cell is text, even if it holds a number",
             phase="shuffle",
         ) from None
 

@@ -69,5 +69,5 @@ def _hint_for(value: Any) -> str:
             "Step(fold=numpy.add), or -reduce 'yield key, functools.reduce(numpy.add, values)'"
         )
     if isinstance(value, str) and _DATE.match(value):
-        return "min, max and top take dates and times: emit datetime.date.fromisoformat(text)"
+        return "min, max and top take dates and times:\nemit datetime.date.fromisoformat(text)"
     return "this stock reducer needs numbers. Emit None for a missing value"

@@ -108,6 +108,31 @@ def test_a_beginners_mistake_is_not_blamed_on_the_record(offline, here, words, s
     assert result.code == 1 and said in result.err and "-maxBadRecords" not in result.err
 
 
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["-map", "yield value[shop], 1"], "the shell removed the quotes"),
+        (["-map", "yield value.shop, 1"], 'for the column, write value["shop"]'),
+        (["-map", "yield list(value.values())"], "this is a list: wrap it in tuple(...)"),
+        (["-map", "yield 0, value['n']", "-reduce", "yield 0, sum(values)"], "with int or float"),
+    ],
+)
+def test_a_mistake_with_a_row_gets_a_hint(offline, here, words, said):
+    here(rows="shop,n\na,1\n")
+    result = offline("-input", "rows", "-inputformat", "csv", *words, "-preview", 1)
+    assert result.code == 1 and said in result.err
+
+
+@pytest.mark.parametrize(
+    ("file", "given", "meant"),
+    [("a.csv", "jsonl", "csv"), ("a.csv", "parquet", "csv"), ("a.jsonl", "csv", "jsonl")],
+)
+def test_a_file_that_is_named_as_another_format_gets_a_hint(cli, here, file, given, meant):
+    here({"a.csv": "shop,n\na,1\n", "a.jsonl": '{"shop": "a", "n": 1}\n' * 3})
+    result = cli("-input", file, "-inputformat", given, *COPY)
+    assert result.code and f"try the input format {meant}" in result.err
+
+
 def test_a_line_that_is_used_as_a_dict_gets_a_hint(offline, here):
     here(text="item,sold\n")
     result = offline("-input", "text", "-map", "yield value['item'], 1", "-preview", 1)

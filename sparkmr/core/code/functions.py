@@ -43,10 +43,10 @@ def write_pairs(
         return
     for pair in pairs:
         if not isinstance(pair, tuple) or len(pair) != 2:
-            error = WrongShape(
-                f"yielded {pair!r:.60}, which is not a (key, value) pair",
-                hint="to write one thing alone, use `yield value, None`",
-            )
+            hint = "to write one thing alone, use `yield value, None`"
+            if isinstance(pair, list) and len(pair) == 2:
+                hint = f"a pair is a tuple, and this is a list: wrap it in tuple(...),\nor {hint}"
+            error = WrongShape(f"yielded {pair!r:.60}, which is not a (key, value) pair", hint)
             if on_refusal:
                 on_refusal(error)
             if inspect.isgenerator(pairs):

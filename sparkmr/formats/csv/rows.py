@@ -417,7 +417,8 @@ def _given_header(cells: list[str], columns: list[str], line: int) -> list[str] 
         f"{problem}: {short_repr(cells)}",
         position=f"line {line}",
         hint="-inputColumns names every column, in order. Give -skipFirst N for a title or\n"
-        "another header above the rows, and -separator X if the cells are cut wrongly",
+        "another header above the rows, and -separator X if the cells are cut wrongly.\n"
+        "To keep only some columns, emit those from the map",
     )
 
 

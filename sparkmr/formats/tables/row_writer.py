@@ -199,7 +199,7 @@ def _name_cells(given: list[str], key: _Shape, value: _Shape) -> _Names:
     may_have_fewer = has_dict or "none" in (key, value)
     if count > len(given) or (count < len(given) and not may_have_fewer):
         raise WrongShape(
-            f"-outputColumns has {len(given)} names, and the record has {count} cells to name",
+            f"the record has {count} cells to name, and -outputColumns names {len(given)}",
             hint="name the key's cells, and then the value's. A dict names its own cells",
         )
     return _Names(

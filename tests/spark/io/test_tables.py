@@ -90,8 +90,8 @@ def test_the_columns_of_records(heading, records, names, columns):
 @pytest.mark.parametrize(
     ("records", "names", "said"),
     [
-        ("('a', 1)", "x", "has 1 names, and the record has 2"),
-        ("('a', 1)", "x,y,z", "has 3 names, and the record has 2"),
+        ("('a', 1)", "x", "has 2 cells to name, and -outputColumns names 1"),
+        ("('a', 1)", "x,y,z", "has 2 cells to name, and -outputColumns names 3"),
         ("('a', {'n': 1})", "town,m,*", "names m, which no row has"),
         ("('a', {'key': 1})", None, "both have a cell named 'key'"),
         ("(None, {1: 1, '1': 2})", None, "the same as text"),
@@ -153,6 +153,15 @@ def test_an_empty_cell_of_csv_is_a_null_in_a_typed_column(cli, here, name):
     missing = "" if name == "csv" else None
     read_back = cli("-input", "out", "-inputformat", name, "-map", last_row).lines
     assert read_back == [repr(["b", missing, missing, ""])]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_typed_column_that_no_row_has_gets_a_note(cli, here, name):
+    here({"in.csv": "shop,amount\na,1\n"})
+    flags = ["-input", "in.csv", "-inputformat", "csv", "-outputformat", name]
+    misspelt = cli(*flags, "-output", "misspelt", "-outputColumns", "amuont int, *")
+    assert misspelt.code == 0 and "all nulls; did you mean amount?" in misspelt.err
+    assert "nulls" not in cli(*flags, "-output", "right", "-outputColumns", "amount int, *").err
 
 
 @given(st.text("ab ,`(1)\n", max_size=12) | st.text(max_size=8))
