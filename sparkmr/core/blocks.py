@@ -44,7 +44,7 @@ class PairBlock:
     split: Split
     records: Sequence[tuple[Any, Any]]
     texts: Sequence[str] | None = None
-    """The line that each record was parsed from. A bad record is saved as its line."""
+    """The line that each record was parsed from, for a mapper that keeps failed records."""
     then_unparsed: Unparsed | None = None
     """The next record in the file, if that record could not be parsed."""
     lacks_line_end: bool = False
