@@ -8,8 +8,10 @@ from typing import Any
 from sparkmr.core.output import Delivery, Output
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
-from sparkmr.snapshot import snapshot
+from sparkmr.snapshot import HEADER_SIZE, NUMBER_SIZE, snapshot
 from sparkmr.step import Write
+
+_SIZE_OF_A_COUNT = 2 * HEADER_SIZE + NUMBER_SIZE  # A tuple of a text and a number.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +33,11 @@ class PairWriter(Writer):
 
     def make_write(self) -> Write:
         def write(key: Any, value: Any) -> None:
-            pair, size = snapshot((key, value))
-            self._add(pair, size)
+            kind = type(value)
+            if type(key) is str and (kind is int or kind is float):  # The commonest needs no copy.
+                self._add((key, value), _SIZE_OF_A_COUNT + len(key))
+            else:
+                self._add(*snapshot((key, value)))
 
         return write
 

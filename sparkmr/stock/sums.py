@@ -83,6 +83,8 @@ def _add_floats(floats: list[float]) -> list[float]:
 
 
 def finish_sum(total: Any) -> Any:
+    if type(total) is int:  # The commonest sum is spared a call.
+        return total
     parts = parts_of(total)
     if len(parts) == 1:
         return parts[0]
