@@ -16,7 +16,7 @@ from sparkmr.core.writer import Writer
 from sparkmr.errors import UsageError
 from sparkmr.formats.lines.record_per_line import RecordPerLine
 from sparkmr.formats.lines.text_input import TextInput
-from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.cells import fit_in_rows
 from sparkmr.formats.tables.in_partitions import InPartitions
 from sparkmr.formats.tables.row_writer import RowWriter
 from sparkmr.formats.tables.table_output import TableOutput
@@ -125,8 +125,7 @@ class _JsonWriter(RowWriter):
         declared = self._rules.columns
         for name, kind in declared.items():
             if kind:
-                for row, cell in zip(rows, fit(name, [row.get(name) for row in rows], kind)):
-                    row[name] = cell
+                fit_in_rows(name, rows, kind)
         return [
             {name: row.get(name) for name in declared} if row.keys() <= declared.keys() else row
             for row in rows

@@ -23,7 +23,7 @@ from sparkmr.formats.tables.columns import (
 from sparkmr.hadoop.java_values import to_32_bits
 from sparkmr.hadoop.record_text import to_text
 from sparkmr.nano_datetime import NanoDatetime, nanosecond_of
-from sparkmr.plain_values import as_text
+from sparkmr.plain_values import Row, as_text
 
 Columns = dict[str, list[Any]]
 """A block of rows, as each name's cells. A row that lacks a name has None there."""
@@ -89,6 +89,12 @@ def fit(name: str, cells: list[Any], kind: ColumnType) -> list[Any]:
             hint="emit None for a missing value. -outputColumns can give the column another type",
         ) from None
     return fitted
+
+
+def fit_in_rows(name: str, rows: list[Row], kind: ColumnType) -> None:
+    """Give one column of the rows its type, in place. A row that lacks the column gets a null."""
+    for row, cell in zip(rows, fit(name, [row.get(name) for row in rows], kind)):
+        row[name] = cell
 
 
 def _converter(kind: ColumnType) -> Callable[[Any], Any]:

@@ -11,7 +11,7 @@ from sparkmr.core.blocks import BLOCK_SIZE
 from sparkmr.core.task import Task
 from sparkmr.core.writer import Writer
 from sparkmr.errors import JobError, WrongShape, short_repr
-from sparkmr.formats.tables.cells import fit
+from sparkmr.formats.tables.cells import fit_in_rows
 from sparkmr.formats.tables.columns import ColumnType
 from sparkmr.hadoop.writables import unbox
 from sparkmr.plain_values import SIMPLE_TYPES, Row, TakeRows, plain, plain_row
@@ -127,8 +127,7 @@ class RowForwarder(RowWriter):
 
     def pack_rows(self, rows: list[Row], names: list[str]) -> bytes:
         for name, kind in self._types.items():
-            for row, cell in zip(rows, fit(name, [row.get(name) for row in rows], kind)):
-                row[name] = cell
+            fit_in_rows(name, rows, kind)
         self._take(rows, names, BLOCK_SIZE - self._free)
         return b""
 
