@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from sparkmr.errors import SparkmrError
-from sparkmr.hadoop.codecs import codec_suffix
+from sparkmr.hadoop.codecs import without_codec_suffix
 from sparkmr.plan.job_plan import Plan
 from sparkmr.planner.input_formats import INPUT_FORMATS
 
@@ -24,7 +24,7 @@ def _on_suffix(plan: Plan, error: SparkmrError) -> str | None:
     """Name the format that a file's suffix suggests, if another table format could not read it."""
     if not error.file or error.phase not in ("input", None):
         return None
-    suffix = os.path.splitext(error.file.removesuffix(codec_suffix(error.file)))[1]
+    suffix = os.path.splitext(without_codec_suffix(error.file))[1]
     suggested = INPUT_FORMATS.get(suffix.removeprefix(".").lower())
     formats = [each.format for each in plan.steps[0].inputs]
     if not suggested or not suggested.is_table or not all(each.is_table for each in formats):

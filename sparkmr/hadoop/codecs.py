@@ -16,6 +16,11 @@ def codec_suffix(file: str) -> str:
     return next((suffix for suffix in SUFFIXES if file.endswith(suffix)), "")
 
 
+def without_codec_suffix(file: str) -> str:
+    """Return a file's name as it would be if the file were not compressed."""
+    return file.removesuffix(codec_suffix(file))
+
+
 def needs_jvm(file: str) -> bool:
     """Tell whether a file has a codec that only Hadoop's Java can read."""
     return file.endswith(SUFFIXES) and not file.endswith(tuple(_PYTHON_OPENERS))

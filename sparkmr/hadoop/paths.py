@@ -108,6 +108,11 @@ def temporary_name() -> str:
     return f".sparkmr-{uuid.uuid4().hex[:12]}"
 
 
+def has_hidden_name(name: str) -> bool:
+    """Tell whether Hadoop's readers skip a name. Unlike `is_hidden`, this looks at no disk."""
+    return name.startswith(("_", "."))
+
+
 def is_hidden(path: str, reads_partitions: bool = False) -> bool:
     """Tell whether a local file or folder is skipped for its name."""
     name = os.path.basename(absolute_path(path))

@@ -37,7 +37,7 @@ class FlatFolder(Destination):
     def check(self, inputs: Sequence[str] = (), input_files: Sequence[str] = ()) -> None:
         if self._file_systems.is_folder(self.uri):
             for name, is_folder in self._file_systems.entries(self.uri):
-                if is_folder and not name.startswith(("_", ".")):
+                if is_folder and not paths.has_hidden_name(name):
                     setting = "spark.sql.sources.partitionOverwriteMode"
                     raise UsageError(
                         f"-overwrite would delete {self.name}/{name}, and {setting}=dynamic "
@@ -72,7 +72,9 @@ class PartitionedTable(Destination):
         folders = sorted(
             entry.removesuffix("/")
             for entry in file_systems.contents(new_uri)
-            if entry.endswith("/") and entry.count("/") == self._kind.depth and entry[0] not in "_."
+            if entry.endswith("/")
+            and entry.count("/") == self._kind.depth
+            and not paths.has_hidden_name(entry)
         )
         side_folders = self._add_side_files(new_uri, side_files, folders)
         written = self._write_file_lists(new_uri, [*folders, *side_folders])
@@ -134,7 +136,7 @@ class PartitionedTable(Destination):
         # Another run may be replacing the folder at this moment.
         with contextlib.suppress(FileNotFoundError):
             for name, is_folder in self._file_systems.entries(f"{self.uri}/{folder}"):
-                if name.startswith(("_", ".")):
+                if paths.has_hidden_name(name):
                     continue
                 if name.startswith("part-") and (folder or not is_folder):
                     return folder + name

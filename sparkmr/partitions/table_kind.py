@@ -25,7 +25,7 @@ class TableKind:
     def is_part(self, name: str) -> bool:
         """Tell whether a file has a name that some run of this job gives its parts."""
         starts = f"part-|part-[mr]-|{re.escape(self.part_prefix)}"
-        bare_name = name.removesuffix(codecs.codec_suffix(name))
+        bare_name = codecs.without_codec_suffix(name)
         return bool(re.fullmatch(rf"({starts})\d{{5,}}(\.{self.format_name})?", bare_name))
 
     def difference(
@@ -52,7 +52,7 @@ def table_format_of(file: str) -> str | None:
     >>> [table_format_of(name) for name in ("a.csv.gz", "a.snappy.parquet", "part-00000.gz")]
     ['csv', 'parquet', None]
     """
-    match = _TABLE_SUFFIX.search(file.removesuffix(codecs.codec_suffix(file)))
+    match = _TABLE_SUFFIX.search(codecs.without_codec_suffix(file))
     return match[1] if match else None
 
 

@@ -14,6 +14,7 @@ from sparkmr.formats.tables.row_writer import RowRules
 from sparkmr.formats.tables.table_output import TableOutput
 from sparkmr.formats.text import TextOutput
 from sparkmr.hadoop.mapred_lib import short_name
+from sparkmr.hadoop.paths import has_hidden_name
 from sparkmr.partitions.by_columns import ColumnFolders
 from sparkmr.partitions.by_key import KeyFolders
 from sparkmr.planner.compression import columnar_codec
@@ -74,7 +75,7 @@ def _in_partitions(output: Output, columns: tuple[str, ...], settings: Settings)
             hint="give csv, jsonl, parquet or orc. For text, -outputByKey makes folders",
         )
     for column in columns:
-        if column.startswith(("_", ".")):
+        if has_hidden_name(column):
             raise UsageError(f"-partitionBy {column} would make hidden folders, which readers skip")
     return ColumnFolders(
         inner=output.for_rows_without(columns),
