@@ -273,7 +273,7 @@ def test_collect_returns_what_simulate_does(sc, here):
 def test_collect_takes_the_arguments_of_run_that_are_not_about_a_folder(sc, here):
     of_run, of_collect = (set(inspect.signature(m).parameters) for m in (Job.run, Job.collect))
     others = {name for name in of_run ^ of_collect if not name.startswith(("output", "overwrite"))}
-    assert others <= {"compress", "partition_by"}
+    assert others == {"compress", "partition_by"}
 
     here(numbers="3\nx\n1\n2\n", unit="m")
     job = Job(Step(map=lambda _, line: [(int(line), pathlib.Path("unit").read_text())]))

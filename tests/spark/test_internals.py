@@ -112,7 +112,7 @@ def test_a_jvms_life_cycle(process, here):
 
 
 def test_a_script_under_spark_submit_finds_its_jvm(process, here):
-    script = "from pyspark import SparkConf\nfrom sparkmr.spark import internals, jvm_internals\n"
+    script = "from pyspark import SparkConf\nfrom sparkmr.spark import internals\n"
     script += "internals.connect()\n"
     script += "print(internals.is_under_spark_submit(), SparkConf().get('spark.master'))"
     here({"script.py": script})
